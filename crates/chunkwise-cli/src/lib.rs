@@ -1,0 +1,1 @@
+//! The chunkwise command: runs TOML job files exactly once.

@@ -1,0 +1,19 @@
+//! The engine's only source of time.
+
+use jiff::Timestamp;
+
+/// Tells the time. A test hands the launcher its own.
+pub trait Clock: Send + Sync + 'static {
+    /// The present instant.
+    fn now(&self) -> Timestamp;
+}
+
+/// The machine's clock, to the microsecond that a repository can store.
+pub(crate) struct SystemClock;
+
+impl Clock for SystemClock {
+    fn now(&self) -> Timestamp {
+        let now = Timestamp::now();
+        Timestamp::from_microsecond(now.as_microsecond()).unwrap_or(now)
+    }
+}

@@ -1,0 +1,13 @@
+//! What a step is made of. All of it is plain blocking Rust.
+
+mod processor;
+mod reader;
+mod scope;
+mod tasklet;
+mod writer;
+
+pub use self::processor::{Processor, Transform};
+pub use self::reader::{NoRestart, Origin, Progress, Reader};
+pub use self::scope::{ChunkContext, Scope};
+pub use self::tasklet::{Repeat, Tasklet};
+pub use self::writer::Writer;

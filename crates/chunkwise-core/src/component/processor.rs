@@ -1,0 +1,33 @@
+use crate::{ChunkContext, Result, Schema, Scope};
+
+/// Turns an item into another, inside the chunk's transaction. It borrows its item, so that it can
+/// run again after a rollback.
+pub trait Processor<I>: Send + 'static {
+    /// What it makes.
+    type Output: Send + 'static;
+
+    /// Prepares for items with the columns `input`, and says which columns its output has.
+    fn open(&mut self, input: Option<Schema>, cx: &mut ChunkContext<'_>) -> Result<Option<Schema>> {
+        let _ = (input, cx);
+        Ok(None)
+    }
+
+    /// The output for `item`, or `None` to filter it.
+    fn process(&mut self, item: &I, cx: &mut ChunkContext<'_>) -> Result<Option<Self::Output>>;
+}
+
+/// A processor that has no effects. It takes its item by value, runs once for it, and may run ahead
+/// of the commit.
+pub trait Transform<I>: Send + 'static {
+    /// What it makes.
+    type Output: Send + 'static;
+
+    /// Prepares for items with the columns `input`, and says which columns its output has.
+    fn open(&mut self, input: Option<Schema>, scope: &Scope) -> Result<Option<Schema>> {
+        let _ = (input, scope);
+        Ok(None)
+    }
+
+    /// The output for `item`, or `None` to filter it.
+    fn apply(&mut self, item: I) -> Result<Option<Self::Output>>;
+}

@@ -1,0 +1,91 @@
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{ChunkContext, Result, Schema};
+
+/// Gives a step its items, one at a time, and can say where it stands.
+pub trait Reader: Send + 'static {
+    /// What it reads.
+    type Item: Send + 'static;
+
+    /// Where it stands, as the checkpoint stores it. A reader that cannot go back to a position
+    /// says so with [`NoRestart`].
+    type Position: Serialize + DeserializeOwned + 'static;
+
+    /// Whether [`open`](Reader::open) checks that the input before a position is unchanged, and
+    /// fails with [`class::CHANGED_INPUT`](crate::class::CHANGED_INPUT) if not. Such a reader is
+    /// built and opened once more, outside any transaction, before a restart is accepted.
+    const VERIFIES_INPUT: bool = false;
+
+    /// Prepares to read from the start, or from just behind the last committed item.
+    fn open(&mut self, from: Option<Self::Position>, cx: &mut ChunkContext<'_>) -> Result<()>;
+
+    /// The next item, or `None` at the end. After a `data` error the reader stands behind the
+    /// bad record, and can go on.
+    fn read(&mut self, cx: &mut ChunkContext<'_>) -> Result<Option<Self::Item>>;
+
+    /// The position behind the last record that [`read`](Reader::read) consumed.
+    fn position(&self) -> Self::Position;
+
+    /// Whether reading uses the chunk's transaction or changes anything, a context included.
+    /// A reader that says no may run ahead of the commit, on another thread.
+    fn has_effects(&self) -> bool {
+        true
+    }
+
+    /// The columns of its items, if they are rows. Asked after [`open`](Reader::open).
+    fn schema(&self) -> Option<Schema> {
+        None
+    }
+
+    /// Where the last record, good or bad, came from.
+    fn origin(&self) -> Option<Origin<'_>> {
+        None
+    }
+
+    /// How far it is through its input, if it can tell.
+    fn progress(&self) -> Option<Progress> {
+        None
+    }
+}
+
+/// The position of a reader that cannot resume. Once it has committed, its step cannot restart.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct NoRestart;
+
+/// Where a record came from.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Origin<'a> {
+    /// The name of the input, such as a file's path.
+    pub source: &'a Arc<str>,
+    /// The line on which the record starts, counted from 1.
+    pub line: u64,
+    /// The record as it stands in the input, without its line end.
+    pub raw: &'a [u8],
+    /// Roughly how many bytes the item takes in memory. A chunk closes when these add up to its limit.
+    pub size: usize,
+}
+
+impl<'a> Origin<'a> {
+    /// An origin whose item is about as large as its raw text.
+    pub fn new(source: &'a Arc<str>, line: u64, raw: &'a [u8]) -> Self {
+        Self { source, line, raw, size: raw.len() }
+    }
+
+    /// The same origin, for an item that takes `size` bytes in memory.
+    pub fn sized(self, size: usize) -> Self {
+        Self { size, ..self }
+    }
+}
+
+/// A share of an input, in any unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    /// How much is behind the reader.
+    pub done: u64,
+    /// How much there is in all.
+    pub total: u64,
+}

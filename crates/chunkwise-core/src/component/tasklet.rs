@@ -1,0 +1,33 @@
+use std::sync::Arc;
+
+use crate::protocol::Decider;
+use crate::{ChunkContext, Result};
+
+/// Work that has no items. It is called until it is finished, in one transaction a call.
+pub trait Tasklet: Send + 'static {
+    /// Does one piece of the work. The step context tells a restarted tasklet how far it had come.
+    fn call(&mut self, cx: &mut ChunkContext<'_>) -> Result<Repeat>;
+
+    /// The database that it changes, which then holds the step's checkpoint.
+    fn decider(&self) -> Option<Arc<dyn Decider>> {
+        None
+    }
+}
+
+impl<F> Tasklet for F
+where
+    F: FnMut(&mut ChunkContext<'_>) -> Result<Repeat> + Send + 'static,
+{
+    fn call(&mut self, cx: &mut ChunkContext<'_>) -> Result<Repeat> {
+        self(cx)
+    }
+}
+
+/// Whether a [`Tasklet`] has more to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repeat {
+    /// Commit, and call again.
+    Continue,
+    /// Commit, and complete the step.
+    Finished,
+}

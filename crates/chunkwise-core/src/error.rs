@@ -1,0 +1,189 @@
+//! The one error type: a class for policies, and a place, a cause and a next step for people.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A result whose error is, by default, an [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The error classes that chunkwise raises. Any other dotted name is a class too.
+pub mod class {
+    /// A record's structure is broken.
+    pub const PARSE: &str = "data.parse";
+    /// A value does not fit the type that it must have.
+    pub const CONVERSION: &str = "data.conversion";
+    /// A record breaks a rule of the job.
+    pub const VALIDATION: &str = "data.validation";
+    /// A database refused a row for a reason that has no class of its own.
+    pub const CONSTRAINT: &str = "data.constraint";
+    /// A key is already taken.
+    pub const UNIQUE: &str = "data.constraint.unique";
+    /// A `CHECK` constraint refused a row.
+    pub const CHECK: &str = "data.constraint.check";
+    /// A required column is NULL.
+    pub const NOT_NULL: &str = "data.constraint.not-null";
+    /// A row refers to one that does not exist.
+    pub const FOREIGN_KEY: &str = "data.constraint.foreign-key";
+    /// The database rolled the transaction back in favour of another.
+    pub const DEADLOCK: &str = "transient.deadlock";
+    /// A lock or a statement took too long.
+    pub const TIMEOUT: &str = "transient.timeout";
+    /// A server cannot be reached, or hung up.
+    pub const CONNECTION: &str = "transient.connection";
+    /// A file or a disk failed.
+    pub const IO: &str = "io";
+    /// The job's definition or surroundings are wrong.
+    pub const CONFIG: &str = "config";
+    /// The part of an input that was already committed is not what it was.
+    pub const CHANGED_INPUT: &str = "config.changed-input";
+    /// A panic, or a broken invariant.
+    pub const INTERNAL: &str = "internal";
+    /// Another process has taken the run over. This one must change nothing more.
+    pub const FENCED: &str = "fenced";
+}
+
+/// What went wrong, where, and what to do about it.
+///
+/// ```
+/// # use chunkwise_core::Error;
+/// let error = Error::new("data.validation", "the total is negative").at("orders.csv:17");
+/// assert!(error.is("data"));
+/// assert_eq!(error.to_string(), "orders.csv:17: the total is negative");
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Details {
+    class: Cow<'static, str>,
+    message: String,
+    place: Option<String>,
+    hint: Option<String>,
+    #[serde(skip)]
+    item: Option<usize>,
+}
+
+impl Error {
+    /// An error of a dotted [`class`].
+    pub fn new(class: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
+        let (class, message) = (class.into(), message.into());
+        Self(Box::new(Details { class, message, place: None, hint: None, item: None }))
+    }
+
+    /// An error in the job's definition or surroundings.
+    pub fn config(message: impl Into<String>) -> Self {
+        Self::new(class::CONFIG, message)
+    }
+
+    /// A value that does not fit its type.
+    pub fn conversion(message: impl Into<String>) -> Self {
+        Self::new(class::CONVERSION, message)
+    }
+
+    /// A broken invariant.
+    pub fn internal(message: impl Into<String>) -> Self {
+        Self::new(class::INTERNAL, message)
+    }
+
+    /// Names the place, such as `orders.csv:17`, unless a more exact one is already named.
+    pub fn at(mut self, place: impl fmt::Display) -> Self {
+        self.0.place.get_or_insert_with(|| place.to_string());
+        self
+    }
+
+    /// Says what to do next, unless that is already said.
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hint.get_or_insert_with(|| hint.into());
+        self
+    }
+
+    /// Puts `subject` and a colon before the message.
+    pub fn about(mut self, subject: impl fmt::Display) -> Self {
+        self.0.message = format!("{subject}: {}", self.0.message);
+        self
+    }
+
+    /// For writers: the index, in the slice that was being written, of the refused item.
+    pub fn for_item(mut self, index: usize) -> Self {
+        self.0.item = Some(index);
+        self
+    }
+
+    /// The dotted class.
+    pub fn class(&self) -> &str {
+        &self.0.class
+    }
+
+    /// Whether the class is `class` or lies below it, as `data.parse` lies below `data`.
+    pub fn is(&self, class: &str) -> bool {
+        self.0
+            .class
+            .strip_prefix(class)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+
+    /// The cause.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// Where it happened, if that is known.
+    pub fn place(&self) -> Option<&str> {
+        self.0.place.as_deref()
+    }
+
+    /// What to do next, if there is more to say than "mend the cause".
+    pub fn hint(&self) -> Option<&str> {
+        self.0.hint.as_deref()
+    }
+
+    /// The index that [`Error::for_item`] gave.
+    pub fn item(&self) -> Option<usize> {
+        self.0.item
+    }
+
+    /// Replaces every occurrence of `secret` with stars.
+    pub fn hiding(mut self, secret: &str) -> Self {
+        if !secret.is_empty() {
+            let Details { message, place, hint, .. } = &mut *self.0;
+            for text in [Some(message), place.as_mut(), hint.as_mut()].into_iter().flatten() {
+                *text = text.replace(secret, "***");
+            }
+        }
+        self
+    }
+
+    /// Runs user code, and turns its panic into an `internal` error.
+    pub(crate) fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or_else(|| panic.downcast_ref::<&str>().copied());
+            Err(Self::internal(format!("panicked: {}", text.unwrap_or("no message"))))
+        })
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(place) = &self.0.place {
+            write!(f, "{place}: ")?;
+        }
+        f.write_str(&self.0.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        let classed = Self::new(class::IO, error.to_string());
+        match error.kind() {
+            std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded => {
+                classed.with_hint("free some space on that disk")
+            }
+            _ => classed,
+        }
+    }
+}

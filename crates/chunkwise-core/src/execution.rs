@@ -1,0 +1,193 @@
+//! What the repository remembers: instances, and the executions of jobs and steps.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    BatchStatus, Counters, Error, ExecutionContext, ExitStatus, JobParameters, SavedState,
+};
+
+/// A job's name and one set of identifying parameters. It completes at most once.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct JobInstance {
+    /// Its id in the repository, or 0 before its first execution is stored.
+    pub id: i64,
+    /// The job's name.
+    pub job: String,
+    /// The hash of the identifying parameters.
+    pub key: String,
+}
+
+impl JobInstance {
+    /// An instance that is not stored yet.
+    pub fn new(job: impl Into<String>, key: impl Into<String>) -> Self {
+        Self { id: 0, job: job.into(), key: key.into() }
+    }
+}
+
+/// One attempt to complete a [`JobInstance`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct JobExecution {
+    /// Its id in the repository, or 0 before it is stored.
+    pub id: i64,
+    /// What it is an attempt at.
+    pub instance: JobInstance,
+    /// What it was given, secrets aside.
+    pub parameters: JobParameters,
+    /// Where it stands.
+    pub status: BatchStatus,
+    /// How it ended.
+    pub exit: ExitStatus,
+    /// When it was recorded, began, ended and last changed.
+    pub times: Times,
+    /// The job context.
+    pub context: ExecutionContext,
+    /// Its step executions, in the order in which they started.
+    pub steps: Vec<StepExecution>,
+    /// What Spring Batch's tables have no column for.
+    pub details: JobDetails,
+}
+
+impl JobExecution {
+    /// A running execution that is not stored yet.
+    pub fn new(instance: JobInstance, parameters: JobParameters, now: Timestamp) -> Self {
+        Self {
+            id: 0,
+            instance,
+            parameters,
+            status: BatchStatus::Started,
+            exit: ExitStatus::new("UNKNOWN"),
+            times: Times::started(now),
+            context: ExecutionContext::new(),
+            steps: Vec::new(),
+            details: JobDetails::default(),
+        }
+    }
+
+    /// Why it did not complete: its steps' failures, then its own.
+    pub fn failures(&self) -> impl Iterator<Item = &Error> {
+        self.steps.iter().flat_map(|step| &step.details.failures).chain(&self.details.failures)
+    }
+
+    pub(crate) fn end(&mut self, status: BatchStatus, exit: ExitStatus, now: Timestamp) {
+        (self.status, self.exit) = (status, exit);
+        self.times.end(now);
+    }
+}
+
+/// The part of a [`JobExecution`] that is stored as JSON beside Spring Batch's columns.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct JobDetails {
+    /// The file that defined the job, if one did.
+    pub source: Option<String>,
+    /// Failures that belong to no step.
+    pub failures: Vec<Error>,
+    /// Whether its process died, and a later launch recorded its end.
+    pub killed: bool,
+}
+
+/// One attempt at one step.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct StepExecution {
+    /// Its id in the repository, or 0 before it is stored.
+    pub id: i64,
+    /// The id of the job execution that it is part of.
+    pub job_execution: i64,
+    /// The step's name.
+    pub name: String,
+    /// Where it stands.
+    pub status: BatchStatus,
+    /// How it ended.
+    pub exit: ExitStatus,
+    /// When it was recorded, began, ended and last changed.
+    pub times: Times,
+    /// What this attempt committed.
+    pub counters: Counters,
+    /// The step context.
+    pub context: ExecutionContext,
+    /// What Spring Batch's tables have no column for.
+    pub details: StepDetails,
+}
+
+impl StepExecution {
+    /// A running execution that is not stored yet.
+    pub fn new(job_execution: i64, name: impl Into<String>, now: Timestamp) -> Self {
+        Self {
+            id: 0,
+            job_execution,
+            name: name.into(),
+            status: BatchStatus::Started,
+            exit: ExitStatus::new("EXECUTING"),
+            times: Times::started(now),
+            counters: Counters::default(),
+            context: ExecutionContext::new(),
+            details: StepDetails::default(),
+        }
+    }
+
+    /// What this attempt and the ones that it resumes committed together.
+    pub fn totals(&self) -> Counters {
+        self.details.earlier + self.counters
+    }
+
+    pub(crate) fn end(&mut self, status: BatchStatus, exit: ExitStatus, now: Timestamp) {
+        (self.status, self.exit) = (status, exit);
+        self.times.end(now);
+    }
+}
+
+/// The part of a [`StepExecution`] that is stored as JSON beside Spring Batch's columns.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct StepDetails {
+    /// How often the step had already completed in this instance.
+    pub pass: u32,
+    /// What the attempts that this one resumes committed.
+    pub earlier: Counters,
+    /// The last checkpoint that is known to be committed.
+    pub checkpoint: Option<CheckpointMirror>,
+    /// Why it failed.
+    pub failures: Vec<Error>,
+}
+
+/// The repository's copy of a checkpoint. It may lag behind the real one, and is never ahead of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CheckpointMirror {
+    /// The database that holds the real one.
+    pub decider: String,
+    /// How many commits it had seen.
+    pub sequence: u64,
+    /// Where the reader stood.
+    pub position: Option<SavedState>,
+}
+
+/// The times of an execution.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Times {
+    /// When it was recorded.
+    pub created: Timestamp,
+    /// When it began.
+    pub started: Option<Timestamp>,
+    /// When it ended.
+    pub ended: Option<Timestamp>,
+    /// When it last changed.
+    pub updated: Timestamp,
+}
+
+impl Times {
+    fn started(now: Timestamp) -> Self {
+        Self { created: now, started: Some(now), ended: None, updated: now }
+    }
+
+    fn end(&mut self, now: Timestamp) {
+        (self.ended, self.updated) = (Some(now), now);
+    }
+}

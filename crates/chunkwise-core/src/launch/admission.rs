@@ -1,0 +1,158 @@
+//! The rules that accept or refuse a launch, and the takeover of a dead run.
+
+use super::{Checkpoints, History, LaunchError, Launcher, Run};
+use crate::protocol::Checkpoint;
+use crate::repository::{Durability, Leasing, Repository};
+use crate::spring::job_key;
+use crate::{
+    BatchStatus, Error, Event, ExecutionContext, ExitStatus, Job, JobExecution, JobInstance,
+    JobParameters, Point, Result, Scope, Step, class,
+};
+
+/// Takes the lease, applies the rules and records a new execution.
+pub(super) fn admit(
+    launcher: &Launcher,
+    job: &Job,
+    parameters: &JobParameters,
+) -> Result<(Run, JobExecution, History), LaunchError> {
+    let repository = launcher.repository();
+    let key = instance_key(repository, job, parameters)?;
+    let lease = match repository.lease(job.name(), &key)? {
+        Leasing::Granted(lease) => lease,
+        Leasing::Held(owner) => return Err(LaunchError::AlreadyRunning(owner)),
+    };
+    let instance = repository.instance(job.name(), &key)?;
+    let instance = instance.unwrap_or_else(|| JobInstance::new(job.name(), key));
+    let mut history = History::load(repository, &instance)?;
+    refuse_finished(&history)?;
+
+    let scope = Scope::new(parameters.clone());
+    let mut run = Run { launcher: launcher.clone(), instance, parameters: scope, lease };
+    run.reached(Point::Leased)?;
+    let context = history.executions.first().map(|last| last.context.clone()).unwrap_or_default();
+    let mut refusal = None;
+    for step in &job.0.steps {
+        if history.completed(step.name()).is_none() {
+            // What cannot be inspected now fails its step later, where the failure is recorded.
+            let found = Error::catching(|| inspect(&run, step, &context, &mut history));
+            refusal =
+                refusal.or(found.or_else(|e| if e.is(class::FENCED) { Err(e) } else { Ok(None) })?);
+        }
+    }
+    take_over(&run, &mut history)?;
+    if let Some(refusal) = refusal {
+        return Err(refusal.into());
+    }
+
+    let stored = parameters.only(|_, parameter| !parameter.secret);
+    let mut execution = JobExecution::new(run.instance.clone(), stored, run.clock.now());
+    execution.context = context;
+    execution.details.source.clone_from(&job.0.source);
+    run.lease.confirm()?;
+    repository.create_execution(&mut execution)?;
+    run.instance.id = execution.instance.id;
+    Ok((run, execution, history))
+}
+
+/// The key of the instance that `parameters` name. That may be an older one, which lacks only
+/// parameters that now have their default value.
+fn instance_key(
+    repository: &dyn Repository,
+    job: &Job,
+    parameters: &JobParameters,
+) -> Result<String> {
+    let is_default = |name: &String| {
+        let spec = job.0.parameters.iter().flatten().find(|spec| spec.name == *name);
+        spec.and_then(|spec| spec.value_from(None, false).ok()).as_ref() == parameters.value(name)
+    };
+    let names = parameters.identifying_names();
+    let mut identities = repository.identities(job.name())?;
+    identities.retain(|older| {
+        older.iter().all(|name| names.contains(name))
+            && names.iter().all(|name| older.contains(name) || is_default(name))
+    });
+    identities.sort_by_key(|older| std::cmp::Reverse(older.len()));
+    for older in identities {
+        let key = job_key(&parameters.only(|name, _| older.iter().any(|kept| kept == name)));
+        if repository.instance(job.name(), &key)?.is_some() {
+            return Ok(key);
+        }
+    }
+    Ok(job_key(parameters))
+}
+
+fn refuse_finished(history: &History) -> Result<(), LaunchError> {
+    for execution in &history.executions {
+        let (id, status) = (execution.id, execution.status);
+        match status {
+            BatchStatus::Completed => {
+                return Err(LaunchError::AlreadyComplete(Box::new(execution.clone())));
+            }
+            BatchStatus::Abandoned | BatchStatus::Unknown => {
+                let message =
+                    format!("execution {id} of this instance is {status}, so it cannot resume");
+                let hint = "run the job with other identifying parameters";
+                return Err(Error::config(message).with_hint(hint).into());
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Looks at the checkpoint of a step that is still to run, and says why the launch must be refused,
+/// if it must.
+fn inspect(
+    run: &Run,
+    step: &Step,
+    job_context: &ExecutionContext,
+    history: &mut History,
+) -> Result<Option<Error>> {
+    let last = history.last_step(step.name());
+    let mirror = last.and_then(|last| last.details.checkpoint.clone());
+    let was_running = last.is_some_and(|last| last.status.is_running());
+    let mut ownership = run.connect(step, job_context)?;
+    let stored = ownership.peek()?;
+    let doubt = ownership.doubt(run, stored.as_ref(), mirror.as_ref());
+    let checkpoint = match (doubt, &stored) {
+        (Some(doubt), _) if run.checkpoints == Checkpoints::Refuse => return Ok(Some(doubt)),
+        (None, None) => None,
+        (None, Some(stored)) if !was_running => Checkpoint::decode(stored)?,
+        _ => {
+            let claimed = ownership.take(run, mirror.as_ref())?;
+            if let Some(checkpoint) = &claimed {
+                history.reconcile(run, step.name(), checkpoint, &ownership)?;
+            }
+            claimed
+        }
+    };
+    let Some(Checkpoint {
+        position: Some(position), complete: false, context, job_changes, ..
+    }) = checkpoint
+    else {
+        return Ok(None);
+    };
+    let mut scope = run.scope(job_context, &context);
+    job_changes.apply(&mut scope.job_context);
+    Ok(step.verify(&mut scope, &position).err().filter(|error| error.is(class::CHANGED_INPUT)))
+}
+
+/// Records the end of executions whose process is gone, as holding the lease proves.
+fn take_over(run: &Run, history: &mut History) -> Result<()> {
+    let died =
+        Error::new("killed", "the process died or fell silent, and a later launch took over");
+    let exit = ExitStatus::from(BatchStatus::Failed).described(died.message());
+    for dead in history.executions.iter_mut().filter(|execution| execution.status.is_running()) {
+        let now = run.clock.now();
+        for step in dead.steps.iter_mut().filter(|step| step.status.is_running()) {
+            step.end(BatchStatus::Failed, exit.clone(), now);
+            run.repository.save_step(step, None, Durability::Durable)?;
+        }
+        dead.end(BatchStatus::Failed, exit.clone(), now);
+        dead.details.killed = true;
+        dead.details.failures.push(died.clone());
+        run.repository.save_execution(dead)?;
+        run.emit(Event::TookOver(dead));
+    }
+    Ok(())
+}

@@ -1,0 +1,55 @@
+//! The earlier executions of the instance that is being launched.
+
+use super::Run;
+use crate::protocol::{Checkpoint, Ownership};
+use crate::repository::{Query, Repository};
+use crate::{BatchStatus, JobExecution, JobInstance, Result, StepExecution};
+
+pub(crate) struct History {
+    /// Newest first.
+    pub executions: Vec<JobExecution>,
+}
+
+impl History {
+    pub fn load(repository: &dyn Repository, instance: &JobInstance) -> Result<Self> {
+        let query = Query { instance: Some(instance.id), ..Query::default() };
+        let executions =
+            if instance.id == 0 { Vec::new() } else { repository.executions(&query)? };
+        Ok(Self { executions })
+    }
+
+    pub fn last_step(&self, name: &str) -> Option<&StepExecution> {
+        let mut steps = self.executions.iter().flat_map(|execution| execution.steps.iter().rev());
+        steps.find(|step| step.name == name)
+    }
+
+    /// The step's last execution, if it completed.
+    pub fn completed(&self, name: &str) -> Option<&StepExecution> {
+        self.last_step(name).filter(|step| step.status == BatchStatus::Completed)
+    }
+
+    /// Brings the repository into line with a claimed checkpoint. The execution that wrote it may
+    /// have died before it could copy its last commit.
+    pub fn reconcile(
+        &mut self,
+        run: &Run,
+        name: &str,
+        checkpoint: &Checkpoint,
+        ownership: &Ownership,
+    ) -> Result<()> {
+        let steps = self.executions.iter_mut().flat_map(|execution| &mut execution.steps);
+        for step in steps.filter(|step| step.name == name) {
+            let mirrored = step.details.checkpoint.as_ref().map_or(0, |mirror| mirror.sequence);
+            if step.id == checkpoint.step_execution && mirrored < ownership.sequence {
+                checkpoint.mirror(step, &ownership.decider_name(), ownership.sequence);
+            } else if mirrored > ownership.sequence {
+                // The operator has accepted a decider that holds less than this copy says.
+                step.details.checkpoint = None;
+            } else {
+                continue;
+            }
+            run.repository.correct_step(step)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,138 @@
+//! Launching: who may run an instance, from where, and the thread that then runs it.
+
+mod admission;
+mod history;
+mod run;
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+pub(crate) use self::history::History;
+pub(crate) use self::run::Run;
+use crate::clock::SystemClock;
+use crate::repository::Repository;
+use crate::{Clock, Error, Job, JobExecution, JobParameters, Observer};
+
+/// Runs jobs against one repository. Cheap to clone.
+#[derive(Clone)]
+#[must_use]
+pub struct Launcher {
+    pub(crate) repository: Arc<dyn Repository>,
+    pub(crate) clock: Arc<dyn Clock>,
+    pub(crate) checkpoints: Checkpoints,
+    observers: Vec<Arc<dyn Observer>>,
+    stop: Arc<AtomicBool>,
+}
+
+impl Launcher {
+    /// A launcher that records its runs in `repository`.
+    pub fn new(repository: impl Repository) -> Self {
+        Self {
+            repository: Arc::new(repository),
+            clock: Arc::new(SystemClock),
+            checkpoints: Checkpoints::Refuse,
+            observers: Vec::new(),
+            stop: Arc::default(),
+        }
+    }
+
+    /// Takes the time from `clock`.
+    pub fn clock(self, clock: impl Clock) -> Self {
+        Self { clock: Arc::new(clock), ..self }
+    }
+
+    /// Says what to do with a checkpoint that the repository cannot vouch for.
+    pub fn checkpoints(self, checkpoints: Checkpoints) -> Self {
+        Self { checkpoints, ..self }
+    }
+
+    /// Tells `observer` what each run does.
+    pub fn observer(mut self, observer: impl Observer) -> Self {
+        self.observers.push(Arc::new(observer));
+        self
+    }
+
+    /// Once `flag` is set, as by a signal handler, each run finishes its chunk and ends STOPPED.
+    pub fn stop_when(self, flag: Arc<AtomicBool>) -> Self {
+        Self { stop: flag, ..self }
+    }
+
+    /// The repository.
+    pub fn repository(&self) -> &dyn Repository {
+        &*self.repository
+    }
+
+    /// Starts or resumes the instance that `parameters` identify, on a thread of its own, and waits
+    /// for it to end. A job that fails is `Ok` too: its execution says how.
+    pub fn run(&self, job: &Job, parameters: JobParameters) -> Result<JobExecution, LaunchError> {
+        let parameters = job.resolve(&parameters).map_err(LaunchError::InvalidParameters)?;
+        let launch = || {
+            let (run, execution, history) = admission::admit(self, job, &parameters)?;
+            Ok(run.execute(job, execution, history))
+        };
+        let outcome = std::thread::scope(|threads| {
+            let thread = std::thread::Builder::new().name("chunkwise-job".to_owned());
+            let ended = thread.spawn_scoped(threads, launch).map_err(Error::from)?.join();
+            ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        outcome.map_err(|refusal| match refusal {
+            LaunchError::Refused(error) => LaunchError::Refused(parameters.hide_secrets(error)),
+            other => other,
+        })
+    }
+}
+
+/// What to do with a checkpoint that another repository wrote, or that is behind this one's copy.
+/// A checkpoint that the repository can vouch for is always resumed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Checkpoints {
+    /// Refuse the launch.
+    #[default]
+    Refuse,
+    /// Resume from it.
+    Adopt,
+    /// Start its step over. What it had committed stays, and is written again.
+    Discard,
+}
+
+/// Why a job did not start. No execution was recorded.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum LaunchError {
+    /// The parameters do not fit the job. Every problem is listed.
+    InvalidParameters(Vec<Error>),
+    /// This earlier execution completed the instance.
+    AlreadyComplete(Box<JobExecution>),
+    /// A live process is running the instance. The text says which.
+    AlreadyRunning(String),
+    /// Another rule refused it, or the repository failed.
+    Refused(Error),
+}
+
+impl From<Error> for LaunchError {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl fmt::Display for LaunchError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InvalidParameters(problems) => {
+                f.write_str(&problems.iter().map(Error::to_string).collect::<Vec<_>>().join("; "))
+            }
+            Self::AlreadyComplete(execution) => write!(
+                f,
+                "job `{}` is already complete for these parameters (execution {})",
+                execution.instance.job, execution.id
+            ),
+            Self::AlreadyRunning(owner) => {
+                write!(f, "the job is already running with these parameters, in {owner}")
+            }
+            Self::Refused(error) => error.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for LaunchError {}

@@ -1,0 +1,43 @@
+//! The domain, the step loop and the commit protocol of chunkwise.
+//!
+//! This crate knows no database driver, file format or async runtime. Depend on `chunkwise`, which
+//! re-exports it.
+
+mod clock;
+mod component;
+mod context;
+mod counters;
+mod error;
+mod execution;
+mod job;
+mod launch;
+mod observer;
+mod parameters;
+pub mod protocol;
+pub mod repository;
+mod schema;
+pub mod spring;
+mod status;
+mod step;
+mod value;
+
+pub use self::clock::Clock;
+pub use self::component::{
+    ChunkContext, NoRestart, Origin, Processor, Progress, Reader, Repeat, Scope, Tasklet,
+    Transform, Writer,
+};
+pub use self::context::ExecutionContext;
+pub use self::counters::Counters;
+pub use self::error::{Error, Result, class};
+pub use self::execution::{
+    CheckpointMirror, JobDetails, JobExecution, JobInstance, StepDetails, StepExecution, Times,
+};
+pub use self::job::{Job, JobBuilder};
+pub use self::launch::{Checkpoints, LaunchError, Launcher};
+pub use self::observer::{Event, Observer, Point};
+pub use self::parameters::{JobParameter, JobParameters, ParameterSpec};
+pub use self::protocol::SavedState;
+pub use self::schema::{Column, Schema};
+pub use self::status::{BatchStatus, ExitStatus};
+pub use self::step::{ChunkBuilder, ItemsBuilder, Step};
+pub use self::value::{Decimal, FromValue, Type, Value};

@@ -1,0 +1,95 @@
+//! Watching a run from outside: progress for people, and the points at which a test can kill it.
+
+use crate::{JobExecution, Progress, Result, StepExecution};
+
+/// Is told what a run does, on the run's own thread. It has no part in any transaction.
+pub trait Observer: Send + Sync + 'static {
+    /// Something happened that a person may want to see.
+    fn notice(&self, event: Event<'_>) {
+        let _ = event;
+    }
+
+    /// The run stands at `point`. An error of [`class::FENCED`](crate::class::FENCED) ends it there
+    /// with nothing more written, as a kill would.
+    fn reached(&self, point: Point) -> Result<()> {
+        let _ = point;
+        Ok(())
+    }
+}
+
+/// Something that a run did.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// This execution's process was found dead, and it is now recorded as FAILED.
+    TookOver(&'a JobExecution),
+    /// The execution is recorded, and its first step is next.
+    JobStarted(&'a JobExecution),
+    /// A step that this earlier execution completed is not run again.
+    StepPassedOver(&'a StepExecution),
+    /// A step has claimed its checkpoint.
+    StepStarted(&'a StepExecution),
+    /// A step has committed.
+    Committed {
+        /// The step, with its new counters.
+        step: &'a StepExecution,
+        /// How far its reader is.
+        progress: Option<Progress>,
+    },
+    /// A step has ended.
+    StepEnded(&'a StepExecution),
+}
+
+/// A moment between two durable acts of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Point {
+    /// The lease is taken, and nothing is recorded.
+    Leased,
+    /// The job execution is recorded.
+    Launched,
+    /// A step execution is recorded.
+    StepCreated,
+    /// The checkpoint is claimed.
+    Claimed,
+    /// The components are open and the output files held.
+    Acquired,
+    /// The step's opening is committed, and its files are not cut back yet.
+    Opened,
+    /// A chunk is written.
+    Written,
+    /// Its files are durable.
+    Synced,
+    /// It is committed.
+    Decided,
+    /// The repository knows of it.
+    Mirrored,
+    /// The step's last commit is made.
+    Complete,
+    /// Its files have their names.
+    Published,
+    /// The step's end is recorded.
+    StepEnded,
+    /// The job's end is recorded.
+    JobEnded,
+}
+
+impl Point {
+    /// Every point, in the order in which a run first reaches them.
+    pub const ALL: &[Point] = &[
+        Self::Leased,
+        Self::Launched,
+        Self::StepCreated,
+        Self::Claimed,
+        Self::Acquired,
+        Self::Opened,
+        Self::Written,
+        Self::Synced,
+        Self::Decided,
+        Self::Mirrored,
+        Self::Complete,
+        Self::Published,
+        Self::StepEnded,
+        Self::JobEnded,
+    ];
+}

@@ -1,0 +1,86 @@
+//! All that a step must remember to go on after its last commit.
+
+use serde::{Deserialize, Serialize};
+
+use super::StoredCheckpoint;
+use crate::context::ContextChanges;
+use crate::{
+    CheckpointMirror, Counters, Error, ExecutionContext, Result, SavedState, StepExecution,
+};
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Checkpoint {
+    format: u32,
+    pub pass: u32,
+    /// The step execution that wrote it, or 0 if it was adopted from another repository.
+    pub step_execution: i64,
+    pub position: Option<SavedState>,
+    /// One for each participant, once the step has opened them.
+    pub marks: Option<Vec<SavedState>>,
+    pub context: ExecutionContext,
+    pub job_changes: ContextChanges,
+    pub counters: Counters,
+    pub earlier: Counters,
+    /// Whether all work is committed, and only publishing is left.
+    pub complete: bool,
+}
+
+impl Checkpoint {
+    pub fn start_of(pass: u32) -> Self {
+        Self {
+            format: FORMAT,
+            pass,
+            step_execution: 0,
+            position: None,
+            marks: None,
+            context: ExecutionContext::new(),
+            job_changes: ContextChanges::default(),
+            counters: Counters::default(),
+            earlier: Counters::default(),
+            complete: false,
+        }
+    }
+
+    /// What `stored` holds, if it was ever committed.
+    pub fn decode(stored: &StoredCheckpoint) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+
+        let Some(state) = &stored.state else { return Ok(None) };
+        let damaged = |error| Error::config(format!("the checkpoint is damaged: {error}"));
+        let Versioned { format } = serde_json::from_str(state).map_err(damaged)?;
+        if format > FORMAT {
+            let message =
+                format!("the checkpoint has format {format}, and this release knows {FORMAT}");
+            return Err(Error::config(message).with_hint("upgrade chunkwise"));
+        }
+        serde_json::from_str(state).map(Some).map_err(damaged)
+    }
+
+    pub fn encode(&self) -> Result<String> {
+        serde_json::to_string(self)
+            .map_err(|error| Error::config(format!("cannot save the checkpoint: {error}")))
+    }
+
+    /// Hands the checkpoint to another step execution, whose own counters start at zero.
+    pub fn resumed_by(self, step_execution: i64) -> Self {
+        let earlier = self.earlier + self.counters;
+        Self { step_execution, earlier, counters: Counters::default(), ..self }
+    }
+
+    /// Copies into `step` what the repository mirrors.
+    pub fn mirror(&self, step: &mut StepExecution, decider: &str, sequence: u64) {
+        // A failed execution counted its last rollback after its last commit.
+        let rollbacks = step.counters.rollbacks.max(self.counters.rollbacks);
+        step.counters = Counters { rollbacks, ..self.counters };
+        step.context = self.context.clone();
+        step.details.pass = self.pass;
+        step.details.earlier = self.earlier;
+        let (decider, position) = (decider.to_owned(), self.position.clone());
+        step.details.checkpoint = Some(CheckpointMirror { decider, sequence, position });
+    }
+}

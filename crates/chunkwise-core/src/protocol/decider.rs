@@ -1,0 +1,104 @@
+use std::any::Any;
+
+use md5::{Digest, Md5};
+
+use crate::{JobInstance, Result, Value};
+
+/// A database whose commit decides a chunk, because it holds the checkpoint beside the data.
+pub trait Decider: Send + Sync + 'static {
+    /// Its name for people, with no password in it.
+    fn name(&self) -> String;
+
+    /// Opens a connection of its own for one step.
+    fn connect(&self) -> Result<Box<dyn Session>>;
+}
+
+/// The open transaction of a chunk.
+///
+/// Each `?` in a statement takes the next value, on every database. `??` is a plain question mark.
+pub trait Transaction: Any + Send {
+    /// Runs a statement, and returns how many rows it changed.
+    fn execute(&mut self, sql: &str, values: &[Value]) -> Result<u64>;
+
+    /// Runs a query, and returns all of its rows.
+    fn query(&mut self, sql: &str, values: &[Value]) -> Result<Vec<Vec<Value>>>;
+}
+
+/// One step's connection to its [`Decider`].
+pub trait Session: Transaction {
+    /// The step's checkpoint as it stands. Changes nothing, and may miss a commit that is under way.
+    fn peek(&mut self, key: &StepKey) -> Result<Option<StoredCheckpoint>>;
+
+    /// Raises the checkpoint's epoch if it is still `claim.epoch`, and returns the checkpoint as that
+    /// left it. The last owner's connection is ended first, and a commit under way is waited for.
+    fn claim(&mut self, claim: &Claim<'_>) -> Result<Option<StoredCheckpoint>>;
+
+    /// Begins a transaction.
+    fn begin(&mut self) -> Result<()>;
+
+    /// Stores the checkpoint and commits the transaction, or fails with
+    /// [`class::FENCED`](crate::class::FENCED) if the epoch or the sequence number has moved.
+    fn commit(&mut self, decision: &Decision<'_>) -> Result<()>;
+
+    /// Rolls back whatever is left of the transaction.
+    fn rollback(&mut self) -> Result<()>;
+}
+
+/// Names a step of a job instance by meaning, so that it is the same in every repository.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StepKey {
+    /// 32 hexadecimal digits that stand for the job, its identifying parameters and the step.
+    pub hash: String,
+    /// The job's name.
+    pub job: String,
+    /// The step's name.
+    pub step: String,
+}
+
+impl StepKey {
+    /// The key of `step` in `instance`.
+    pub fn new(instance: &JobInstance, step: &str) -> Self {
+        let hash = Md5::digest([&instance.job, &instance.key, step].join("\0"));
+        Self { hash: hex::encode(hash), job: instance.job.clone(), step: step.to_owned() }
+    }
+}
+
+/// A checkpoint as its decider holds it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StoredCheckpoint {
+    /// The id of the repository whose run committed it.
+    pub repository: String,
+    /// How often it was claimed. Only the latest claim can commit.
+    pub epoch: u64,
+    /// How often it was committed.
+    pub sequence: u64,
+    /// The engine's JSON, or nothing before the first commit.
+    pub state: Option<String>,
+}
+
+/// A request to own a step's checkpoint.
+#[derive(Clone, Copy, Debug)]
+pub struct Claim<'a> {
+    /// The step.
+    pub key: &'a StepKey,
+    /// The epoch that the claimant saw, or 0 if it saw no checkpoint.
+    pub epoch: u64,
+    /// The claimant's repository, which a new checkpoint records.
+    pub repository: &'a str,
+}
+
+/// The checkpoint that a transaction commits.
+#[derive(Clone, Copy, Debug)]
+pub struct Decision<'a> {
+    /// The step.
+    pub key: &'a StepKey,
+    /// The epoch of the committer's claim.
+    pub epoch: u64,
+    /// The sequence number before this commit.
+    pub sequence: u64,
+    /// The committer's repository.
+    pub repository: &'a str,
+    /// The engine's JSON.
+    pub state: &'a str,
+}

@@ -1,0 +1,129 @@
+//! Claiming a step's checkpoint, and committing under that claim.
+
+use std::sync::Arc;
+
+use super::{Checkpoint, Claim, Decider, Decision, LazyTransaction, StepKey, StoredCheckpoint};
+use crate::launch::{Checkpoints, Run};
+use crate::{CheckpointMirror, Error, Result, class};
+
+/// A claim is lost only to an old owner's last try, so a second attempt wins.
+const CLAIM_ATTEMPTS: usize = 5;
+
+/// A connection to a step's decider, and the claim that was made on it.
+pub(crate) struct Ownership {
+    decider: Arc<dyn Decider>,
+    key: StepKey,
+    pub transaction: LazyTransaction,
+    pub epoch: u64,
+    pub sequence: u64,
+}
+
+impl Ownership {
+    pub fn connect(decider: Arc<dyn Decider>, key: StepKey) -> Result<Self> {
+        let transaction = LazyTransaction::new(decider.connect()?);
+        Ok(Self { decider, key, transaction, epoch: 0, sequence: 0 })
+    }
+
+    pub fn decider_name(&self) -> String {
+        self.decider.name()
+    }
+
+    pub fn peek(&mut self) -> Result<Option<StoredCheckpoint>> {
+        self.transaction.session().peek(&self.key)
+    }
+
+    /// Why `stored` cannot be resumed from without the operator's word, if it cannot.
+    pub fn doubt(
+        &self,
+        run: &Run,
+        stored: Option<&StoredCheckpoint>,
+        mirror: Option<&CheckpointMirror>,
+    ) -> Option<Error> {
+        let (step, here) = (&self.key.step, self.decider.name());
+        let committed = stored.filter(|stored| stored.state.is_some());
+        if committed.is_some_and(|stored| stored.repository != run.repository.id()) {
+            let message = format!(
+                "step `{step}` has a checkpoint in {here} that this repository did not write: \
+                 the repository was lost, or the job ran with another one or in another folder"
+            );
+            return Some(Error::config(message).with_hint(
+                "use that repository, or add `--checkpoints adopt` to resume from the checkpoint, \
+                 or `--checkpoints discard` to start over and write its records again",
+            ));
+        }
+        let mirror =
+            mirror.filter(|m| m.sequence > committed.map_or(0, |stored| stored.sequence))?;
+        let message = match mirror.decider == here {
+            true => format!(
+                "the checkpoint of step `{step}` in {here} is behind the repository's copy: \
+                 that database was restored or replaced"
+            ),
+            false => format!(
+                "step `{step}` began with its checkpoint in {}, and would now go on in {here}",
+                mirror.decider
+            ),
+        };
+        Some(Error::config(message).with_hint(
+            "use the database that the step began in, or add `--checkpoints adopt` to go on from \
+             what this one holds, or `--checkpoints discard` to start over in it",
+        ))
+    }
+
+    /// Claims the checkpoint, settles any doubt about it as the launch says, and returns it.
+    pub fn take(
+        &mut self,
+        run: &Run,
+        mirror: Option<&CheckpointMirror>,
+    ) -> Result<Option<Checkpoint>> {
+        if run.checkpoints == Checkpoints::Refuse {
+            // Before the claim too, which would cut off another repository's live run.
+            let stored = self.peek()?;
+            self.doubt(run, stored.as_ref(), mirror).map_or(Ok(()), Err)?;
+        }
+        let stored = self.claim(run)?;
+        let Some(doubt) = self.doubt(run, Some(&stored), mirror) else {
+            return Checkpoint::decode(&stored);
+        };
+        let kept = match run.checkpoints {
+            Checkpoints::Refuse => return Err(doubt),
+            Checkpoints::Adopt => Checkpoint::decode(&stored)?,
+            Checkpoints::Discard => None,
+        };
+        let ours = kept.unwrap_or_else(|| Checkpoint::start_of(0)).resumed_by(0);
+        self.commit(run, &ours)?;
+        Ok(Some(ours))
+    }
+
+    /// Opens a new connection and claims again, which tells how a doubtful commit ended.
+    pub fn reconnect(&mut self, run: &Run) -> Result<StoredCheckpoint> {
+        self.transaction = LazyTransaction::new(self.decider.connect()?);
+        self.claim(run)
+    }
+
+    /// The lease is confirmed between reading the epoch and raising it. So an owner that is paused
+    /// anywhere in here either finds its lease gone, or names an epoch that its successor has left.
+    fn claim(&mut self, run: &Run) -> Result<StoredCheckpoint> {
+        for _ in 0..CLAIM_ATTEMPTS {
+            let epoch = self.peek()?.map_or(0, |stored| stored.epoch);
+            run.lease.confirm()?;
+            let claim = Claim { key: &self.key, epoch, repository: run.repository.id() };
+            if let Some(stored) = self.transaction.session().claim(&claim)? {
+                (self.epoch, self.sequence) = (stored.epoch, stored.sequence);
+                return Ok(stored);
+            }
+        }
+        Err(Error::new(class::FENCED, "another process keeps claiming this step's checkpoint"))
+    }
+
+    pub fn commit(&mut self, run: &Run, checkpoint: &Checkpoint) -> Result<()> {
+        self.transaction.commit(&Decision {
+            key: &self.key,
+            epoch: self.epoch,
+            sequence: self.sequence,
+            repository: run.repository.id(),
+            state: &checkpoint.encode()?,
+        })?;
+        self.sequence += 1;
+        Ok(())
+    }
+}

@@ -1,0 +1,240 @@
+//! A repository that lasts as long as the process.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::{Durability, Lease, Leasing, Query, Repository, taken_over};
+use crate::protocol::{Claim, Decider, Decision, Session, StepKey, StoredCheckpoint, Transaction};
+use crate::{Error, ExecutionContext, JobExecution, JobInstance, Result, StepExecution, Value};
+
+/// Keeps executions and checkpoints in memory, for tests and for jobs that need no restart.
+/// Clones share them.
+#[derive(Clone)]
+pub struct MemoryRepository {
+    id: String,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    instances: HashMap<(String, String), JobInstance>,
+    identities: BTreeMap<String, BTreeSet<Vec<String>>>,
+    /// Execution `n` stands at index `n - 1`.
+    executions: Vec<JobExecution>,
+    steps_created: i64,
+    leased: BTreeSet<(String, String)>,
+    checkpoints: HashMap<String, StoredCheckpoint>,
+}
+
+impl State {
+    fn execution(&mut self, id: i64) -> Result<&mut JobExecution> {
+        let found = usize::try_from(id - 1).ok().and_then(|index| self.executions.get_mut(index));
+        found.ok_or_else(taken_over)
+    }
+
+    fn running(&mut self, id: i64) -> Result<&mut JobExecution> {
+        Some(self.execution(id)?).filter(|stored| stored.status.is_running()).ok_or_else(taken_over)
+    }
+
+    fn step(&mut self, step: &StepExecution) -> Result<&mut StepExecution> {
+        let steps = &mut self.execution(step.job_execution)?.steps;
+        steps.iter_mut().find(|stored| stored.id == step.id).ok_or_else(taken_over)
+    }
+}
+
+impl MemoryRepository {
+    /// An empty repository.
+    pub fn new() -> Self {
+        Self { id: format!("{:032x}", fastrand::u128(..)), state: Arc::default() }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Default for MemoryRepository {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Repository for MemoryRepository {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn decider(&self) -> Arc<dyn Decider> {
+        Arc::new(MemoryCheckpoints(self.clone()))
+    }
+
+    fn lease(&self, job: &str, key: &str) -> Result<Leasing> {
+        let instance = (job.to_owned(), key.to_owned());
+        Ok(match self.state().leased.insert(instance.clone()) {
+            true => Leasing::Granted(Box::new(MemoryLease { repository: self.clone(), instance })),
+            false => Leasing::Held("another thread of this process".to_owned()),
+        })
+    }
+
+    fn instance(&self, job: &str, key: &str) -> Result<Option<JobInstance>> {
+        Ok(self.state().instances.get(&(job.to_owned(), key.to_owned())).cloned())
+    }
+
+    fn identities(&self, job: &str) -> Result<Vec<Vec<String>>> {
+        Ok(self.state().identities.get(job).into_iter().flatten().cloned().collect())
+    }
+
+    fn executions(&self, query: &Query) -> Result<Vec<JobExecution>> {
+        let selected = |execution: &&JobExecution| {
+            query.id.is_none_or(|id| execution.id == id)
+                && query.job.as_ref().is_none_or(|job| execution.instance.job == *job)
+                && query.instance.is_none_or(|id| execution.instance.id == id)
+                && query.before.is_none_or(|id| execution.id < id)
+        };
+        let limit = query.limit.unwrap_or(usize::MAX);
+        Ok(self.state().executions.iter().rev().filter(selected).take(limit).cloned().collect())
+    }
+
+    fn create_execution(&self, execution: &mut JobExecution) -> Result<()> {
+        let mut state = self.state();
+        let instance = &mut execution.instance;
+        if instance.id == 0 {
+            instance.id = state.instances.len() as i64 + 1;
+            state.instances.insert((instance.job.clone(), instance.key.clone()), instance.clone());
+            let identities = state.identities.entry(instance.job.clone()).or_default();
+            identities.insert(execution.parameters.identifying_names());
+        }
+        execution.id = state.executions.len() as i64 + 1;
+        state.executions.push(execution.clone());
+        Ok(())
+    }
+
+    fn save_execution(&self, execution: &JobExecution) -> Result<()> {
+        let mut state = self.state();
+        let stored = state.running(execution.id)?;
+        *stored = JobExecution { steps: std::mem::take(&mut stored.steps), ..execution.clone() };
+        Ok(())
+    }
+
+    fn create_step(&self, step: &mut StepExecution) -> Result<()> {
+        let mut state = self.state();
+        state.steps_created += 1;
+        step.id = state.steps_created;
+        state.running(step.job_execution)?.steps.push(step.clone());
+        Ok(())
+    }
+
+    fn save_step(
+        &self,
+        step: &StepExecution,
+        job_context: Option<&ExecutionContext>,
+        _: Durability,
+    ) -> Result<()> {
+        let mut state = self.state();
+        let stored = Some(state.step(step)?).filter(|stored| stored.status.is_running());
+        stored.ok_or_else(taken_over)?.clone_from(step);
+        if let Some(context) = job_context {
+            state.execution(step.job_execution)?.context.clone_from(context);
+        }
+        Ok(())
+    }
+
+    fn correct_step(&self, step: &StepExecution) -> Result<()> {
+        self.state().step(step)?.clone_from(step);
+        Ok(())
+    }
+
+    fn lives_in(&self, _: &mut dyn Session, _: &StepExecution) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn save_step_in(&self, _: &mut dyn Session, _: &StepExecution) -> Result<()> {
+        Err(Error::internal("the in-memory repository shares no transaction"))
+    }
+}
+
+struct MemoryLease {
+    repository: MemoryRepository,
+    instance: (String, String),
+}
+
+impl Lease for MemoryLease {
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn confirm(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Drop for MemoryLease {
+    fn drop(&mut self) {
+        self.repository.state().leased.remove(&self.instance);
+    }
+}
+
+/// A decider that holds checkpoints and nothing else.
+struct MemoryCheckpoints(MemoryRepository);
+
+impl Decider for MemoryCheckpoints {
+    fn name(&self) -> String {
+        "the in-memory repository".to_owned()
+    }
+
+    fn connect(&self) -> Result<Box<dyn Session>> {
+        Ok(Box::new(Self(self.0.clone())))
+    }
+}
+
+fn no_sql() -> Error {
+    Error::config("this step's checkpoint is in the in-memory repository, which runs no SQL")
+        .with_hint("name the step's database with `connection`")
+}
+
+impl Transaction for MemoryCheckpoints {
+    fn execute(&mut self, _: &str, _: &[Value]) -> Result<u64> {
+        Err(no_sql())
+    }
+
+    fn query(&mut self, _: &str, _: &[Value]) -> Result<Vec<Vec<Value>>> {
+        Err(no_sql())
+    }
+}
+
+impl Session for MemoryCheckpoints {
+    fn peek(&mut self, key: &StepKey) -> Result<Option<StoredCheckpoint>> {
+        Ok(self.0.state().checkpoints.get(&key.hash).cloned())
+    }
+
+    fn claim(&mut self, claim: &Claim<'_>) -> Result<Option<StoredCheckpoint>> {
+        let mut state = self.0.state();
+        let stored = state.checkpoints.entry(claim.key.hash.clone()).or_insert_with(|| {
+            let repository = claim.repository.to_owned();
+            StoredCheckpoint { repository, epoch: claim.epoch, sequence: 0, state: None }
+        });
+        Ok((stored.epoch == claim.epoch).then(|| {
+            stored.epoch += 1;
+            stored.clone()
+        }))
+    }
+
+    fn begin(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn commit(&mut self, decision: &Decision<'_>) -> Result<()> {
+        let mut state = self.0.state();
+        let stored = (state.checkpoints.get_mut(&decision.key.hash))
+            .filter(|stored| (stored.epoch, stored.sequence) == (decision.epoch, decision.sequence))
+            .ok_or_else(taken_over)?;
+        stored.repository = decision.repository.to_owned();
+        stored.sequence += 1;
+        stored.state = Some(decision.state.to_owned());
+        Ok(())
+    }
+
+    fn rollback(&mut self) -> Result<()> {
+        Ok(())
+    }
+}

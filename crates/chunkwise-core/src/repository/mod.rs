@@ -1,0 +1,115 @@
+//! Where executions are recorded, for those who write a repository or read one.
+
+mod memory;
+
+use std::sync::Arc;
+
+pub use self::memory::MemoryRepository;
+use crate::protocol::{Decider, Session};
+use crate::{Error, ExecutionContext, JobExecution, JobInstance, Result, StepExecution, class};
+
+/// Records instances and executions, and lets one process at a time run an instance.
+///
+/// An execution whose end is recorded is final: saving it again fails with
+/// [`class::FENCED`], which is how a run learns that it was taken over.
+pub trait Repository: Send + Sync + 'static {
+    /// A random id that this repository got when it was created. Checkpoints carry it.
+    fn id(&self) -> &str;
+
+    /// The repository as the decider of steps that write no database.
+    fn decider(&self) -> Arc<dyn Decider>;
+
+    /// Takes the right to run the instance with this job name and key, which need not exist yet.
+    /// An owner that is dead, or silent for too long, loses it.
+    fn lease(&self, job: &str, key: &str) -> Result<Leasing>;
+
+    /// The instance with this job name and key.
+    fn instance(&self, job: &str, key: &str) -> Result<Option<JobInstance>>;
+
+    /// Each set of identifying parameter names that some instance of `job` has.
+    fn identities(&self, job: &str) -> Result<Vec<Vec<String>>>;
+
+    /// The executions that `query` selects, with their steps, newest first.
+    fn executions(&self, query: &Query) -> Result<Vec<JobExecution>>;
+
+    /// Stores a new execution, and its instance if that is new, and gives them their ids.
+    fn create_execution(&self, execution: &mut JobExecution) -> Result<()>;
+
+    /// Saves a running execution's status, times, context and details, but not its steps.
+    fn save_execution(&self, execution: &JobExecution) -> Result<()>;
+
+    /// Stores a new step execution of a running job execution, and gives it its id.
+    fn create_step(&self, step: &mut StepExecution) -> Result<()>;
+
+    /// Saves a running step execution and, in the same transaction, the job context if one is given.
+    fn save_step(
+        &self,
+        step: &StepExecution,
+        job_context: Option<&ExecutionContext>,
+        durability: Durability,
+    ) -> Result<()>;
+
+    /// Overwrites a step execution that may have ended, when its checkpoint knows better.
+    fn correct_step(&self, step: &StepExecution) -> Result<()>;
+
+    /// Whether `session` reaches this repository's own row for `step`, and may change it.
+    fn lives_in(&self, session: &mut dyn Session, step: &StepExecution) -> Result<bool>;
+
+    /// Saves a running step execution as part of the open transaction of a session that the
+    /// repository [lives in](Repository::lives_in).
+    fn save_step_in(&self, session: &mut dyn Session, step: &StepExecution) -> Result<()>;
+
+    /// The execution with this id.
+    fn execution(&self, id: i64) -> Result<Option<JobExecution>> {
+        Ok(self.executions(&Query { id: Some(id), ..Query::default() })?.pop())
+    }
+}
+
+/// Selects job executions. The default selects all of them.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Query {
+    /// Only the one with this id.
+    pub id: Option<i64>,
+    /// Only those of the job with this name.
+    pub job: Option<String>,
+    /// Only those of the instance with this id.
+    pub instance: Option<i64>,
+    /// Only those with a lower id: the last id of one page gives the next.
+    pub before: Option<i64>,
+    /// At most so many.
+    pub limit: Option<usize>,
+}
+
+/// Whether a save must survive a power cut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Durability {
+    /// It must.
+    Durable,
+    /// It need not, because a checkpoint holds the same facts.
+    Lazy,
+}
+
+/// The answer to a request for a lease.
+pub enum Leasing {
+    /// The instance is the caller's until this is dropped.
+    Granted(Box<dyn Lease>),
+    /// A live process has it. The text says which.
+    Held(String),
+}
+
+/// The right to run one instance. It only decides who may try: safety comes from the checkpoint.
+pub trait Lease: Send + Sync {
+    /// Fails if the lease is known to be lost. It is called for each chunk, so it does no I/O.
+    fn check(&self) -> Result<()>;
+
+    /// Fails unless the lease was still held at some moment during the call.
+    fn confirm(&self) -> Result<()>;
+}
+
+/// The error of a run whose execution, lease or checkpoint another process has taken.
+pub fn taken_over() -> Error {
+    Error::new(class::FENCED, "another process has taken this run over").with_hint(
+        "this process changed nothing after that; `chunkwise history` shows the other run",
+    )
+}

@@ -1,0 +1,126 @@
+//! Steps: how they are defined, and how one execution of each kind runs.
+
+mod builder;
+mod chain;
+mod chunk;
+mod chunk_loop;
+mod execute;
+mod source;
+mod tasklet_loop;
+
+use std::sync::Arc;
+
+pub use self::builder::{ChunkBuilder, ItemsBuilder};
+pub(crate) use self::execute::execute;
+use self::tasklet_loop::TaskletWork;
+use crate::protocol::{Committer, Decider};
+use crate::{BatchStatus, ChunkContext, Repeat, Result, SavedState, Scope, Tasklet};
+
+/// Builds a part of a step anew for each step execution.
+type Factory<T> = Arc<dyn Fn(&Scope) -> Result<T> + Send + Sync>;
+
+/// Hands each step execution its own copy of `prototype`.
+fn copies<T: Clone + Send + 'static>(prototype: T) -> impl Fn(&Scope) -> Result<T> + Send + Sync {
+    // The lock spares components the need to be `Sync`.
+    let prototype = std::sync::Mutex::new(prototype);
+    move |_| Ok(prototype.lock().unwrap_or_else(std::sync::PoisonError::into_inner).clone())
+}
+
+/// What a step does between claiming its checkpoint and recording its end.
+trait Work: Send + Sync {
+    /// Runs until the step is COMPLETED or STOPPED.
+    fn run(&self, committer: &mut Committer<'_>) -> Result<BatchStatus>;
+
+    /// Checks that the input can be resumed at `position`.
+    fn verify(&self, _scope: &mut Scope, _position: &SavedState) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// One phase of a job, with a checkpoint of its own.
+#[derive(Clone)]
+#[must_use]
+pub struct Step {
+    name: String,
+    decider: Option<Factory<Arc<dyn Decider>>>,
+    work: Factory<Arc<dyn Work>>,
+}
+
+impl Step {
+    /// Begins a step that reads, processes and writes items, and commits after each `size` records.
+    pub fn chunk(name: impl Into<String>, size: usize) -> ChunkBuilder {
+        ChunkBuilder::new(name.into(), size)
+    }
+
+    /// A step that calls a copy of `tasklet` until it is finished.
+    pub fn tasklet(name: impl Into<String>, tasklet: impl Tasklet + Clone) -> Self {
+        let decider = tasklet.decider();
+        Self::tasklet_with(name, copies(tasklet)).deciding_in(decider)
+    }
+
+    /// A step that calls a closure until it is finished.
+    pub fn from_fn<F>(name: impl Into<String>, call: F) -> Self
+    where
+        F: FnMut(&mut ChunkContext<'_>) -> Result<Repeat> + Clone + Send + 'static,
+    {
+        Self::tasklet(name, call)
+    }
+
+    /// A step whose tasklet is built for each step execution. If the tasklet changes a database,
+    /// name it with [`connection`](Step::connection).
+    pub fn tasklet_with<T: Tasklet>(
+        name: impl Into<String>,
+        build: impl Fn(&Scope) -> Result<T> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(name.into(), TaskletWork(Arc::new(build)))
+    }
+
+    /// A step whose work, settings included, is defined when it starts. Its name and its
+    /// [`connection`](Step::connection) are needed earlier, so they are this step's own.
+    pub fn late(
+        name: impl Into<String>,
+        define: impl Fn(&Scope) -> Result<Step> + Send + Sync + 'static,
+    ) -> Self {
+        let work = Arc::new(move |scope: &Scope| (define(scope)?.work)(scope));
+        Self { name: name.into(), decider: None, work }
+    }
+
+    /// Keeps the checkpoint in `database`, and makes its transaction the chunk's. Without this it is
+    /// the database that the writer or tasklet names, or else the repository.
+    pub fn connection(self, database: impl Decider) -> Self {
+        self.deciding_in(Some(Arc::new(database)))
+    }
+
+    /// As [`connection`](Step::connection), for a database that depends on the job's parameters or
+    /// context. The step context is still empty then, since it comes out of that database.
+    pub fn connection_with<D: Decider>(
+        self,
+        build: impl Fn(&Scope) -> Result<D> + Send + Sync + 'static,
+    ) -> Self {
+        let decider: Factory<Arc<dyn Decider>> = Arc::new(move |scope| Ok(Arc::new(build(scope)?)));
+        Self { decider: Some(decider), ..self }
+    }
+
+    /// The step's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn new(name: String, work: impl Work + 'static) -> Self {
+        let work: Arc<dyn Work> = Arc::new(work);
+        Self { name, decider: None, work: Arc::new(move |_| Ok(work.clone())) }
+    }
+
+    fn deciding_in(self, decider: Option<Arc<dyn Decider>>) -> Self {
+        Self { decider: decider.map(|decider| Arc::new(copies(decider)) as _), ..self }
+    }
+
+    /// The step's own decider, if it has one.
+    pub(crate) fn decider(&self, scope: &Scope) -> Result<Option<Arc<dyn Decider>>> {
+        self.decider.as_ref().map(|build| build(scope)).transpose()
+    }
+
+    pub(crate) fn verify(&self, scope: &mut Scope, position: &SavedState) -> Result<()> {
+        (self.work)(scope)?.verify(scope, position)
+    }
+}

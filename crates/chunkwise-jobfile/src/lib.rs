@@ -1,0 +1,1 @@
+//! Turns chunkwise job files into checked jobs.

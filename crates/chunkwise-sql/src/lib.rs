@@ -1,0 +1,1 @@
+//! The repository, checkpoints and table writers of chunkwise on SQL databases.

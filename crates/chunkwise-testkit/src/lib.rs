@@ -1,0 +1,1 @@
+//! Conformance suites and fault injection for chunkwise jobs and components.
