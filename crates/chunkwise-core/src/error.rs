@@ -26,6 +26,8 @@ pub mod class {
     pub const NOT_NULL: &str = "data.constraint.not-null";
     /// A row refers to one that does not exist.
     pub const FOREIGN_KEY: &str = "data.constraint.foreign-key";
+    /// A trigger or procedure raised an error of its own, which may or may not be about the row.
+    pub const RAISED: &str = "raised";
     /// The database rolled the transaction back in favour of another.
     pub const DEADLOCK: &str = "transient.deadlock";
     /// A lock or a statement took too long.

@@ -1,1 +1,24 @@
 //! The repository, checkpoints and table writers of chunkwise on SQL databases.
+//!
+//! Each database has a feature and a folder, in which it implements one private `Connection` trait.
+//! Everything else is written once, against that trait.
+#![cfg(any(feature = "postgres", feature = "sqlite"))]
+
+mod connection;
+mod database;
+#[cfg(feature = "postgres")]
+mod postgres;
+mod repository;
+mod session;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+mod statement;
+mod table;
+mod tasklet;
+
+pub use self::connection::Dialect;
+pub use self::database::Database;
+pub use self::repository::{RepositorySettings, SqlRepository};
+pub use self::statement::Sql;
+pub use self::table::TableWriter;
+pub use self::tasklet::SqlTasklet;

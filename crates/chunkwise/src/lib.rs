@@ -1,1 +1,53 @@
 //! Batch jobs that land every record exactly once, however often they are killed.
+//!
+//! A [`Job`] is a sequence of [`Step`]s. A chunk step takes items from a [`Reader`], passes them
+//! through closures and [`Processor`]s, and gives them to a [`Writer`]. Each chunk commits together
+//! with the reader's position, so a [`Launcher`] that is given the same job and parameters again
+//! goes on from the last commit.
+//!
+//! ```
+//! # #[cfg(all(feature = "csv", feature = "sqlite"))]
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! use chunkwise::files::CsvReader;
+//! use chunkwise::sql::{Database, RepositorySettings, SqlRepository};
+//! use chunkwise::{BatchStatus, Job, JobParameters, Launcher, Row, Step, Type, Value};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # std::env::set_current_dir(&folder)?;
+//! std::fs::write("orders.csv", "id,status\n1,PAID\n2,CANCELLED\n")?;
+//! let shop = Database::parse("sqlite:shop.db")?;
+//!
+//! let load = Step::chunk("load", 10_000)
+//!     .reader(|scope| Ok(CsvReader::open(scope.path("input")?).types([("id", Type::Integer)])))
+//!     .filter(|Row(values)| values[1] != Value::from("CANCELLED"))
+//!     .writer(shop.table("orders").create(true));
+//! let job = Job::builder("import-orders").step(load).build()?;
+//!
+//! let launcher = Launcher::new(SqlRepository::open(&shop, RepositorySettings::default())?);
+//! let execution = launcher.run(&job, JobParameters::new().with("input", "orders.csv"))?;
+//! assert_eq!(execution.status, BatchStatus::Completed);
+//! assert_eq!(execution.steps[0].counters.written, 1);
+//! # Ok(())
+//! # }
+//! # #[cfg(not(all(feature = "csv", feature = "sqlite")))]
+//! # fn main() {}
+//! ```
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `csv` (default) | The CSV reader and writer. |
+//! | `sqlite` (default) | SQLite, bundled, as a repository and a target. |
+//! | `postgres` | PostgreSQL as a repository and a target. |
+//! | `expressions` | SQL expressions over rows. |
+//! | `jobfile` | TOML job files, and all of the above. |
+
+pub use chunkwise_core::*;
+#[cfg(feature = "csv")]
+pub use chunkwise_files as files;
+#[cfg(feature = "jobfile")]
+pub use chunkwise_jobfile as jobfile;
+pub use chunkwise_row::*;
+#[cfg(any(feature = "postgres", feature = "sqlite"))]
+pub use chunkwise_sql as sql;

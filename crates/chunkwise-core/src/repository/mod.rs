@@ -100,7 +100,7 @@ pub enum Leasing {
 
 /// The right to run one instance. It only decides who may try: safety comes from the checkpoint.
 pub trait Lease: Send + Sync {
-    /// Fails if the lease is known to be lost. It is called for each chunk, so it does no I/O.
+    /// Fails if the lease is known to be lost. It is called for each chunk, so it must be cheap.
     fn check(&self) -> Result<()>;
 
     /// Fails unless the lease was still held at some moment during the call.

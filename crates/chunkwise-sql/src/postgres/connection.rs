@@ -1,0 +1,209 @@
+//! One blocking connection to PostgreSQL.
+
+use std::time::Duration;
+
+use chunkwise_core::repository::Durability;
+use chunkwise_core::{Error, Result, Schema, Value};
+use futures_util::TryStreamExt;
+use futures_util::future::join_all;
+use tokio::runtime::{Builder, Handle, Runtime};
+use tokio_postgres::Client;
+
+use super::errors::{classify, lost};
+use super::values::{Received, Sent};
+use super::{Postgres, loader};
+use crate::Dialect;
+use crate::connection::{Connection, Loader, Statement, single};
+use crate::statement::numbered;
+use crate::table::TableName;
+
+/// Tells a backend from a later one with the same process id.
+const BACKEND: &str = "pid || '/' || extract(epoch FROM backend_start)";
+/// The advisory lock under which tables are created: "chunkwis" in ASCII.
+const DDL_LOCK: i64 = 0x6368_756e_6b77_6973;
+
+pub(super) struct PgConnection {
+    /// Before the runtime, so that it is dropped first and the runtime can still say goodbye.
+    client: Client,
+    runtime: Private,
+}
+
+/// A runtime that runs on the calling thread, so that a statement costs no switch of threads.
+struct Private(Option<Runtime>);
+
+impl Private {
+    fn run<T: Send>(&self, work: impl Future<Output = Result<T>> + Send) -> Result<T> {
+        let runtime = self.0.as_ref().ok_or_else(|| Error::internal("the connection is closed"))?;
+        if Handle::try_current().is_err() {
+            return runtime.block_on(work);
+        }
+        // tokio forbids blocking on one runtime from inside another.
+        let ended = std::thread::scope(|threads| threads.spawn(|| runtime.block_on(work)).join());
+        ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
+
+impl Drop for Private {
+    fn drop(&mut self) {
+        // One turn lets the driver send its goodbye, without which the server logs an error.
+        let _ = self.run(async {
+            tokio::task::yield_now().await;
+            Ok(())
+        });
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
+    }
+}
+
+impl PgConnection {
+    pub fn open(server: &Postgres) -> Result<Self> {
+        let runtime = Private(Some(Builder::new_current_thread().enable_all().build()?));
+        let config = &server.config;
+        // The driver's own limit covers only the socket, not a server that then stays silent.
+        let patience = config.get_connect_timeout().copied().unwrap_or_default();
+        let patience = patience.saturating_mul(config.get_hosts().len().max(1) as u32);
+        let client = runtime.run(async {
+            let connected =
+                tokio::time::timeout(patience, config.connect(server.tls.connector()?)).await;
+            let connected = connected.map_err(|_| lost("the server does not answer".to_owned()))?;
+            let (client, connection) = connected.map_err(classify)?;
+            tokio::spawn(connection);
+            Ok(client)
+        });
+        Ok(Self { client: client.map_err(|error| error.at(&server.name))?, runtime })
+    }
+
+    /// A connection whose locks end with the `lease`, should its process be paused.
+    pub fn open_for_repository(server: &Postgres, lease: Duration) -> Result<Self> {
+        let connection = Self::open(server)?;
+        let millis = lease.as_millis().min(i32::MAX as u128 / 2);
+        connection.script(&format!(
+            "SET idle_in_transaction_session_timeout = {millis}; SET lock_timeout = {};
+             SET default_transaction_isolation = 'read committed'",
+            (2 * millis).max(30_000)
+        ))?;
+        Ok(connection)
+    }
+
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    pub fn run<T: Send>(&self, work: impl Future<Output = Result<T>> + Send) -> Result<T> {
+        self.runtime.run(work)
+    }
+
+    fn script(&self, sql: &str) -> Result<()> {
+        self.run(async { self.client.batch_execute(sql).await.map_err(classify) })
+    }
+
+    /// Ends the backend that had this [`identity`](Connection::identity), if it is still there.
+    pub fn evict(&mut self, backend: &str) -> Result<()> {
+        let sql = format!(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+             WHERE {BACKEND} = ? AND pid <> pg_backend_pid()"
+        );
+        self.query(&sql, &[backend.into()]).map(drop)
+    }
+
+    /// Sends a statement in one round trip, hands each row to `each`, and returns the row count.
+    async fn send(
+        &self,
+        sql: &str,
+        values: &[Value],
+        mut each: impl FnMut(tokio_postgres::Row) -> Result<()>,
+    ) -> Result<u64> {
+        let values: Vec<_> = values.iter().map(|value| (Sent(value), Sent(value).ty())).collect();
+        let sql = numbered(sql, Dialect::Postgres);
+        let mut rows =
+            std::pin::pin!(self.client.query_typed_raw(&sql, values).await.map_err(classify)?);
+        while let Some(row) = rows.try_next().await.map_err(classify)? {
+            each(row)?;
+        }
+        Ok(rows.rows_affected().unwrap_or(0))
+    }
+}
+
+impl Connection for PgConnection {
+    fn dialect(&self) -> Dialect {
+        Dialect::Postgres
+    }
+
+    fn execute(&mut self, sql: &str, values: &[Value]) -> Result<u64> {
+        self.run(self.send(sql, values, |_| Ok(())))
+    }
+
+    fn query(&mut self, sql: &str, values: &[Value]) -> Result<Vec<Vec<Value>>> {
+        let mut rows = Vec::new();
+        self.run(self.send(sql, values, |row| {
+            let values = (0..row.len()).map(|at| row.try_get(at).map(|Received(value)| value));
+            rows.push(values.collect::<Result<_, _>>().map_err(classify)?);
+            Ok(())
+        }))?;
+        Ok(rows)
+    }
+
+    fn execute_all(&mut self, statements: &[Statement]) -> Result<Vec<u64>> {
+        let sent = statements
+            .iter()
+            .map(|statement| self.send(&statement.sql, &statement.values, |_| Ok(())));
+        let sent = join_all(sent);
+        self.run(async { sent.await.into_iter().collect() })
+    }
+
+    fn begin(&mut self, durability: Durability) -> Result<()> {
+        self.script(match durability {
+            Durability::Durable => "BEGIN",
+            Durability::Lazy => "BEGIN; SET LOCAL synchronous_commit = off",
+        })
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.script("COMMIT")
+    }
+
+    fn rollback(&mut self) -> Result<()> {
+        self.script("ROLLBACK")
+    }
+
+    fn create(&mut self, script: &str) -> Result<()> {
+        // One message is one transaction. Without the lock, two IF NOT EXISTS can both go ahead.
+        self.script(&format!("SELECT pg_advisory_xact_lock({DDL_LOCK});\n{script}"))
+    }
+
+    fn locate(&mut self, name: &str) -> Result<Option<String>> {
+        let sql = "SELECT format('%s.%I', relnamespace::regnamespace, relname)
+                   FROM pg_class WHERE oid = to_regclass(?)";
+        single(self.query(sql, &[name.into()])?)
+    }
+
+    fn seize(&mut self, owner: Option<&str>, claim: &Statement) -> Result<Vec<Vec<Value>>> {
+        // A paused owner holds the locks of its chunk's rows, and inside COPY no timeout frees them.
+        owner.map_or(Ok(()), |owner| self.evict(owner))?;
+        self.script(
+            "SET lock_timeout = '30s'; SET default_transaction_isolation = 'read committed'",
+        )?;
+        let claimed = self.query(&claim.sql, &claim.values)?;
+        self.script("RESET lock_timeout; RESET default_transaction_isolation")?;
+        Ok(claimed)
+    }
+
+    fn identity(&mut self) -> Result<Option<String>> {
+        single(
+            self.query(
+                &format!("SELECT {BACKEND} FROM pg_stat_get_activity(pg_backend_pid())"),
+                &[],
+            )?,
+        )
+    }
+
+    fn next_id(&mut self, sequence: &str) -> Result<i64> {
+        let id = single(self.query("SELECT nextval(?)", &[sequence.into()])?)?;
+        id.ok_or_else(|| Error::internal("a sequence gave no number"))
+    }
+
+    fn loader(&mut self, table: &TableName, schema: &Schema) -> Result<Option<Box<dyn Loader>>> {
+        loader::plan(self, table, schema)
+    }
+}

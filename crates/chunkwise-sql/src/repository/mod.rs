@@ -1,0 +1,209 @@
+//! The repository in Spring Batch's tables, with a few of our own beside them.
+
+mod read;
+mod tables;
+mod write;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use chunkwise_core::protocol::{Decider, Session};
+use chunkwise_core::repository::{Durability, Leasing, Query, Repository, taken_over};
+use chunkwise_core::{
+    Error, ExecutionContext, JobExecution, JobInstance, Result, StepExecution, class,
+};
+use md5::{Digest, Md5};
+
+pub use self::tables::RepositorySettings;
+use self::tables::{SCHEMA_VERSION, Tables};
+use crate::Database;
+use crate::connection::{Connection, Fields, Statement};
+use crate::session::SqlSession;
+
+/// Records executions in a SQL database.
+pub struct SqlRepository {
+    database: Database,
+    settings: RepositorySettings,
+    tables: Tables,
+    id: String,
+    connection: Mutex<Box<dyn Connection>>,
+}
+
+impl SqlRepository {
+    /// Opens the repository in `database`, and creates its tables if they are missing.
+    pub fn open(database: &Database, settings: RepositorySettings) -> Result<Self> {
+        let connection = database.driver.connect_repository(settings.lease)?;
+        let created = Self::on(connection, database, settings, true).map_err(|e| e.at(database))?;
+        created.ok_or_else(|| Error::config("the repository's tables have vanished").at(database))
+    }
+
+    /// Opens the repository in `database` if there is one, and creates nothing.
+    pub fn open_existing(
+        database: &Database,
+        settings: RepositorySettings,
+    ) -> Result<Option<Self>> {
+        if database.driver.is_absent() {
+            return Ok(None);
+        }
+        let connection = database.driver.connect_repository(settings.lease)?;
+        Self::on(connection, database, settings, false).map_err(|error| error.at(database))
+    }
+
+    fn on(
+        mut connection: Box<dyn Connection>,
+        database: &Database,
+        settings: RepositorySettings,
+        create: bool,
+    ) -> Result<Option<Self>> {
+        let dialect = database.dialect();
+        let mut tables = Tables::new(&settings, dialect)?;
+        if create && connection.locate(&tables.own("REPOSITORY"))?.is_none() {
+            let mut ddl = tables.ddl();
+            // Asking to create a schema takes a right that using one does not.
+            if let Some((exists, create)) = settings.schema_statements()
+                && connection.query(&exists.sql, &exists.values)?.is_empty()
+            {
+                ddl.insert_str(0, &create);
+            }
+            connection.create(&ddl).map_err(|error| {
+                let hint = "`chunkwise schema sql` prints them for someone who may create them";
+                error.about("cannot create the repository's tables").with_hint(hint)
+            })?;
+        }
+        let Some(located) = connection.locate(&tables.own("REPOSITORY"))? else { return Ok(None) };
+        tables.pin_schema(&located);
+        let row =
+            connection.query(&format!("SELECT ID, SCHEMA_VERSION FROM {located}"), &[])?.pop();
+        let mut row = Fields::of(row.ok_or_else(|| Error::config(format!("{located} is empty")))?);
+        let (id, version) = (row.take()?, row.count()?);
+        if version > SCHEMA_VERSION {
+            return Err(Error::config(format!(
+                "the repository has schema version {version}, which is newer than this release's {SCHEMA_VERSION}"
+            ))
+            .with_hint("upgrade chunkwise"));
+        }
+        let database = Database { checkpoint_table: tables.own("CHECKPOINT"), ..database.clone() };
+        Ok(Some(Self { database, settings, tables, id, connection: Mutex::new(connection) }))
+    }
+
+    /// Runs `work`, and once more on a new connection if the old one turns out to be lost.
+    /// It must therefore be safe to repeat.
+    fn with<T>(&self, mut work: impl FnMut(&mut dyn Connection) -> Result<T>) -> Result<T> {
+        let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let outcome = match work(&mut **connection) {
+            Err(error) if error.is(class::CONNECTION) => {
+                self.database.driver.connect_repository(self.settings.lease).and_then(|fresh| {
+                    *connection = fresh;
+                    work(&mut **connection)
+                })
+            }
+            outcome => outcome,
+        };
+        outcome.map_err(|error| error.at(format_args!("the repository in {}", self.database)))
+    }
+
+    /// Commits the statements that `plan` gives, each of which must change a row.
+    fn transact(
+        &self,
+        durability: Durability,
+        mut plan: impl FnMut(&mut dyn Connection) -> Result<Vec<Statement>>,
+    ) -> Result<()> {
+        self.with(|connection| {
+            let outcome = connection.begin(durability).and_then(|()| {
+                let statements = plan(connection)?;
+                match connection.execute_all(&statements)?.contains(&0) {
+                    true => Err(taken_over()),
+                    false => connection.commit(),
+                }
+            });
+            if outcome.is_err()
+                && let Err(also) = connection.rollback()
+            {
+                tracing::debug!("the repository's rollback failed too: {also}");
+            }
+            outcome
+        })
+    }
+}
+
+impl Repository for SqlRepository {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn decider(&self) -> Arc<dyn Decider> {
+        Arc::new(self.database.clone())
+    }
+
+    fn lease(&self, job: &str, key: &str) -> Result<Leasing> {
+        let key = Md5::digest([&self.id, job, key].join("\0")).into();
+        self.database.driver.lease(&self.tables.own("LEASE"), key, self.settings.lease)
+    }
+
+    fn instance(&self, job: &str, key: &str) -> Result<Option<JobInstance>> {
+        self.with(|connection| self.tables.instance(connection, job, key))
+    }
+
+    fn identities(&self, job: &str) -> Result<Vec<Vec<String>>> {
+        self.with(|connection| self.tables.identities(connection, job))
+    }
+
+    fn executions(&self, query: &Query) -> Result<Vec<JobExecution>> {
+        self.with(|connection| self.tables.executions(connection, query))
+    }
+
+    fn create_execution(&self, execution: &mut JobExecution) -> Result<()> {
+        self.transact(Durability::Durable, |connection| {
+            self.tables.insert_execution(connection, execution)
+        })
+    }
+
+    fn save_execution(&self, execution: &JobExecution) -> Result<()> {
+        self.transact(Durability::Durable, |_| self.tables.update_execution(execution))
+    }
+
+    fn create_step(&self, step: &mut StepExecution) -> Result<()> {
+        self.transact(Durability::Durable, |connection| self.tables.insert_step(connection, step))
+    }
+
+    fn save_step(
+        &self,
+        step: &StepExecution,
+        job_context: Option<&ExecutionContext>,
+        durability: Durability,
+    ) -> Result<()> {
+        self.transact(durability, |_| {
+            let mut statements = self.tables.update_running_step(step)?;
+            if let Some(context) = job_context {
+                statements.push(self.tables.update_context("JOB", step.job_execution, context)?);
+            }
+            Ok(statements)
+        })
+    }
+
+    fn correct_step(&self, step: &StepExecution) -> Result<()> {
+        self.transact(Durability::Durable, |_| self.tables.update_step(step))
+    }
+
+    fn lives_in(&self, session: &mut dyn Session, step: &StepExecution) -> Result<bool> {
+        let Some(SqlSession { connection, .. }) = SqlSession::within(session) else {
+            return Ok(false);
+        };
+        if connection.dialect() != self.database.dialect() {
+            return Ok(false);
+        }
+        // No URL can tell, but only this very database holds a row that was made a moment ago.
+        let probe = self.tables.touch_step(step, &self.id);
+        let found = connection.locate(&self.tables.own("REPOSITORY")).and_then(|table| {
+            Ok(table.is_some() && connection.execute(&probe.sql, &probe.values)? == 1)
+        });
+        // A role without the rights keeps the mirror apart.
+        found.or_else(|error| if error.is(class::CONFIG) { Ok(false) } else { Err(error) })
+    }
+
+    fn save_step_in(&self, session: &mut dyn Session, step: &StepExecution) -> Result<()> {
+        let session =
+            SqlSession::within(session).ok_or_else(|| Error::internal("not a SQL session"))?;
+        session.with_checkpoint = self.tables.update_running_step(step)?;
+        Ok(())
+    }
+}

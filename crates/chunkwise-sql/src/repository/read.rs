@@ -1,0 +1,195 @@
+//! The queries that load executions.
+
+use std::collections::BTreeMap;
+
+use chunkwise_core::repository::Query;
+use chunkwise_core::spring::parse_stored;
+use chunkwise_core::{
+    BatchStatus, Error, ExitStatus, JobExecution, JobInstance, JobParameters, Result,
+    StepExecution, Times, Value,
+};
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+use serde::de::DeserializeOwned;
+
+use super::tables::Tables;
+use crate::connection::{Connection, Fields, single};
+
+/// What jobs and steps have in common, in the order in which `read_state` takes it.
+const STATE: &str =
+    "e.STATUS, e.EXIT_CODE, e.EXIT_MESSAGE, e.CREATE_TIME, e.START_TIME, e.END_TIME,
+    e.LAST_UPDATED, COALESCE(c.SERIALIZED_CONTEXT, c.SHORT_CONTEXT), d.DETAILS";
+
+impl Tables {
+    pub fn instance(
+        &self,
+        connection: &mut dyn Connection,
+        job: &str,
+        key: &str,
+    ) -> Result<Option<JobInstance>> {
+        let table = self.batch("JOB_INSTANCE");
+        let sql = format!("SELECT JOB_INSTANCE_ID FROM {table} WHERE JOB_NAME = ? AND JOB_KEY = ?");
+        let id = single(connection.query(&sql, &[job.into(), key.into()])?)?;
+        Ok(id.map(|id| instance(id, job.to_owned(), key.to_owned())))
+    }
+
+    pub fn identities(
+        &self,
+        connection: &mut dyn Connection,
+        job: &str,
+    ) -> Result<Vec<Vec<String>>> {
+        let sql =
+            format!("SELECT PARAMETER_NAMES FROM {} WHERE JOB_NAME = ?", self.own("IDENTITY"));
+        let rows = connection.query(&sql, &[job.into()])?;
+        rows.into_iter().map(|row| json(&mut Fields::of(row))).collect()
+    }
+
+    pub fn executions(
+        &self,
+        connection: &mut dyn Connection,
+        query: &Query,
+    ) -> Result<Vec<JobExecution>> {
+        let filters = [
+            ("e.JOB_EXECUTION_ID = ?", Value::from(query.id)),
+            ("i.JOB_NAME = ?", query.job.as_deref().into()),
+            ("e.JOB_INSTANCE_ID = ?", query.instance.into()),
+            ("e.JOB_EXECUTION_ID < ?", query.before.into()),
+        ];
+        let (conditions, values): (String, Vec<_>) = (filters.into_iter())
+            .filter(|(_, value)| !value.is_null())
+            .map(|(condition, value)| (format!(" AND {condition}"), value))
+            .unzip();
+        let sql = format!(
+            "SELECT e.JOB_EXECUTION_ID, i.JOB_INSTANCE_ID, i.JOB_NAME, i.JOB_KEY, {STATE} FROM {}
+             JOIN {} i ON i.JOB_INSTANCE_ID = e.JOB_INSTANCE_ID
+             WHERE 1 = 1{conditions} ORDER BY e.JOB_EXECUTION_ID DESC LIMIT {}",
+            self.with_json("JOB"),
+            self.batch("JOB_INSTANCE"),
+            query.limit.and_then(|limit| i64::try_from(limit).ok()).unwrap_or(i64::MAX)
+        );
+        let mut executions = BTreeMap::new();
+        for row in connection.query(&sql, &values)? {
+            let execution = job_execution(&mut Fields::of(row))?;
+            executions.insert(execution.id, execution);
+        }
+        let ids: Vec<_> = executions.keys().map(i64::to_string).collect();
+        for ids in ids.chunks(500) {
+            self.add_parameters(connection, &ids.join(", "), &mut executions)?;
+            self.add_steps(connection, &ids.join(", "), &mut executions)?;
+        }
+        Ok(executions.into_values().rev().collect())
+    }
+
+    fn add_parameters(
+        &self,
+        connection: &mut dyn Connection,
+        ids: &str,
+        executions: &mut BTreeMap<i64, JobExecution>,
+    ) -> Result<()> {
+        let sql = format!(
+            "SELECT JOB_EXECUTION_ID, PARAMETER_NAME, PARAMETER_TYPE, PARAMETER_VALUE, IDENTIFYING
+             FROM {} WHERE JOB_EXECUTION_ID IN ({ids})",
+            self.batch("JOB_EXECUTION_PARAMS")
+        );
+        for mut row in connection.query(&sql, &[])?.into_iter().map(Fields::of) {
+            let Some(execution) = executions.get_mut(&row.take()?) else { continue };
+            let name: String = row.take()?;
+            let value = parse_stored(&row.take::<String>()?, &text(&mut row)?)?;
+            let others = std::mem::take(&mut execution.parameters);
+            execution.parameters = match row.take()? {
+                true => others.with(name, value),
+                false => others.with_non_identifying(name, value),
+            };
+        }
+        Ok(())
+    }
+
+    fn add_steps(
+        &self,
+        connection: &mut dyn Connection,
+        ids: &str,
+        executions: &mut BTreeMap<i64, JobExecution>,
+    ) -> Result<()> {
+        let sql = format!(
+            "SELECT e.JOB_EXECUTION_ID, e.STEP_NAME, e.STEP_EXECUTION_ID, {STATE},
+                 e.READ_COUNT, e.WRITE_COUNT, e.FILTER_COUNT, e.READ_SKIP_COUNT,
+                 e.PROCESS_SKIP_COUNT, e.WRITE_SKIP_COUNT, e.COMMIT_COUNT, e.ROLLBACK_COUNT
+             FROM {} WHERE e.JOB_EXECUTION_ID IN ({ids})
+             ORDER BY e.JOB_EXECUTION_ID, e.STEP_EXECUTION_ID",
+            self.with_json("STEP")
+        );
+        for row in connection.query(&sql, &[])? {
+            let step = step_execution(&mut Fields::of(row))?;
+            if let Some(execution) = executions.get_mut(&step.job_execution) {
+                execution.steps.push(step);
+            }
+        }
+        Ok(())
+    }
+
+    /// The executions of a `JOB` or `STEP` as `e`, with their contexts as `c` and details as `d`.
+    fn with_json(&self, kind: &str) -> String {
+        let id = format!("{kind}_EXECUTION_ID");
+        format!(
+            "{} e LEFT JOIN {} c ON c.{id} = e.{id} LEFT JOIN {} d ON d.{id} = e.{id}",
+            self.batch(&format!("{kind}_EXECUTION")),
+            self.batch(&format!("{kind}_EXECUTION_CONTEXT")),
+            self.own(&format!("{kind}_DETAILS")),
+        )
+    }
+}
+
+fn instance(id: i64, job: String, key: String) -> JobInstance {
+    let mut instance = JobInstance::new(job, key);
+    instance.id = id;
+    instance
+}
+
+fn job_execution(row: &mut Fields) -> Result<JobExecution> {
+    let id = row.take()?;
+    let instance = instance(row.take()?, row.take()?, row.take()?);
+    let mut execution = JobExecution::new(instance, JobParameters::new(), Timestamp::UNIX_EPOCH);
+    execution.id = id;
+    (execution.status, execution.exit) = read_state(row, &mut execution.times)?;
+    (execution.context, execution.details) = (json(row)?, json(row)?);
+    Ok(execution)
+}
+
+fn step_execution(row: &mut Fields) -> Result<StepExecution> {
+    let mut step = StepExecution::new(row.take()?, row.take::<String>()?, Timestamp::UNIX_EPOCH);
+    step.id = row.take()?;
+    (step.status, step.exit) = read_state(row, &mut step.times)?;
+    (step.context, step.details) = (json(row)?, json(row)?);
+    let counters = &mut step.counters;
+    (counters.read, counters.written, counters.filtered) =
+        (row.count()?, row.count()?, row.count()?);
+    (counters.read_skips, counters.process_skips) = (row.count()?, row.count()?);
+    (counters.write_skips, counters.commits, counters.rollbacks) =
+        (row.count()?, row.count()?, row.count()?);
+    Ok(step)
+}
+
+fn read_state(row: &mut Fields, times: &mut Times) -> Result<(BatchStatus, ExitStatus)> {
+    let status = text(row)?.parse()?;
+    let exit = ExitStatus::new(text(row)?).described(text(row)?);
+    times.created = time(row)?.unwrap_or_default();
+    (times.started, times.ended) = (time(row)?, time(row)?);
+    times.updated = time(row)?.unwrap_or(times.created);
+    Ok((status, exit))
+}
+
+fn text(row: &mut Fields) -> Result<String> {
+    Ok(row.take::<Option<String>>()?.unwrap_or_default())
+}
+
+fn time(row: &mut Fields) -> Result<Option<Timestamp>> {
+    let instant = row.take::<Option<DateTime>>()?.map(|utc| Offset::UTC.to_timestamp(utc));
+    instant.transpose().map_err(|error| Error::config(format!("a stored time is damaged: {error}")))
+}
+
+fn json<T: DeserializeOwned + Default>(row: &mut Fields) -> Result<T> {
+    let Some(text) = row.take::<Option<String>>()? else { return Ok(T::default()) };
+    serde_json::from_str(&text)
+        .map_err(|error| Error::config(format!("stored JSON is damaged: {error}")))
+}

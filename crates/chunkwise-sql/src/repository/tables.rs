@@ -1,0 +1,161 @@
+//! The names and the DDL of the repository's tables.
+
+use std::time::Duration;
+
+use chunkwise_core::{Error, Result};
+
+use crate::Dialect;
+use crate::connection::{Statement, quoted};
+use crate::session::checkpoint_ddl;
+
+pub(super) const SCHEMA_VERSION: u64 = 1;
+const DEFAULT_PREFIX: &str = "BATCH_";
+/// With the longest name behind it, a prefix stays within PostgreSQL's 63 bytes.
+const MAX_PREFIX: usize = 32;
+
+/// Where in its database a repository lies, and how long its leases last.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct RepositorySettings {
+    prefix: String,
+    schema: Option<String>,
+    pub(super) lease: Duration,
+}
+
+impl Default for RepositorySettings {
+    fn default() -> Self {
+        Self { prefix: DEFAULT_PREFIX.to_owned(), schema: None, lease: Duration::from_secs(15) }
+    }
+}
+
+impl RepositorySettings {
+    /// What the names of Spring Batch's tables begin with, instead of `BATCH_`. Any other prefix also
+    /// stands before the `CHUNKWISE_` of our own tables, so that repositories can share a schema.
+    pub fn table_prefix(self, prefix: impl Into<String>) -> Self {
+        Self { prefix: prefix.into(), ..self }
+    }
+
+    /// The PostgreSQL schema that holds the tables, instead of the connection's own.
+    pub fn schema(self, schema: impl Into<String>) -> Self {
+        Self { schema: Some(schema.into()), ..self }
+    }
+
+    /// How long a silent process keeps its run on PostgreSQL, instead of 15 seconds.
+    pub fn lease(self, lease: Duration) -> Self {
+        Self { lease, ..self }
+    }
+
+    /// The script that creates the repository. Running it twice does no harm.
+    pub fn ddl(&self, dialect: Dialect) -> Result<String> {
+        let tables = Tables::new(self, dialect)?.ddl();
+        Ok(self.schema_statements().map(|(_, create)| create).unwrap_or_default() + &tables)
+    }
+
+    /// The script that creates what a step needs in a database that it writes.
+    pub fn target_ddl() -> String {
+        checkpoint_ddl("chunkwise_checkpoint")
+    }
+
+    /// A query that finds the schema, and the statement that creates it.
+    pub(super) fn schema_statements(&self) -> Option<(Statement, String)> {
+        let schema = self.schema.as_deref()?;
+        let exists = "SELECT 1 FROM pg_namespace WHERE nspname = ?".to_owned();
+        let create = format!("CREATE SCHEMA IF NOT EXISTS {};\n\n", quoted(schema));
+        Some((Statement::new(exists, [schema.into()]), create))
+    }
+}
+
+pub(super) struct Tables {
+    dialect: Dialect,
+    /// Empty, or a quoted name and a dot.
+    schema: String,
+    prefix: String,
+    /// Empty for the default prefix, whose names are exactly Spring Batch's.
+    distinction: String,
+}
+
+impl Tables {
+    pub fn new(settings: &RepositorySettings, dialect: Dialect) -> Result<Self> {
+        let prefix = settings.prefix.clone();
+        let plain = prefix.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_');
+        if !plain
+            || !(1..=MAX_PREFIX).contains(&prefix.len())
+            || prefix.as_bytes()[0].is_ascii_digit()
+        {
+            return Err(Error::config(format!(
+                "a table prefix is a letter and then letters, digits or `_`, {MAX_PREFIX} at most: `{prefix}`"
+            )));
+        }
+        if settings.schema.is_some() && dialect == Dialect::Sqlite {
+            return Err(
+                Error::config("SQLite has no schemas").with_hint("use a table prefix instead")
+            );
+        }
+        let schema = settings.schema.as_deref().map(|name| quoted(name) + ".").unwrap_or_default();
+        let is_default = prefix.eq_ignore_ascii_case(DEFAULT_PREFIX);
+        let distinction = if is_default { String::new() } else { prefix.clone() };
+        Ok(Self { dialect, schema, prefix, distinction })
+    }
+
+    /// Takes the schema from the full name of one table, so that the names mean the same on a
+    /// step's connection, whose search path may differ.
+    pub fn pin_schema(&mut self, located: &str) {
+        if let Some(dot) = located.rfind('.') {
+            self.schema = located[..=dot].to_owned();
+        }
+    }
+
+    /// One of Spring Batch's tables or sequences.
+    pub fn batch(&self, name: &str) -> String {
+        format!("{}{}{name}", self.schema, self.prefix)
+    }
+
+    /// One of our own tables.
+    pub fn own(&self, name: &str) -> String {
+        format!("{}{}CHUNKWISE_{name}", self.schema, self.distinction)
+    }
+
+    pub fn ddl(&self) -> String {
+        let template = include_str!("tables.sql");
+        let ([int, serial, code, text, random], sequence, rest) = match self.dialect {
+            Dialect::Postgres => (
+                [
+                    "BIGINT",
+                    "",
+                    "VARCHAR(2500)",
+                    "TEXT",
+                    "md5(random()::text || clock_timestamp()::text)",
+                ],
+                "CREATE SEQUENCE IF NOT EXISTS {batch}{name} MAXVALUE 9223372036854775807 NO CYCLE;\n",
+                LEASE_DDL,
+            ),
+            Dialect::Sqlite => (
+                ["INTEGER", " AUTOINCREMENT", "VARCHAR(100)", "CLOB", "lower(hex(randomblob(16)))"],
+                "CREATE TABLE IF NOT EXISTS {batch}{name} (ID INTEGER PRIMARY KEY AUTOINCREMENT);\n",
+                "",
+            ),
+        };
+        let sequences = ["JOB_INSTANCE_SEQ", "JOB_EXECUTION_SEQ", "STEP_EXECUTION_SEQ"];
+        let sequences = sequences.map(|name| sequence.replace("{name}", name)).concat();
+        [template, &sequences, rest, &checkpoint_ddl("{own}CHECKPOINT")]
+            .join("\n")
+            .replace("{int}", int)
+            .replace("{serial}", serial)
+            .replace("{code}", code)
+            .replace("{text}", text)
+            .replace("{random}", random)
+            .replace("{version}", &SCHEMA_VERSION.to_string())
+            .replace("{distinction}", &self.distinction)
+            .replace("{own}", &self.own(""))
+            .replace("{batch}", &self.batch(""))
+    }
+}
+
+const LEASE_DDL: &str = "CREATE TABLE IF NOT EXISTS {own}LEASE (
+    LEASE_KEY VARCHAR(32) NOT NULL PRIMARY KEY,
+    TOKEN BIGINT NOT NULL,
+    HOLDER TEXT NOT NULL,
+    BACKEND TEXT NOT NULL,
+    EXPIRES TIMESTAMPTZ NOT NULL
+);
+";

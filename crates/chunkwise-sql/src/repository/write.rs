@@ -1,0 +1,275 @@
+//! The statements that store executions.
+
+use chunkwise_core::spring::{java_class, stored_text};
+use chunkwise_core::{
+    BatchStatus, Error, ExecutionContext, ExitStatus, JobExecution, Result, StepExecution, Times,
+    Type, Value,
+};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::tables::Tables;
+use crate::connection::{Connection, Statement, count};
+
+/// The width of Spring Batch's text columns.
+const WIDTH: usize = 2500;
+const RUNNING: &str = "STATUS IN ('STARTING', 'STARTED', 'STOPPING')";
+
+type Columns = Vec<(&'static str, Value)>;
+
+impl Tables {
+    pub fn insert_execution(
+        &self,
+        connection: &mut dyn Connection,
+        execution: &mut JobExecution,
+    ) -> Result<Vec<Statement>> {
+        if self.is_stored(connection, "JOB", execution.id)? {
+            return Ok(Vec::new());
+        }
+        let mut statements = Vec::new();
+        let instance = &mut execution.instance;
+        if self.instance(connection, &instance.job, &instance.key)?.is_none() {
+            instance.id = connection.next_id(&self.batch("JOB_INSTANCE_SEQ"))?;
+            let job = Value::from(instance.job.as_str());
+            let columns = vec![
+                ("JOB_INSTANCE_ID", instance.id.into()),
+                ("VERSION", 0.into()),
+                ("JOB_NAME", job.clone()),
+                ("JOB_KEY", instance.key.as_str().into()),
+            ];
+            statements.push(insert(self.batch("JOB_INSTANCE"), columns));
+            let sql = format!(
+                "INSERT INTO {} VALUES (?, ?) ON CONFLICT DO NOTHING",
+                self.own("IDENTITY")
+            );
+            connection
+                .execute(&sql, &[job, json(&execution.parameters.identifying_names())?.into()])?;
+        }
+        execution.id = connection.next_id(&self.batch("JOB_EXECUTION_SEQ"))?;
+        let id = ("JOB_EXECUTION_ID", Value::from(execution.id));
+        let mut columns = state(execution.status, &execution.exit, &execution.times);
+        columns.extend([
+            id.clone(),
+            ("VERSION", 0.into()),
+            ("JOB_INSTANCE_ID", instance.id.into()),
+        ]);
+        statements.push(insert(self.batch("JOB_EXECUTION"), columns));
+        for (name, parameter) in execution.parameters.iter() {
+            let columns = vec![
+                id.clone(),
+                ("PARAMETER_NAME", name.into()),
+                ("PARAMETER_TYPE", java_class(parameter.value.ty().unwrap_or(Type::Text)).into()),
+                ("PARAMETER_VALUE", stored_text(&parameter.value).into()),
+                ("IDENTIFYING", if parameter.identifying { "Y" } else { "N" }.into()),
+            ];
+            statements.push(insert(self.batch("JOB_EXECUTION_PARAMS"), columns));
+        }
+        statements.extend(self.insert_json("JOB", id, &execution.context, &execution.details)?);
+        Ok(statements)
+    }
+
+    pub fn update_execution(&self, execution: &JobExecution) -> Result<Vec<Statement>> {
+        let columns = state(execution.status, &execution.exit, &execution.times);
+        let row = self.update_row("JOB", execution.id, columns);
+        Ok(vec![
+            unless_ended(row, execution.status, &execution.times),
+            self.update_context("JOB", execution.id, &execution.context)?,
+            self.update_details("JOB", execution.id, &execution.details)?,
+        ])
+    }
+
+    pub fn insert_step(
+        &self,
+        connection: &mut dyn Connection,
+        step: &mut StepExecution,
+    ) -> Result<Vec<Statement>> {
+        if self.is_stored(connection, "STEP", step.id)? {
+            return Ok(Vec::new());
+        }
+        step.id = connection.next_id(&self.batch("STEP_EXECUTION_SEQ"))?;
+        let updated = vec![("LAST_UPDATED", time(Some(step.times.updated)))];
+        let mut job_is_running = self.update_row("JOB", step.job_execution, updated);
+        job_is_running.sql += &format!(" AND {RUNNING}");
+        let id = ("STEP_EXECUTION_ID", Value::from(step.id));
+        let mut columns = step_state(step);
+        columns.extend([
+            id.clone(),
+            ("VERSION", 0.into()),
+            ("STEP_NAME", step.name.as_str().into()),
+            ("JOB_EXECUTION_ID", step.job_execution.into()),
+        ]);
+        let mut statements = vec![job_is_running, insert(self.batch("STEP_EXECUTION"), columns)];
+        statements.extend(self.insert_json("STEP", id, &step.context, &step.details)?);
+        Ok(statements)
+    }
+
+    pub fn update_step(&self, step: &StepExecution) -> Result<Vec<Statement>> {
+        Ok(vec![
+            self.update_row("STEP", step.id, step_state(step)),
+            self.update_context("STEP", step.id, &step.context)?,
+            self.update_details("STEP", step.id, &step.details)?,
+        ])
+    }
+
+    pub fn update_running_step(&self, step: &StepExecution) -> Result<Vec<Statement>> {
+        let mut statements = self.update_step(step)?;
+        let row = unless_ended(statements.remove(0), step.status, &step.times);
+        statements.insert(0, row);
+        Ok(statements)
+    }
+
+    /// Changes nothing, and finds a row only in the repository that holds `step`.
+    pub fn touch_step(&self, step: &StepExecution, repository: &str) -> Statement {
+        let sql = format!(
+            "UPDATE {} SET VERSION = VERSION WHERE STEP_EXECUTION_ID = ? AND CREATE_TIME = ?
+             AND EXISTS (SELECT 1 FROM {} WHERE ID = ?)",
+            self.batch("STEP_EXECUTION"),
+            self.own("REPOSITORY")
+        );
+        Statement::new(sql, [step.id.into(), time(Some(step.times.created)), repository.into()])
+    }
+
+    /// `kind` is `JOB` or `STEP`, here and below.
+    pub fn update_context(
+        &self,
+        kind: &str,
+        id: i64,
+        context: &ExecutionContext,
+    ) -> Result<Statement> {
+        Ok(update(
+            self.batch(&format!("{kind}_EXECUTION_CONTEXT")),
+            kind,
+            id,
+            context_columns(context)?,
+        ))
+    }
+
+    fn update_details(&self, kind: &str, id: i64, details: &impl Serialize) -> Result<Statement> {
+        Ok(update(
+            self.own(&format!("{kind}_DETAILS")),
+            kind,
+            id,
+            vec![("DETAILS", json(details)?.into())],
+        ))
+    }
+
+    fn update_row(&self, kind: &str, id: i64, columns: Columns) -> Statement {
+        let table = self.batch(&format!("{kind}_EXECUTION"));
+        let (assignments, values) = assignments(columns, id);
+        let sql = format!(
+            "UPDATE {table} SET VERSION = VERSION + 1, {assignments} WHERE {kind}_EXECUTION_ID = ?"
+        );
+        Statement::new(sql, values)
+    }
+
+    fn insert_json(
+        &self,
+        kind: &str,
+        id: (&'static str, Value),
+        context: &ExecutionContext,
+        details: &impl Serialize,
+    ) -> Result<[Statement; 2]> {
+        let mut context = context_columns(context)?;
+        context.push(id.clone());
+        Ok([
+            insert(self.batch(&format!("{kind}_EXECUTION_CONTEXT")), context),
+            insert(
+                self.own(&format!("{kind}_DETAILS")),
+                vec![id, ("DETAILS", json(details)?.into())],
+            ),
+        ])
+    }
+
+    /// Whether an earlier try, whose reply was lost, has already stored the row with this id.
+    fn is_stored(&self, connection: &mut dyn Connection, kind: &str, id: i64) -> Result<bool> {
+        let table = self.batch(&format!("{kind}_EXECUTION"));
+        let sql = format!("SELECT 1 FROM {table} WHERE {kind}_EXECUTION_ID = ?");
+        Ok(id != 0 && !connection.query(&sql, &[id.into()])?.is_empty())
+    }
+}
+
+fn insert(table: String, columns: Columns) -> Statement {
+    let (names, values): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
+    let marks = vec!["?"; values.len()].join(", ");
+    Statement::new(format!("INSERT INTO {table} ({}) VALUES ({marks})", names.join(", ")), values)
+}
+
+fn update(table: String, kind: &str, id: i64, columns: Columns) -> Statement {
+    let (assignments, values) = assignments(columns, id);
+    Statement::new(
+        format!("UPDATE {table} SET {assignments} WHERE {kind}_EXECUTION_ID = ?"),
+        values,
+    )
+}
+
+fn assignments(columns: Columns, id: i64) -> (String, Vec<Value>) {
+    let (names, mut values): (Vec<_>, Vec<_>) =
+        columns.into_iter().map(|(name, value)| (format!("{name} = ?"), value)).unzip();
+    values.push(id.into());
+    (names.join(", "), values)
+}
+
+/// Lets `update` find its row only while that is running, or already holds this very end.
+fn unless_ended(mut update: Statement, status: BatchStatus, times: &Times) -> Statement {
+    update.sql += &format!(" AND ({RUNNING} OR (STATUS = ? AND END_TIME = ?))");
+    update.values.extend([status.name().into(), time(times.ended)]);
+    update
+}
+
+fn state(status: BatchStatus, exit: &ExitStatus, times: &Times) -> Columns {
+    vec![
+        ("STATUS", status.name().into()),
+        ("EXIT_CODE", exit.code.as_str().into()),
+        // PostgreSQL stores no NUL, and a message may quote one.
+        ("EXIT_MESSAGE", cut(&exit.description.replace('\0', "\\0"), WIDTH).into()),
+        ("CREATE_TIME", time(Some(times.created))),
+        ("START_TIME", time(times.started)),
+        ("END_TIME", time(times.ended)),
+        ("LAST_UPDATED", time(Some(times.updated))),
+    ]
+}
+
+fn step_state(step: &StepExecution) -> Columns {
+    let counters = step.counters;
+    let mut columns = state(step.status, &step.exit, &step.times);
+    columns.extend([
+        ("READ_COUNT", count(counters.read)),
+        ("WRITE_COUNT", count(counters.written)),
+        ("FILTER_COUNT", count(counters.filtered)),
+        ("READ_SKIP_COUNT", count(counters.read_skips)),
+        ("PROCESS_SKIP_COUNT", count(counters.process_skips)),
+        ("WRITE_SKIP_COUNT", count(counters.write_skips)),
+        ("COMMIT_COUNT", count(counters.commits)),
+        ("ROLLBACK_COUNT", count(counters.rollbacks)),
+    ]);
+    columns
+}
+
+fn context_columns(context: &ExecutionContext) -> Result<Columns> {
+    let whole = json(context)?;
+    let (short, long) = match cut(&whole, WIDTH).len() == whole.len() {
+        true => (whole, None),
+        false => (format!("{} ...", cut(&whole, WIDTH - 8)), Some(whole)),
+    };
+    Ok(vec![("SHORT_CONTEXT", short.into()), ("SERIALIZED_CONTEXT", long.into())])
+}
+
+/// UTC, in the form that PostgreSQL, SQLite's date functions and its JDBC driver all read.
+fn time(instant: Option<Timestamp>) -> Value {
+    instant.map(|instant| instant.strftime("%Y-%m-%d %H:%M:%S%.3f").to_string()).into()
+}
+
+/// As much of `text` as fits `width` of Java's UTF-16 units.
+fn cut(text: &str, width: usize) -> &str {
+    let mut units = 0;
+    let beyond = text.char_indices().find(|(_, c)| {
+        units += c.len_utf16();
+        units > width
+    });
+    &text[..beyond.map_or(text.len(), |(at, _)| at)]
+}
+
+fn json(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string(value)
+        .map_err(|error| Error::config(format!("cannot store JSON: {error}")))
+}

@@ -1,0 +1,221 @@
+//! One connection to a SQLite file.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use chunkwise_core::repository::Durability;
+use chunkwise_core::{Error, Result, Schema, Value, class};
+use rusqlite::types::ValueRef;
+use rusqlite::{CachedStatement, OpenFlags};
+
+use super::errors::classify;
+use super::loader::Inserts;
+use crate::Dialect;
+use crate::connection::{Connection, Loader, Statement, single};
+use crate::statement::numbered;
+use crate::table::TableName;
+
+/// A loading job leaves its file unlocked only for a moment between chunks, so others look often.
+const BUSY_PAUSE: Duration = Duration::from_micros(500);
+const BUSY_LIMIT: Duration = Duration::from_secs(30);
+
+pub(super) struct SqliteConnection {
+    inner: rusqlite::Connection,
+    wal: bool,
+    durability: Durability,
+    in_transaction: bool,
+}
+
+impl SqliteConnection {
+    pub fn open(path: &Path) -> Result<Self> {
+        // Without the URI flag, so that every path is a plain path.
+        let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI;
+        let mut inner = rusqlite::Connection::open_with_flags(path, flags).map_err(classify)?;
+        let wait = |tries: i32| {
+            std::thread::sleep(BUSY_PAUSE);
+            BUSY_PAUSE * tries.unsigned_abs() < BUSY_LIMIT
+        };
+        inner.busy_handler(Some(wait)).map_err(classify)?;
+        inner.set_prepared_statement_cache_capacity(64);
+        let mut connection =
+            Self { inner, wal: false, durability: Durability::Durable, in_transaction: false };
+        connection.script("PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA")?;
+        connection.wal = connection.journal_mode()? == "wal";
+        Ok(connection)
+    }
+
+    /// A new file gets a write-ahead log, so that readers never wait. Any other keeps its mode.
+    fn journal_mode(&mut self) -> Result<String> {
+        let deadline = Instant::now() + BUSY_LIMIT;
+        loop {
+            let is_new = single(self.query("PRAGMA page_count", &[])?)? == Some(0_i64);
+            match self.query(
+                if is_new { "PRAGMA journal_mode = WAL" } else { "PRAGMA journal_mode" },
+                &[],
+            ) {
+                // Two that change the mode at once would deadlock, so SQLite refuses one at once.
+                Err(error) if error.is(class::TIMEOUT) && Instant::now() < deadline => {
+                    std::thread::sleep(BUSY_PAUSE);
+                }
+                mode => return Ok(single(mode?)?.unwrap_or_default()),
+            }
+        }
+    }
+
+    fn script(&self, sql: &str) -> Result<()> {
+        self.inner.execute_batch(sql).map_err(classify)
+    }
+
+    /// `sql` is in SQLite's own form.
+    pub fn prepare(&self, sql: &str) -> Result<CachedStatement<'_>> {
+        // Some errors end the whole transaction. What followed would then commit without a checkpoint.
+        if self.in_transaction && self.inner.is_autocommit() {
+            return Err(Error::config(
+                "SQLite has rolled the transaction back after an earlier error",
+            ));
+        }
+        self.inner.prepare_cached(sql).map_err(classify)
+    }
+
+    fn bound(&self, sql: &str, values: &[Value]) -> Result<CachedStatement<'_>> {
+        let mut statement = self.prepare(&numbered(sql, Dialect::Sqlite))?;
+        let (wanted, given) = (statement.parameter_count(), values.len());
+        if wanted != given {
+            return Err(Error::config(format!(
+                "the statement takes {wanted} values, and got {given}"
+            )));
+        }
+        let mut scratch = Vec::new();
+        for (index, value) in values.iter().enumerate() {
+            statement
+                .raw_bind_parameter(index + 1, stored(value, &mut scratch)?)
+                .map_err(classify)?;
+        }
+        Ok(statement)
+    }
+}
+
+/// `value` as SQLite stores it. What has no storage class of its own is text, decimals included.
+pub(super) fn stored<'a>(value: &'a Value, scratch: &'a mut Vec<u8>) -> Result<ValueRef<'a>> {
+    Ok(match value {
+        Value::Null => ValueRef::Null,
+        Value::Text(text) => ValueRef::Text(text.as_bytes()),
+        Value::Integer(number) => ValueRef::Integer(*number),
+        Value::Boolean(truth) => ValueRef::Integer(i64::from(*truth)),
+        Value::Float(number) if number.is_nan() => {
+            return Err(Error::conversion("SQLite would store NaN as NULL"));
+        }
+        Value::Float(number) => ValueRef::Real(*number),
+        Value::Bytes(bytes) => ValueRef::Blob(bytes),
+        _ => {
+            scratch.clear();
+            value.write_text(scratch);
+            if let Value::Timestamptz(_) = value {
+                // SQLite's date functions need the offset's minutes.
+                scratch.extend_from_slice(b":00");
+            }
+            ValueRef::Text(scratch)
+        }
+    })
+}
+
+fn loaded(value: ValueRef<'_>) -> Result<Value> {
+    Ok(match value {
+        ValueRef::Null => Value::Null,
+        ValueRef::Integer(number) => number.into(),
+        ValueRef::Real(number) => number.into(),
+        ValueRef::Blob(bytes) => bytes.to_vec().into(),
+        ValueRef::Text(bytes) => {
+            str::from_utf8(bytes).map_err(|_| Error::conversion("stored text is not UTF-8"))?.into()
+        }
+    })
+}
+
+impl Connection for SqliteConnection {
+    fn dialect(&self) -> Dialect {
+        Dialect::Sqlite
+    }
+
+    fn execute(&mut self, sql: &str, values: &[Value]) -> Result<u64> {
+        let mut statement = self.bound(sql, values)?;
+        let mut rows = statement.raw_query();
+        let before = self.inner.total_changes();
+        while rows.next().map_err(classify)?.is_some() {}
+        // A statement that changes no rows leaves the last one's count standing.
+        Ok(if self.inner.total_changes() == before { 0 } else { self.inner.changes() })
+    }
+
+    fn query(&mut self, sql: &str, values: &[Value]) -> Result<Vec<Vec<Value>>> {
+        let mut statement = self.bound(sql, values)?;
+        let (mut rows, mut result) = (statement.raw_query(), Vec::new());
+        while let Some(row) = rows.next().map_err(classify)? {
+            let columns = 0..row.as_ref().column_count();
+            result.push(
+                columns
+                    .map(|at| loaded(row.get_ref(at).map_err(classify)?))
+                    .collect::<Result<_>>()?,
+            );
+        }
+        Ok(result)
+    }
+
+    fn begin(&mut self, durability: Durability) -> Result<()> {
+        // Only a write-ahead log stays whole through a power cut without its syncs.
+        if self.wal && durability != self.durability {
+            let lazy = durability == Durability::Lazy;
+            self.script(if lazy {
+                "PRAGMA synchronous = NORMAL"
+            } else {
+                "PRAGMA synchronous = EXTRA"
+            })?;
+            self.durability = durability;
+        }
+        // A deferred transaction fails, without waiting, if it reads and another then writes.
+        self.script("BEGIN IMMEDIATE")?;
+        self.in_transaction = true;
+        Ok(())
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.script("COMMIT")?;
+        self.in_transaction = false;
+        Ok(())
+    }
+
+    fn rollback(&mut self) -> Result<()> {
+        self.in_transaction = false;
+        if self.inner.is_autocommit() { Ok(()) } else { self.script("ROLLBACK") }
+    }
+
+    fn create(&mut self, script: &str) -> Result<()> {
+        self.begin(Durability::Durable)?;
+        let created = self.script(script).and_then(|()| self.commit());
+        created.or_else(|error| self.rollback().and(Err(error)))
+    }
+
+    fn locate(&mut self, name: &str) -> Result<Option<String>> {
+        single(self.query(
+            "SELECT name FROM sqlite_master WHERE name = ? COLLATE NOCASE",
+            &[name.into()],
+        )?)
+    }
+
+    fn seize(&mut self, _: Option<&str>, claim: &Statement) -> Result<Vec<Vec<Value>>> {
+        self.query(&claim.sql, &claim.values)
+    }
+
+    fn identity(&mut self) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    fn next_id(&mut self, sequence: &str) -> Result<i64> {
+        self.execute(&format!("INSERT INTO {sequence} VALUES (NULL)"), &[])?;
+        let id = self.inner.last_insert_rowid();
+        self.execute(&format!("DELETE FROM {sequence} WHERE ID < ?"), &[id.into()])?;
+        Ok(id)
+    }
+
+    fn loader(&mut self, table: &TableName, schema: &Schema) -> Result<Option<Box<dyn Loader>>> {
+        Ok(Inserts::plan(self, table, schema)?.map(|inserts| Box::new(inserts) as _))
+    }
+}

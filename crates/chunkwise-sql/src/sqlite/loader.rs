@@ -1,0 +1,206 @@
+//! Prepared inserts. SQLite puts any value into any column and changes some on the way, so each
+//! value is first made to fit its column's declared type, as PostgreSQL would.
+
+use std::borrow::Cow;
+
+use chunkwise_core::{Decimal, Error, Result, Schema, Type, Value, class};
+use chunkwise_row::Row;
+
+use super::connection::{SqliteConnection, stored};
+use super::errors::classify;
+use crate::connection::{Connection, Fields, Loader, native, quoted};
+use crate::table::{TableName, match_columns};
+
+/// How many decimal digits always come back from a float.
+const FLOAT_DIGITS: usize = 15;
+
+pub(super) struct Inserts {
+    sql: String,
+    columns: Vec<Target>,
+}
+
+#[derive(Clone)]
+struct Target {
+    name: String,
+    holds: Holds,
+    /// A NULL key would become a new row id, or stay NULL.
+    is_key: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Holds {
+    Anything,
+    Only(Type),
+    Text {
+        length: Option<usize>,
+    },
+    Decimal {
+        precision: Option<usize>,
+        scale: i16,
+    },
+    /// A type that SQLite does not know, in which it turns whatever looks like a number into one.
+    Guess,
+}
+
+impl Inserts {
+    pub fn plan(
+        connection: &mut SqliteConnection,
+        table: &TableName,
+        schema: &Schema,
+    ) -> Result<Option<Self>> {
+        let (name, database) = (table.parts().iter().nth_back(0), table.parts().iter().nth_back(1));
+        let values = [name.cloned().into(), database.map_or("main", String::as_str).into()];
+        let rows =
+            connection.query("SELECT name, type, pk > 0 FROM pragma_table_info(?, ?)", &values)?;
+        let targets = rows.into_iter().map(Fields::of).map(|mut row| {
+            Ok(Target {
+                name: row.take()?,
+                holds: Holds::declared(&row.take::<String>()?),
+                is_key: row.take()?,
+            })
+        });
+        let targets = targets.collect::<Result<Vec<_>>>()?;
+        if targets.is_empty() {
+            return Ok(None);
+        }
+        let columns: Vec<_> =
+            match_columns(schema, &targets, |target| &target.name)?.into_iter().cloned().collect();
+        let names =
+            columns.iter().map(|column| quoted(&column.name)).collect::<Vec<_>>().join(", ");
+        let marks = vec!["?"; columns.len()].join(", ");
+        Ok(Some(Self {
+            sql: format!("INSERT INTO {} ({names}) VALUES ({marks})", table.quoted()),
+            columns,
+        }))
+    }
+}
+
+impl Loader for Inserts {
+    fn insert(&self, connection: &mut dyn Connection, rows: &[Row]) -> Result<()> {
+        let mut statement = native::<SqliteConnection>(connection)?.prepare(&self.sql)?;
+        let mut scratch = Vec::new();
+        let mut insert = |Row(values): &Row| {
+            if values.len() != self.columns.len() {
+                return Err(Error::internal(
+                    "a row does not have the columns that the writer was told",
+                ));
+            }
+            for (index, (value, column)) in values.iter().zip(&self.columns).enumerate() {
+                let about = |error: Error| error.about(format_args!("column {}", column.name));
+                let value = column.fit(value).map_err(about)?;
+                let value = stored(&value, &mut scratch).map_err(about)?;
+                statement.raw_bind_parameter(index + 1, value).map_err(classify)?;
+            }
+            statement.raw_execute().map(drop).map_err(classify)
+        };
+        rows.iter()
+            .enumerate()
+            .try_for_each(|(index, row)| insert(row).map_err(|e| e.for_item(index)))
+    }
+}
+
+impl Holds {
+    /// The first four cases follow SQLite's rules for a column's affinity, in their order.
+    fn declared(declared: &str) -> Self {
+        let declared = declared.to_ascii_uppercase();
+        let has = |words: &[&str]| words.iter().any(|word| declared.contains(word));
+        let mut sizes =
+            declared.split(['(', ',', ')']).skip(1).map(|size| size.trim().parse().ok());
+        let (first, second): (Option<usize>, _) = (sizes.next().flatten(), sizes.next().flatten());
+        match declared.as_str() {
+            _ if has(&["INTERVAL", "POINT"]) => Self::Guess,
+            _ if has(&["INT"]) => Self::Only(Type::Integer),
+            _ if has(&["CHAR", "CLOB", "TEXT"]) => Self::Text { length: first },
+            _ if declared.is_empty() || has(&["BLOB"]) => Self::Anything,
+            _ if has(&["REAL", "FLOA", "DOUB"]) => Self::Only(Type::Float),
+            _ if has(&["NUM", "DEC"]) => {
+                Self::Decimal { precision: first, scale: second.unwrap_or(0) as i16 }
+            }
+            "BOOL" | "BOOLEAN" => Self::Only(Type::Boolean),
+            "DATE" => Self::Only(Type::Date),
+            _ => Self::Guess,
+        }
+    }
+}
+
+impl Target {
+    fn fit<'a>(&self, value: &'a Value) -> Result<Cow<'a, Value>> {
+        let fitted = match (self.holds, value) {
+            (_, Value::Null) if self.is_key => {
+                return Err(Error::new(class::NOT_NULL, "a key cannot be NULL"));
+            }
+            (Holds::Only(ty), _) if value.ty() == Some(ty) => return Ok(Cow::Borrowed(value)),
+            (_, Value::Null)
+            | (Holds::Anything, _)
+            | (Holds::Only(Type::Integer), Value::Boolean(_))
+            | (
+                Holds::Text { length: None },
+                Value::Text(_) | Value::Decimal(_) | Value::Timestamptz(_),
+            ) => {
+                return Ok(Cow::Borrowed(value));
+            }
+            (Holds::Only(Type::Float), Value::Decimal(number)) => {
+                within_float(number)?.convert(Type::Float)?
+            }
+            (Holds::Only(ty), _) => value.convert(ty)?,
+            (Holds::Text { length }, _) => {
+                let text = value.to_string();
+                match length.filter(|length| text.chars().count() > *length) {
+                    Some(length) => {
+                        return Err(Error::conversion(format!(
+                            "it holds {length} characters at most"
+                        )));
+                    }
+                    None => text.into(),
+                }
+            }
+            (Holds::Decimal { precision, scale }, _) => {
+                fit_decimal(&value.get()?, precision, scale)?
+            }
+            (Holds::Guess, Value::Decimal(number)) => within_float(number)?,
+            (Holds::Guess, Value::Text(text)) if is_changed_as_number(text) => {
+                return Err(Error::conversion(format!(
+                    "SQLite would store \"{text}\" as a number"
+                ))
+                .with_hint("declare the column as TEXT"));
+            }
+            (Holds::Guess, _) => return Ok(Cow::Borrowed(value)),
+        };
+        Ok(Cow::Owned(fitted))
+    }
+}
+
+fn fit_decimal(number: &Decimal, precision: Option<usize>, scale: i16) -> Result<Value> {
+    let Some(precision) = precision else { return within_float(number) };
+    let rounded = number.round(scale)?;
+    if significant(&rounded).len() > precision {
+        return Err(Error::conversion(format!("{number} has more than its {precision} digits")));
+    }
+    within_float(&rounded)
+}
+
+fn within_float(number: &Decimal) -> Result<Value> {
+    let is_integer =
+        number.scale() == 0 && number.units().is_some_and(|units| units.unsigned_abs() < 1 << 53);
+    let number_as_value = Value::Decimal(number.clone());
+    if is_integer || significant(number).trim_end_matches('0').len() <= FLOAT_DIGITS {
+        // It also has to lie within a float's range.
+        return number_as_value.convert(Type::Float).map(|_| number_as_value);
+    }
+    Err(Error::conversion(format!("SQLite would store {number} as a float, and lose digits"))
+        .with_hint("declare the column as TEXT"))
+}
+
+fn significant(number: &Decimal) -> String {
+    number
+        .to_string()
+        .chars()
+        .filter(char::is_ascii_digit)
+        .skip_while(|digit| *digit == '0')
+        .collect()
+}
+
+fn is_changed_as_number(text: &str) -> bool {
+    text.trim().parse::<Decimal>().is_ok()
+        && !text.parse::<i64>().is_ok_and(|n| n.to_string() == text)
+}

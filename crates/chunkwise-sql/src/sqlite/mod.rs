@@ -1,0 +1,65 @@
+//! SQLite, bundled.
+
+mod connection;
+mod errors;
+mod lease;
+mod loader;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use chunkwise_core::repository::Leasing;
+use chunkwise_core::{Error, Result};
+
+use self::connection::SqliteConnection;
+use crate::Dialect;
+use crate::connection::{Connection, Driver};
+
+pub(crate) struct Sqlite {
+    path: PathBuf,
+}
+
+impl Sqlite {
+    /// Reads what follows `sqlite:`.
+    pub fn parse(rest: &str) -> Result<Self> {
+        let path = rest.strip_prefix("//").unwrap_or(rest);
+        if path.is_empty() || path.ends_with(":memory:") || path.contains('?') {
+            return Err(Error::config("a SQLite URL names a file, and takes no options")
+                .with_hint("write sqlite:PATH"));
+        }
+        Ok(Self { path: path.into() })
+    }
+}
+
+impl Driver for Sqlite {
+    fn dialect(&self) -> Dialect {
+        Dialect::Sqlite
+    }
+
+    fn name(&self) -> String {
+        let path = std::path::absolute(&self.path).unwrap_or_else(|_| self.path.clone());
+        format!("sqlite:{}", path.display())
+    }
+
+    fn relative_to(&self, folder: &Path) -> Arc<dyn Driver> {
+        Arc::new(Self { path: folder.join(&self.path) })
+    }
+
+    fn is_absent(&self) -> bool {
+        matches!(self.path.try_exists(), Ok(false))
+    }
+
+    fn connect(&self) -> Result<Box<dyn Connection>> {
+        Ok(Box::new(SqliteConnection::open(&self.path).map_err(|error| error.at(self.name()))?))
+    }
+
+    fn connect_repository(&self, _: Duration) -> Result<Box<dyn Connection>> {
+        self.connect()
+    }
+
+    fn lease(&self, _: &str, key: [u8; 16], _: Duration) -> Result<Leasing> {
+        lease::take(&self.path, key)
+            .map_err(|e| Error::from(e).about("cannot lock the job").at(self.name()))
+    }
+}

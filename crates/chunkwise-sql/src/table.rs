@@ -1,0 +1,150 @@
+//! The writer that inserts rows into a table.
+
+use std::sync::Arc;
+
+use chunkwise_core::protocol::Decider;
+use chunkwise_core::{ChunkContext, Error, Result, Schema, Type, Writer};
+use chunkwise_row::Row;
+
+use crate::connection::{Connection, Loader, quoted};
+use crate::session::SqlSession;
+use crate::{Database, Dialect};
+
+/// Inserts rows into a table, matching columns by name. See [`Database::table`].
+#[derive(Clone)]
+pub struct TableWriter {
+    database: Database,
+    table: String,
+    create: bool,
+    loader: Option<Arc<dyn Loader>>,
+}
+
+impl TableWriter {
+    pub(crate) fn new(database: Database, table: String) -> Self {
+        Self { database, table, create: false, loader: None }
+    }
+
+    /// Whether a missing table is created, with a column for each of the rows' and no key.
+    pub fn create(self, create: bool) -> Self {
+        Self { create, ..self }
+    }
+
+    fn plan(&self, connection: &mut dyn Connection, schema: &Schema) -> Result<Box<dyn Loader>> {
+        let table = TableName::parse(&self.table)?;
+        let mut loader = connection.loader(&table, schema)?;
+        if loader.is_none() && self.create {
+            let dialect = connection.dialect();
+            let columns = schema.columns().iter();
+            let columns =
+                columns.map(|c| format!("{} {}", quoted(&c.name), column_type(c.ty, dialect)));
+            let columns = columns.collect::<Vec<_>>().join(", ");
+            connection.execute(&format!("CREATE TABLE {} ({columns})", table.quoted()), &[])?;
+            loader = connection.loader(&table, schema)?;
+        }
+        loader.ok_or_else(|| {
+            Error::config("there is no such table").with_hint("create it, or set `create = true`")
+        })
+    }
+
+    fn about(&self, error: Error) -> Error {
+        error.about(format_args!("table {}", self.table))
+    }
+}
+
+impl Writer<Row> for TableWriter {
+    fn open(&mut self, schema: Option<&Schema>, cx: &mut ChunkContext<'_>) -> Result<()> {
+        let schema =
+            schema.ok_or_else(|| Error::config("the rows for a table must name their columns"))?;
+        let connection = &mut *SqlSession::of(cx, &self.database)?.connection;
+        let loader = self.plan(connection, schema).map_err(|e| self.about(e).at(&self.database))?;
+        self.loader = Some(loader.into());
+        Ok(())
+    }
+
+    fn write(&mut self, rows: &[Row], cx: &mut ChunkContext<'_>) -> Result<()> {
+        let loader =
+            self.loader.as_ref().ok_or_else(|| Error::internal("the writer is not open"))?;
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let connection = &mut *SqlSession::of(cx, &self.database)?.connection;
+        loader.insert(connection, rows).map_err(|error| self.about(error))
+    }
+
+    fn decider(&self) -> Option<Arc<dyn Decider>> {
+        Some(Arc::new(self.database.clone()))
+    }
+}
+
+fn column_type(ty: Type, dialect: Dialect) -> &'static str {
+    match (ty, dialect) {
+        (Type::Integer, _) => "BIGINT",
+        (Type::Float, _) => "DOUBLE PRECISION",
+        (Type::Bytes, Dialect::Sqlite) => "BLOB",
+        // Any other declared type would turn these into floats.
+        (Type::Decimal | Type::Json, Dialect::Sqlite) => "TEXT",
+        (Type::Bytes, Dialect::Postgres) => "BYTEA",
+        (Type::Decimal, Dialect::Postgres) => "NUMERIC",
+        _ => ty.name(),
+    }
+}
+
+/// A table's name, after its schema's if it has one. Quotes are needed only around a dot.
+pub(crate) struct TableName(Vec<String>);
+
+impl TableName {
+    fn parse(text: &str) -> Result<Self> {
+        let (mut parts, mut part, mut in_quotes) = (Vec::new(), String::new(), false);
+        let mut chars = text.chars().peekable();
+        while let Some(c) = chars.next() {
+            match c {
+                '"' if in_quotes && chars.next_if_eq(&'"').is_some() => part.push('"'),
+                '"' if in_quotes || part.is_empty() => in_quotes = !in_quotes,
+                '.' if !in_quotes => parts.push(std::mem::take(&mut part)),
+                _ => part.push(c),
+            }
+        }
+        parts.push(part);
+        if in_quotes || parts.len() > 2 || parts.iter().any(String::is_empty) {
+            return Err(Error::config("this is not a table's name")
+                .with_hint("write TABLE or SCHEMA.TABLE"));
+        }
+        Ok(Self(parts))
+    }
+
+    #[cfg(feature = "sqlite")]
+    pub fn parts(&self) -> &[String] {
+        &self.0
+    }
+
+    pub fn quoted(&self) -> String {
+        self.0.iter().map(|part| quoted(part)).collect::<Vec<_>>().join(".")
+    }
+}
+
+/// For each of the rows' columns, the table's column of that name, or else the only one that differs
+/// from it just in case.
+pub(crate) fn match_columns<'a, C>(
+    schema: &Schema,
+    columns: &'a [C],
+    name_of: impl Fn(&C) -> &str,
+) -> Result<Vec<&'a C>> {
+    let find = |name: &str| {
+        let mut alike = columns.iter().filter(|column| name_of(column).eq_ignore_ascii_case(name));
+        let only_alike = alike.next().filter(|_| alike.next().is_none());
+        columns.iter().find(|column| name_of(column) == name).or(only_alike).ok_or_else(|| {
+            let names = columns.iter().map(&name_of).collect::<Vec<_>>().join(", ");
+            Error::config(format!("it has no column `{name}`, only {names}"))
+                .with_hint("`rename` that column, or leave it out with `select`")
+        })
+    };
+    let matched =
+        schema.columns().iter().map(|column| find(&column.name)).collect::<Result<Vec<_>>>()?;
+    let mut taken = std::collections::HashSet::new();
+    match matched.iter().find(|column| !taken.insert(name_of(column))) {
+        Some(twice) => {
+            Err(Error::config(format!("two columns would go into `{}`", name_of(twice))))
+        }
+        None => Ok(matched),
+    }
+}
