@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
+use bigdecimal::num_bigint::BigInt;
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
 
 use super::Type;
@@ -13,6 +14,7 @@ use crate::{Error, Result};
 /// PostgreSQL's limits, which also bound the cost of one operation.
 const MAX_WHOLE_DIGITS: i64 = 131_072;
 const MAX_SCALE: i64 = 16_383;
+const MAX_QUOTIENT_SCALE: i64 = 1_000;
 
 /// An exact decimal number that remembers its scale: `1.50` prints as `1.50`, and equals `1.5`.
 #[derive(Clone)]
@@ -58,6 +60,11 @@ impl Decimal {
         }
     }
 
+    /// The exact difference.
+    pub fn checked_sub(&self, other: &Self) -> Result<Self> {
+        self.checked_add(&other.negated())
+    }
+
     /// The exact product, whose scale is the sum of the two scales.
     pub fn checked_mul(&self, other: &Self) -> Result<Self> {
         let scale = i64::from(self.scale()) + i64::from(other.scale());
@@ -67,12 +74,97 @@ impl Decimal {
         }
     }
 
+    /// The quotient, rounded to the scale that PostgreSQL chooses: about 16 significant digits,
+    /// and no fewer digits after the point than either operand has.
+    pub fn checked_div(&self, divisor: &Self) -> Result<Self> {
+        divisor.refuse_zero()?;
+        let ((weight, lead), (divisor_weight, divisor_lead)) = (self.lead(), divisor.lead());
+        let weight = weight - divisor_weight - i64::from(lead <= divisor_lead);
+        let least = i64::from(self.scale().max(divisor.scale()));
+        let scale = (16 - 4 * weight).max(least).min(MAX_QUOTIENT_SCALE);
+        // Rounding needs one digit more than is kept.
+        let shifted = scale + 1 + i64::from(divisor.scale());
+        let small = || {
+            let factor =
+                10_i128.checked_pow((shifted - i64::from(self.scale())).try_into().ok()?)?;
+            let longer = factor.checked_mul(self.units()?.into())? / i128::from(divisor.units()?);
+            i64::try_from(longer / 10 + longer % 10 / 5).ok()
+        };
+        if let Some(units) = small() {
+            return Ok(Self::new(units, scale as u16));
+        }
+        let longer = self.units_at(shifted) / divisor.units_at(divisor.scale().into());
+        Self::from_big(BigDecimal::new(&longer / 10 + &longer % 10 / 5, scale))
+    }
+
+    /// The exact remainder, which has the sign of `self`.
+    pub fn checked_rem(&self, divisor: &Self) -> Result<Self> {
+        divisor.refuse_zero()?;
+        if let Some((a, b, scale)) = self.aligned(divisor) {
+            return Ok(Self::new(a.wrapping_rem(b), scale));
+        }
+        let scale = self.scale().max(divisor.scale()).into();
+        Self::from_big(BigDecimal::new(self.units_at(scale) % divisor.units_at(scale), scale))
+    }
+
+    /// The same number with the other sign.
+    pub fn negated(&self) -> Self {
+        match self.units().and_then(i64::checked_neg) {
+            Some(units) => Self::new(units, self.scale()),
+            None => Self::compact(-self.to_big()),
+        }
+    }
+
     /// The nearest number with `scale` digits after the point. A half rounds away from zero.
     pub fn round(&self, scale: i16) -> Result<Self> {
-        if i32::from(self.scale()) == i32::from(scale) {
-            return Ok(self.clone());
+        self.rescale(scale, RoundingMode::HalfUp)
+    }
+
+    /// The number cut towards zero, to `scale` digits after the point.
+    pub fn trunc(&self, scale: i16) -> Result<Self> {
+        self.rescale(scale, RoundingMode::Down)
+    }
+
+    fn rescale(&self, scale: i16, mode: RoundingMode) -> Result<Self> {
+        let small = || {
+            let scale = u16::try_from(scale).ok().filter(|scale| i64::from(*scale) <= MAX_SCALE)?;
+            let units = self.units()?;
+            let factor = 10_i64.checked_pow(scale.abs_diff(self.scale()).into())?;
+            if scale >= self.scale() {
+                return Some(Self::new(units.checked_mul(factor)?, scale));
+            }
+            let carry = if mode == RoundingMode::HalfUp { units % factor * 2 / factor } else { 0 };
+            Some(Self::new(units / factor + carry, scale))
+        };
+        match small() {
+            Some(rescaled) => Ok(rescaled),
+            None => Self::from_big(self.to_big().with_scale_round(scale.into(), mode)),
         }
-        Self::from_big(self.to_big().with_scale_round(scale.into(), RoundingMode::HalfUp))
+    }
+
+    fn refuse_zero(&self) -> Result<()> {
+        if self.units() == Some(0) { Err(Error::conversion("division by zero")) } else { Ok(()) }
+    }
+
+    /// The place and the value of the first digit in base 10,000, which PostgreSQL counts in.
+    fn lead(&self) -> (i64, u32) {
+        let from_digits = |digits: &str| {
+            let exponent = digits.len() as i64 - 1 - i64::from(self.scale());
+            let padded = digits.bytes().map(|digit| u32::from(digit - b'0')).chain([0; 3]);
+            let lead = padded.take(exponent.rem_euclid(4) as usize + 1);
+            (exponent.div_euclid(4), lead.fold(0, |sum, digit| sum * 10 + digit))
+        };
+        match &self.0 {
+            Repr::Small { units: 0, .. } => (0, 0),
+            Repr::Small { units, .. } => {
+                from_digits(itoa::Buffer::new().format(units.unsigned_abs()))
+            }
+            Repr::Big(big) => from_digits(&big.as_bigint_and_scale().0.magnitude().to_string()),
+        }
+    }
+
+    fn units_at(&self, scale: i64) -> BigInt {
+        self.to_big().with_scale(scale).into_bigint_and_scale().0
     }
 
     fn aligned(&self, other: &Self) -> Option<(i64, i64, u16)> {
@@ -95,12 +187,15 @@ impl Decimal {
         if scale > MAX_SCALE || (big.digits() as i64).saturating_sub(scale) > MAX_WHOLE_DIGITS {
             return Err(too_long());
         }
-        let big = big.with_scale(scale.max(0));
+        Ok(Self::compact(big.with_scale(scale.max(0))))
+    }
+
+    fn compact(big: BigDecimal) -> Self {
         let (units, scale) = big.as_bigint_and_scale();
-        Ok(match units.to_i64() {
+        match units.to_i64() {
             Some(units) => Self::new(units, scale as u16),
             None => Self(Repr::Big(Box::new(big))),
-        })
+        }
     }
 
     pub(super) fn write_text(&self, out: &mut Vec<u8>) {
