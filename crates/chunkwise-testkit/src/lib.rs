@@ -1,1 +1,3 @@
 //! Conformance suites and fault injection for chunkwise jobs and components.
+
+pub mod conformance;

@@ -1,0 +1,8 @@
+//! One suite for each trait. Call it from a test: it panics, and says why, if the component breaks
+//! a rule that the engine relies on.
+
+mod reader;
+mod rewindable;
+
+pub use self::reader::reader;
+pub use self::rewindable::rewindable;
