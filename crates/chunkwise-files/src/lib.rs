@@ -1,1 +1,12 @@
 //! File readers and writers for chunkwise.
+//!
+//! Each format has a folder. All of them read through one input file, which can prove on a restart
+//! that its committed part is unchanged, and write through one output file, which can be cut back
+//! to a checkpoint and shows under its name only when it is complete.
+
+mod csv;
+mod failure;
+mod input;
+mod output;
+
+pub use self::csv::{CsvReader, CsvWriter};

@@ -1,0 +1,181 @@
+//! Finds the end of one record, and its cells. It does no I/O, and looks at each byte once.
+
+use memchr::memchr3;
+
+use super::{QUOTE, is_line_end};
+
+/// Where a cell's content lies in its record, without the quotes around it.
+#[derive(Clone, Copy)]
+pub(super) struct Cell {
+    start: usize,
+    end: usize,
+    quoting: Quoting,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Quoting {
+    None,
+    Around,
+    /// Around it, and doubled within it.
+    Within,
+}
+
+impl Cell {
+    pub fn is_quoted(self) -> bool {
+        self.quoting != Quoting::None
+    }
+
+    /// The cell's text, which is in `scratch` if quotes had to be undoubled.
+    pub fn text<'a>(self, record: &'a str, scratch: &'a mut String) -> &'a str {
+        let mut content = &record[self.start..self.end];
+        if self.quoting != Quoting::Within {
+            return content;
+        }
+        scratch.clear();
+        while let Some(quote) = memchr::memchr(QUOTE, content.as_bytes()) {
+            scratch.push_str(&content[..=quote]);
+            content = &content[quote + 2..];
+        }
+        scratch.push_str(content);
+        scratch
+    }
+}
+
+/// A byte that follows a closing quote, and is neither the delimiter nor a line end.
+#[derive(Clone, Copy)]
+pub(super) struct StrayText {
+    /// Counted from 1.
+    pub cell: usize,
+    pub byte: u8,
+}
+
+#[derive(Clone, Copy, Default)]
+enum State {
+    #[default]
+    BeforeCell,
+    Unquoted,
+    Quoted(Quoting),
+    /// Behind a quote that either closes its cell or is the first of two.
+    AfterQuote(Quoting),
+}
+
+/// How far a record is split. It outlives a refill, so that a long record is not scanned again.
+#[derive(Clone, Copy, Default)]
+struct Cursor {
+    state: State,
+    next: usize,
+    cell_start: usize,
+}
+
+pub(super) struct Splitter {
+    delimiter: u8,
+    /// Further cells are only counted, so that a record of delimiters takes no memory.
+    max_cells: usize,
+    cursor: Cursor,
+    pub cells: Vec<Cell>,
+    pub cell_count: usize,
+    /// The line ends inside quoted cells.
+    pub line_breaks: u64,
+    pub stray_text: Option<StrayText>,
+}
+
+impl Splitter {
+    pub fn new(delimiter: u8, max_cells: usize) -> Self {
+        Self {
+            delimiter,
+            max_cells,
+            cursor: Cursor::default(),
+            cells: Vec::new(),
+            cell_count: 0,
+            line_breaks: 0,
+            stray_text: None,
+        }
+    }
+
+    pub fn start_record(&mut self) {
+        self.cursor = Cursor::default();
+        self.cells.clear();
+        self.cell_count = 0;
+        self.line_breaks = 0;
+        self.stray_text = None;
+    }
+
+    /// The length, without its line end, of the record with which `bytes` starts. If it goes on
+    /// behind them, call again with more bytes, or call [`finish`](Self::finish).
+    pub fn split(&mut self, bytes: &[u8]) -> Option<usize> {
+        let Cursor { mut state, mut next, mut cell_start } = self.cursor;
+        while let Some(&byte) = bytes.get(next) {
+            match state {
+                State::BeforeCell if byte == QUOTE => {
+                    next += 1;
+                    (state, cell_start) = (State::Quoted(Quoting::Around), next);
+                }
+                State::BeforeCell | State::Unquoted => {
+                    let Some(ahead) = memchr3(self.delimiter, b'\n', b'\r', &bytes[next..]) else {
+                        (state, next) = (State::Unquoted, bytes.len());
+                        break;
+                    };
+                    let end = next + ahead;
+                    self.add_cell(cell_start, end, Quoting::None);
+                    if is_line_end(bytes[end]) {
+                        return Some(end);
+                    }
+                    (state, next, cell_start) = (State::BeforeCell, end + 1, end + 1);
+                }
+                State::Quoted(quoting) => {
+                    let Some(ahead) = memchr3(QUOTE, b'\n', b'\r', &bytes[next..]) else {
+                        next = bytes.len();
+                        break;
+                    };
+                    next += ahead + 1;
+                    // The opening quote stands before any of these, so there are two bytes.
+                    match (bytes[next - 2], bytes[next - 1]) {
+                        (_, QUOTE) => state = State::AfterQuote(quoting),
+                        (b'\r', b'\n') => {}
+                        _ => self.line_breaks += 1,
+                    }
+                }
+                State::AfterQuote(_) if byte == QUOTE => {
+                    (state, next) = (State::Quoted(Quoting::Within), next + 1);
+                }
+                State::AfterQuote(quoting) if byte == self.delimiter || is_line_end(byte) => {
+                    self.add_cell(cell_start, next - 1, quoting);
+                    if is_line_end(byte) {
+                        return Some(next);
+                    }
+                    next += 1;
+                    (state, cell_start) = (State::BeforeCell, next);
+                }
+                State::AfterQuote(_) => {
+                    // The record is bad, but its end is still needed to go on behind it.
+                    self.stray_text.get_or_insert(StrayText { cell: self.cell_count + 1, byte });
+                    state = State::Unquoted;
+                }
+            }
+        }
+        self.cursor = Cursor { state, next, cell_start };
+        None
+    }
+
+    /// Ends the record at the end of the input, unless that falls [inside quotes](Self::in_quotes).
+    pub fn finish(&mut self) {
+        let Cursor { state, next, cell_start } = self.cursor;
+        match state {
+            State::BeforeCell | State::Unquoted => self.add_cell(cell_start, next, Quoting::None),
+            State::AfterQuote(quoting) => self.add_cell(cell_start, next - 1, quoting),
+            State::Quoted(_) => {}
+        }
+    }
+
+    /// Whether the bytes ran out before a cell's closing quote.
+    pub fn in_quotes(&self) -> bool {
+        matches!(self.cursor.state, State::Quoted(_))
+    }
+
+    fn add_cell(&mut self, start: usize, end: usize, quoting: Quoting) {
+        self.cell_count += 1;
+        if self.cell_count <= self.max_cells {
+            self.cells.push(Cell { start, end, quoting });
+        }
+    }
+}

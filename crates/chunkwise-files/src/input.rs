@@ -1,0 +1,190 @@
+//! An input file behind a buffer, with a fingerprint of every byte that was consumed.
+
+use std::cell::RefCell;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use chunkwise_core::{Error, Progress, Result, class};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::failure::cannot;
+
+const BUFFER_BYTES: usize = 64 << 10;
+
+/// The first `offset` bytes of a file, wherever that file is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Prefix {
+    offset: u64,
+    xxh3: u64,
+}
+
+/// How often the input must give the same bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Passes {
+    /// A pipe will do.
+    One,
+    /// It was opened before, or will be again.
+    Several,
+}
+
+/// Hashing lags behind consuming, so that it works on large slices.
+struct LaggingHash {
+    state: Xxh3,
+    /// The index in the buffer of the first byte that is not hashed.
+    next: usize,
+}
+
+pub(crate) struct InputFile {
+    path: PathBuf,
+    file: File,
+    /// Unknown for a pipe.
+    size: Option<u64>,
+    buffer: Vec<u8>,
+    /// `buffer[start..end]` is read and not yet consumed.
+    start: usize,
+    end: usize,
+    offset: u64,
+    last_consumed: Option<u8>,
+    hash: RefCell<LaggingHash>,
+    /// The end stays the end, so that a file which grows cannot split a record in two.
+    ended: bool,
+}
+
+impl InputFile {
+    pub fn open(path: &Path, passes: Passes) -> Result<Self> {
+        // Asked before opening, because opening a pipe waits for its writer.
+        let metadata = fs::metadata(path).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => Error::new(class::IO, "the input file does not exist")
+                .at(path.display())
+                .with_hint("check the path, and that the file has arrived"),
+            _ => cannot("open the input file", path)(error),
+        })?;
+        if metadata.is_dir() {
+            let error = Error::config("the input is a directory, not a file");
+            return Err(error.at(path.display()).with_hint("name one of the files in it"));
+        }
+        if !metadata.is_file() && passes == Passes::Several {
+            return Err(Error::config(
+                "the input is a pipe or a device, and can be read only once",
+            )
+            .at(path.display())
+            .with_hint("to check it or to resume from it, save its data to a file"));
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            file: File::open(path).map_err(cannot("open the input file", path))?,
+            size: metadata.is_file().then_some(metadata.len()),
+            buffer: vec![0; BUFFER_BYTES],
+            start: 0,
+            end: 0,
+            offset: 0,
+            last_consumed: None,
+            hash: RefCell::new(LaggingHash { state: Xxh3::new(), next: 0 }),
+            ended: false,
+        })
+    }
+
+    /// The bytes that are read and not yet consumed.
+    pub fn pending(&self) -> &[u8] {
+        &self.buffer[self.start..self.end]
+    }
+
+    pub fn consume(&mut self, count: usize) {
+        self.last_consumed = self.pending()[..count].last().copied().or(self.last_consumed);
+        self.start += count;
+        self.offset += count as u64;
+    }
+
+    /// The last `count` bytes that were consumed. They stay until the next [`fill`](Self::fill).
+    pub fn consumed(&self, count: usize) -> &[u8] {
+        &self.buffer[self.start - count..self.start]
+    }
+
+    pub fn last_consumed(&self) -> Option<u8> {
+        self.last_consumed
+    }
+
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// Adds to the pending bytes, or returns false at the end of the file.
+    pub fn fill(&mut self) -> Result<bool> {
+        if self.ended {
+            return Ok(false);
+        }
+        if self.start > 0 {
+            self.catch_up_hash();
+            self.buffer.copy_within(self.start..self.end, 0);
+            self.end -= self.start;
+            self.start = 0;
+            self.hash.get_mut().next = 0;
+        }
+        if self.end == self.buffer.len() {
+            // The vector doubles its capacity, but only the pages that are filled take memory.
+            self.buffer.resize(self.end + BUFFER_BYTES, 0);
+        }
+        let count = loop {
+            match self.file.read(&mut self.buffer[self.end..]) {
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                read => break read.map_err(cannot("read the input file", &self.path))?,
+            }
+        };
+        self.end += count;
+        self.ended = count == 0;
+        Ok(!self.ended)
+    }
+
+    /// The first `count` pending bytes, or all that the file has left.
+    pub fn peek(&mut self, count: usize) -> Result<&[u8]> {
+        while self.pending().len() < count && self.fill()? {}
+        Ok(&self.pending()[..count.min(self.pending().len())])
+    }
+
+    /// All that was consumed.
+    pub fn prefix(&self) -> Prefix {
+        self.catch_up_hash();
+        Prefix { offset: self.offset, xxh3: self.hash.borrow().state.digest() }
+    }
+
+    /// Consumes the rest of `committed`, and fails unless the file still starts with it.
+    pub fn skip(&mut self, committed: Prefix) -> Result<()> {
+        while self.offset < committed.offset {
+            if self.pending().is_empty() && !self.fill()? {
+                return Err(self.changed(format!(
+                    "the file has {} bytes, and {} were already committed",
+                    self.offset, committed.offset
+                )));
+            }
+            let left = committed.offset - self.offset;
+            self.consume(left.min(self.pending().len() as u64) as usize);
+        }
+        if self.prefix() != committed {
+            return Err(self.changed(format!(
+                "the file has changed within its first {} bytes, which were already committed",
+                committed.offset
+            )));
+        }
+        Ok(())
+    }
+
+    /// The refusal of a restart whose committed input is not what it was.
+    pub fn changed(&self, message: String) -> Error {
+        Error::new(class::CHANGED_INPUT, message).at(self.path.display()).with_hint(
+            "put the committed part back as it was (the records behind it may change), \
+             or run the new file as a new instance",
+        )
+    }
+
+    pub fn progress(&self) -> Option<Progress> {
+        self.size.map(|size| Progress { done: self.offset, total: size.max(self.offset) })
+    }
+
+    fn catch_up_hash(&self) {
+        let LaggingHash { state, next } = &mut *self.hash.borrow_mut();
+        state.update(&self.buffer[*next..self.start]);
+        *next = self.start;
+    }
+}

@@ -1,0 +1,133 @@
+//! The output file that every format writes through, and its role in the commit protocol.
+//!
+//! It is `NAME.part` until it is published, and its writer holds an exclusive lock on it. No
+//! database can fence the open descriptor of an owner that is only paused. So a successor that finds
+//! the lock held copies the committed bytes to `NAME.part.EPOCH`, and once it has proved that it
+//! owns the step, renames that over `NAME.part`. The old owner then writes to a file with no name.
+
+mod acquire;
+mod extent;
+mod names;
+mod part;
+mod publish;
+
+use std::path::PathBuf;
+
+use chunkwise_core::protocol::Rewindable;
+use chunkwise_core::{Error, Result, SavedState};
+use serde::{Deserialize, Serialize};
+
+use self::extent::Extent;
+use self::names::Names;
+use self::part::PartFile;
+
+/// What a format writes first, and what must not change while a file is unfinished.
+#[derive(Default)]
+pub(crate) struct Layout {
+    preamble: Vec<u8>,
+    fingerprint: u32,
+}
+
+impl Layout {
+    /// `settings` are those that shape the records, and that `preamble` does not show.
+    pub fn new(preamble: Vec<u8>, settings: &[u8]) -> Self {
+        Self { fingerprint: crc32fast::hash(&[&preamble, settings].concat()), preamble }
+    }
+}
+
+/// What the checkpoint knows of the file.
+#[derive(Serialize, Deserialize)]
+struct Mark {
+    path: PathBuf,
+    #[serde(flatten)]
+    extent: Extent,
+    layout: u32,
+}
+
+pub(crate) struct OutputFile {
+    path: PathBuf,
+    overwrite: bool,
+    layout: Layout,
+    part: Option<PartFile>,
+}
+
+impl OutputFile {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, overwrite: false, layout: Layout::default(), part: None }
+    }
+
+    pub fn set_overwrite(&mut self, overwrite: bool) {
+        self.overwrite = overwrite;
+    }
+
+    pub fn set_layout(&mut self, layout: Layout) {
+        self.layout = layout;
+    }
+
+    /// Writes `bytes` at once. Nothing is buffered here, so no error waits for a flush.
+    pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        self.begun()?.append(bytes)
+    }
+
+    /// The part file, with its preamble. That is written late, so that a step which fails before
+    /// its first chunk leaves no file behind.
+    fn begun(&mut self) -> Result<&mut PartFile> {
+        let part = self.part.as_mut().ok_or_else(not_acquired)?;
+        if part.extent().is_empty() {
+            part.append(&self.layout.preamble)?;
+        }
+        Ok(part)
+    }
+
+    fn check_layout(&self, committed: &Mark, names: &Names) -> Result<()> {
+        if committed.extent.is_empty() || committed.layout == self.layout.fingerprint {
+            return Ok(());
+        }
+        Err(Error::config("the file was begun with other columns, or another delimiter or format")
+            .at(names.part.display())
+            .with_hint("finish this instance with the columns and settings that began it"))
+    }
+}
+
+impl Rewindable for OutputFile {
+    fn acquire(&mut self, committed: Option<&SavedState>, epoch: u64) -> Result<SavedState> {
+        // Our own lock would look like a paused owner's.
+        self.part = None;
+        let committed = committed.map(SavedState::restore::<Mark>).transpose()?;
+        let names = Names::of(committed.as_ref().map_or(&self.path, |mark| &mark.path))?;
+        if let Some(mark) = &committed {
+            self.check_layout(mark, &names)?;
+        }
+        let extent = committed.map(|mark| mark.extent);
+        self.part = Some(acquire::acquire(names, extent, epoch, self.overwrite)?);
+        self.mark()
+    }
+
+    fn rewind(&mut self, mark: &SavedState) -> Result<()> {
+        self.part.as_mut().ok_or_else(not_acquired)?.rewind(mark.restore::<Mark>()?.extent)
+    }
+
+    fn mark(&mut self) -> Result<SavedState> {
+        let part = self.part.as_ref().ok_or_else(not_acquired)?;
+        let (path, extent) = (part.names().published.clone(), part.extent());
+        SavedState::of(&Mark { path, extent, layout: self.layout.fingerprint })
+    }
+
+    fn sync(&mut self) -> Result<()> {
+        self.begun()?.sync()
+    }
+
+    fn publish(&mut self, mark: &SavedState) -> Result<()> {
+        let Mark { path, extent, .. } = mark.restore()?;
+        match &self.part {
+            Some(part) => publish::held(part, extent, self.overwrite)?,
+            None => publish::left_behind(&Names::of(&path)?, extent, self.overwrite)?,
+        }
+        self.part = None;
+        Ok(())
+    }
+}
+
+fn not_acquired() -> Error {
+    Error::internal("an output file was used before it was acquired")
+}
