@@ -1,0 +1,12 @@
+//! The readers and writers, through their public API, on real files.
+
+mod bad_files;
+mod bad_records;
+mod csv_spectrum;
+mod output_file;
+mod properties;
+mod reading;
+mod restart;
+mod support;
+mod takeover;
+mod writing;
