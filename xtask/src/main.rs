@@ -1,1 +1,60 @@
-fn main() {}
+//! The project's chores. Run them as `cargo xtask`.
+
+mod bench;
+mod install;
+mod orders;
+mod process;
+
+use std::ffi::OsString;
+use std::io::{self, BufWriter, ErrorKind};
+use std::num::NonZeroU32;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// The project's chores.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run every test, after installing PostgreSQL if it is missing
+    Test {
+        /// Passed on to `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Print the reference workload, a seeded CSV file of orders
+    Orders {
+        /// How many orders
+        rows: u64,
+        /// Give about one order in N a negative quantity, which the table refuses
+        #[arg(long, value_name = "N")]
+        poison_every: Option<NonZeroU32>,
+    },
+    /// Time the release binary against the databases' own bulk loaders
+    Bench(bench::Options),
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Test { .. } => test(),
+        Task::Orders { rows, poison_every } => {
+            print_orders(orders::Workload { rows, poison_every })
+        }
+        Task::Bench(options) => bench::run(&options),
+    }
+}
+
+fn test() -> Result<()> {
+    install::postgres()?;
+    // As they were typed: clap drops a leading `--`, which cargo needs.
+    let arguments = std::env::args_os().skip(2);
+    process::run(process::cargo().args(["test", "--workspace", "--all-features"]).args(arguments))
+}
+
+fn print_orders(workload: orders::Workload) -> Result<()> {
+    match workload.write_input(BufWriter::new(io::stdout().lock())) {
+        // The reader, such as `head`, has all that it wants.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
+    }
+}

@@ -1,0 +1,144 @@
+//! A new database with an empty table `orders`, for one run.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use test_servers::Postgres;
+
+use crate::orders::Totals;
+use crate::{install, process};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Engine {
+    Postgres,
+    Sqlite,
+}
+
+impl Engine {
+    pub fn install(self) -> Result<()> {
+        match self {
+            Self::Postgres => install::postgres(),
+            Self::Sqlite => install::sqlite(),
+        }
+    }
+
+    pub fn bulk_loader_name(self) -> &'static str {
+        match self {
+            Self::Postgres => "psql \\copy",
+            Self::Sqlite => "sqlite3 .import",
+        }
+    }
+
+    pub fn version(self) -> Result<String> {
+        match self {
+            Self::Postgres => process::output(postgres_program("postgres")?.arg("--version")),
+            Self::Sqlite => {
+                let query = "SELECT 'sqlite3 ' || sqlite_version()";
+                process::output(sqlite3(Path::new(":memory:")).arg(query))
+            }
+        }
+    }
+}
+
+pub enum Database {
+    Postgres { url: String },
+    Sqlite { file: PathBuf },
+}
+
+impl Database {
+    /// Either kind makes its commits durable: PostgreSQL by its defaults, SQLite by a synced WAL.
+    pub fn create(engine: Engine, folder: &Path) -> Result<Self> {
+        let (database, table, settle) = match engine {
+            Engine::Postgres => (
+                Self::Postgres { url: Postgres::shared().database() },
+                include_str!("../../bench/orders.postgres.sql"),
+                // No run pays for flushing what the one before it wrote.
+                "CHECKPOINT",
+            ),
+            Engine::Sqlite => (
+                Self::Sqlite { file: folder.join("shop.db") },
+                include_str!("../../bench/orders.sqlite.sql"),
+                "PRAGMA journal_mode = WAL",
+            ),
+        };
+        database.query(table)?;
+        database.query(settle)?;
+        Ok(database)
+    }
+
+    /// As a job file names it.
+    pub fn url(&self) -> String {
+        match self {
+            Self::Postgres { url } => url.clone(),
+            Self::Sqlite { file } => format!("sqlite:{}", file.display()),
+        }
+    }
+
+    /// The command that loads `csv`, a name in its working directory that needs no quoting.
+    pub fn bulk_loader(&self, csv: &str) -> Result<Command> {
+        match self {
+            Self::Postgres { .. } => {
+                self.client(&[&format!("\\copy orders FROM '{csv}' WITH (FORMAT csv, HEADER)")])
+            }
+            Self::Sqlite { .. } => self.client(&[
+                "PRAGMA synchronous = FULL",
+                &format!(".import --csv --skip 1 {csv} orders"),
+            ]),
+        }
+    }
+
+    pub fn totals(&self) -> Result<Totals> {
+        let cents = match self {
+            Self::Postgres { .. } => "(total * 100)::bigint",
+            // Its sum of text would be a float. An amount without two decimals spoils this one.
+            Self::Sqlite { .. } => "CAST(replace(total, '.', '') AS INTEGER)",
+        };
+        let found =
+            self.query(&format!("SELECT count(*), coalesce(sum({cents}), 0) FROM orders"))?;
+        let (rows, cents) = found.split_once('|').context("expected a count and a sum")?;
+        Ok(Totals { rows: rows.parse()?, cents: cents.parse()? })
+    }
+
+    /// Frees the table's space, and leaves nothing for autovacuum to work on during a later run.
+    pub fn discard(self) -> Result<()> {
+        match self {
+            Self::Postgres { .. } => self.query("DROP TABLE orders").map(drop),
+            // The file goes with its folder.
+            Self::Sqlite { .. } => Ok(()),
+        }
+    }
+
+    fn query(&self, sql: &str) -> Result<String> {
+        process::output(&mut self.client(&[sql])?)
+    }
+
+    /// The database's own client, running `statements` until one fails.
+    fn client(&self, statements: &[&str]) -> Result<Command> {
+        match self {
+            Self::Postgres { url } => {
+                let mut psql = postgres_program("psql")?;
+                psql.env("PGCLIENTENCODING", "UTF8");
+                psql.args(["-X", "-q", "-A", "-t", "-v", "ON_ERROR_STOP=1", "-d", url]);
+                psql.args(statements.iter().flat_map(|statement| ["-c", statement]));
+                Ok(psql)
+            }
+            Self::Sqlite { file } => {
+                let mut sqlite3 = sqlite3(file);
+                sqlite3.args(statements);
+                Ok(sqlite3)
+            }
+        }
+    }
+}
+
+fn postgres_program(name: &str) -> Result<Command> {
+    Ok(Command::new(Postgres::programs().context("PostgreSQL is missing")?.join(name)))
+}
+
+/// Without the user's own settings, which could change its output or its durability.
+fn sqlite3(file: &Path) -> Command {
+    let mut sqlite3 = Command::new("sqlite3");
+    sqlite3.args(["-batch", "-bail", "-init", "/dev/null"]).arg(file);
+    sqlite3
+}

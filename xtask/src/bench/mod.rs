@@ -1,0 +1,98 @@
+//! The benchmark. Each case runs our load and its baseline in turns, so that a machine which slows
+//! down costs both the same, and no figure is printed for a load whose result is wrong.
+
+mod cases;
+mod database;
+mod report;
+mod runner;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::value_parser;
+
+use self::cases::{Case, Target};
+use self::report::Round;
+use self::runner::Runner;
+use crate::process;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// How many orders to load
+    #[arg(long, value_name = "N", default_value_t = 1_000_000)]
+    #[arg(value_parser = value_parser!(u64).range(1..=1_000_000_000))]
+    rows: u64,
+    /// How often to time each case
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// Run just the case of this name
+    #[arg(long, value_name = "CASE")]
+    only: Option<String>,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let cases = chosen_cases(options)?;
+    let mut engines = Vec::new();
+    for case in &cases {
+        if !engines.contains(&case.engine) {
+            case.engine.install()?;
+            engines.push(case.engine);
+        }
+    }
+    let binary = build_release_binary()?;
+    let target = binary.ancestors().nth(2).context("the binary is not in a target folder")?;
+    let mut runner = Runner::new(binary.clone(), target)?;
+    let mut lines = Vec::new();
+    for case in &cases {
+        let rounds = run_rounds(&mut runner, case, options.rounds);
+        lines.push(report::line(case, &rounds.with_context(|| format!("case {}", case.name))?));
+    }
+    println!("{}", report::table(lines));
+    println!("Times are medians of {} rounds; a memory target gets one round.", options.rounds);
+    println!("Memory is the peak resident size of the loading process.");
+    println!("{}", report::setting(&engines)?);
+    Ok(())
+}
+
+fn chosen_cases(options: &Options) -> Result<Vec<Case>> {
+    let mut cases = cases::all(options.rows);
+    if let Some(only) = &options.only {
+        let names: Vec<_> = cases.iter().map(|case| case.name).collect();
+        cases.retain(|case| case.name == only);
+        ensure!(!cases.is_empty(), "there is no case `{only}`, only {}", names.join(", "));
+    }
+    Ok(cases)
+}
+
+fn build_release_binary() -> Result<PathBuf> {
+    let mut build = process::cargo();
+    build.args(["build", "--release", "--package", "chunkwise-cli", "--bin", "chunkwise"]);
+    let messages = process::output(build.arg("--message-format=json-render-diagnostics"))?;
+    let executable = |line| {
+        let message: serde_json::Value = serde_json::from_str(line).ok()?;
+        message["executable"].as_str().map(PathBuf::from)
+    };
+    messages.lines().rev().find_map(executable).context("cargo built no binary")
+}
+
+fn run_rounds(runner: &mut Runner, case: &Case, timed_rounds: u32) -> Result<Vec<Round>> {
+    let count = match case.target {
+        Target::TimeRatio(_) => timed_rounds,
+        Target::FlatMemory(_) => 1,
+    };
+    let mut rounds = Vec::new();
+    for number in 1..=count {
+        let mut measure = |load| runner.measure(case.engine, load);
+        // They take turns at going first, too.
+        let round = match number % 2 {
+            1 => Round { baseline: measure(case.baseline)?, ours: measure(case.ours)? },
+            _ => Round { ours: measure(case.ours)?, baseline: measure(case.baseline)? },
+        };
+        eprintln!(
+            "{}, round {number} of {count}: ours {:.2} s, baseline {:.2} s",
+            case.name, round.ours.seconds, round.baseline.seconds
+        );
+        rounds.push(round);
+    }
+    Ok(rounds)
+}

@@ -1,0 +1,147 @@
+//! The table of results, in Markdown.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::cases::{Case, Loader, Target};
+use super::database::Engine;
+use super::runner::Measurement;
+use crate::process;
+
+/// The peaks of two identical runs differ, so this much more memory does not count as growth.
+const MEMORY_NOISE: f64 = 1.1;
+
+const HEADINGS: [&str; 10] = [
+    "case",
+    "rows",
+    "baseline",
+    "ours, s",
+    "baseline, s",
+    "ratio (range)",
+    "ours, MiB",
+    "baseline, MiB",
+    "target",
+    "met",
+];
+
+pub type Line = [String; HEADINGS.len()];
+
+#[derive(Clone, Copy)]
+pub struct Round {
+    pub ours: Measurement,
+    pub baseline: Measurement,
+}
+
+/// Sums up the `rounds` of a case, of which there is at least one.
+pub fn line(case: &Case, rounds: &[Round]) -> Line {
+    let spread = |figure: fn(&Round) -> f64| Spread::of(rounds.iter().map(figure).collect());
+    let ratio = spread(|round| round.ours.seconds / round.baseline.seconds);
+    let peak = spread(|round| round.ours.peak_mib).max;
+    let baseline_peak = spread(|round| round.baseline.peak_mib).max;
+    let (target, met) = match case.target {
+        Target::TimeRatio(limit) => (format!("ratio <= {limit}"), ratio.median <= limit),
+        Target::FlatMemory(limit) => (
+            format!("<= {limit} MiB, <= {MEMORY_NOISE} x baseline"),
+            peak <= limit && peak <= baseline_peak * MEMORY_NOISE,
+        ),
+    };
+    [
+        case.name.into(),
+        case.ours.workload.rows.to_string(),
+        match case.baseline.loader {
+            Loader::Bulk => case.engine.bulk_loader_name().into(),
+            Loader::Job { .. } => format!("chunkwise, {} rows", case.baseline.workload.rows),
+        },
+        format!("{:.2}", spread(|round| round.ours.seconds).median),
+        format!("{:.2}", spread(|round| round.baseline.seconds).median),
+        format!("{:.2} ({:.2} to {:.2})", ratio.median, ratio.min, ratio.max),
+        format!("{peak:.1}"),
+        format!("{baseline_peak:.1}"),
+        target,
+        if met { "yes" } else { "NO" }.into(),
+    ]
+}
+
+pub fn table(mut lines: Vec<Line>) -> String {
+    lines.insert(0, HEADINGS.map(String::from));
+    let widths: [usize; HEADINGS.len()] =
+        std::array::from_fn(|column| lines.iter().map(|l| l[column].len()).max().unwrap_or(0));
+    lines.insert(1, widths.map(|width| "-".repeat(width)));
+    let padded = |line: &Line| {
+        let cells = line.iter().zip(widths).map(|(cell, width)| format!("| {cell:width$} "));
+        cells.collect::<String>() + "|\n"
+    };
+    lines.iter().map(padded).collect()
+}
+
+/// The hardware and the programs that the figures depend on.
+pub fn setting(engines: &[Engine]) -> Result<String> {
+    let system = process::output(Command::new("uname").arg("-srm"))?;
+    let cores = std::thread::available_parallelism()?;
+    let mut machine = vec![system, format!("{cores} cores")];
+    machine.extend(linux_fact("/proc/cpuinfo", "model name"));
+    machine.extend(linux_fact("/proc/meminfo", "MemTotal").map(|size| format!("{size} of memory")));
+    let mut versions = vec![
+        format!("chunkwise {}", env!("CARGO_PKG_VERSION")),
+        process::output(Command::new("rustc").arg("--version"))?,
+    ];
+    for engine in engines {
+        versions.push(engine.version()?);
+    }
+    Ok(format!("Machine: {}\nVersions: {}", machine.join(", "), versions.join(", ")))
+}
+
+fn linux_fact(file: &str, key: &str) -> Option<String> {
+    let facts = std::fs::read_to_string(file).ok()?;
+    let (_, value) = facts.lines().find(|line| line.starts_with(key))?.split_once(':')?;
+    Some(value.trim().to_owned())
+}
+
+struct Spread {
+    min: f64,
+    median: f64,
+    max: f64,
+}
+
+impl Spread {
+    fn of(mut figures: Vec<f64>) -> Self {
+        figures.sort_by(f64::total_cmp);
+        let last = figures.len() - 1;
+        let median = figures[last / 2].midpoint(figures[last.div_ceil(2)]);
+        Self { min: figures[0], median, max: figures[last] }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bench::cases;
+
+    fn summary(case: &str, rounds: &[[(f64, f64); 2]]) -> Line {
+        let case = cases::all(1).into_iter().find(|known| known.name == case).unwrap();
+        let rounds = rounds.iter().map(|round| {
+            let [ours, baseline] =
+                round.map(|(seconds, peak_mib)| Measurement { seconds, peak_mib });
+            Round { ours, baseline }
+        });
+        line(&case, &rounds.collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn the_ratio_is_the_median_of_the_rounds_ratios() {
+        let rounds =
+            [[(1.0, 20.0), (2.0, 5.0)], [(9.0, 30.0), (6.0, 5.0)], [(4.0, 9.0), (1.0, 5.0)]];
+        let expected = ["4.00", "2.00", "1.50 (0.50 to 4.00)", "30.0", "5.0", "ratio <= 1.2", "NO"];
+        assert_eq!(summary("postgres", &rounds)[3..], expected);
+        assert_eq!(summary("postgres", &rounds[..2])[5], "1.00 (0.50 to 1.50)");
+        assert_eq!(summary("postgres", &rounds[..2])[9], "yes");
+    }
+
+    #[test]
+    fn memory_must_be_both_small_and_flat() {
+        for (ours, baseline, met) in [(31.0, 30.0, "yes"), (40.0, 30.0, "NO"), (65.0, 65.0, "NO")] {
+            assert_eq!(summary("memory", &[[(10.0, ours), (1.0, baseline)]])[9], met);
+        }
+    }
+}

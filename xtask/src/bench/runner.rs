@@ -1,0 +1,126 @@
+//! Runs one load on a new table, measures it and checks its result.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::BufWriter;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+use wait4::Wait4;
+
+use super::cases::{Load, Loader};
+use super::database::{Database, Engine};
+use crate::orders::{Totals, Workload};
+
+#[derive(Clone, Copy)]
+pub struct Measurement {
+    pub seconds: f64,
+    pub peak_mib: f64,
+}
+
+pub struct Runner {
+    binary: PathBuf,
+    /// Holds the generated files, and a folder for each run.
+    scratch: TempDir,
+    expected: HashMap<Workload, Totals>,
+}
+
+impl Runner {
+    /// Works under `folder`, and not in the system's temporary one, which may be held in memory.
+    pub fn new(binary: PathBuf, folder: &Path) -> Result<Self> {
+        let scratch = TempDir::with_prefix_in("bench-", folder)?;
+        Ok(Self { binary, scratch, expected: HashMap::new() })
+    }
+
+    pub fn measure(&mut self, engine: Engine, load: Load) -> Result<Measurement> {
+        let csv = self.generate(load)?;
+        let folder = TempDir::with_prefix_in("run-", self.scratch.path())?;
+        let database = Database::create(engine, folder.path())?;
+        let mut command = match load.loader {
+            Loader::Bulk => database.bulk_loader(&format!("../{csv}"))?,
+            Loader::Job { text, parameters } => {
+                fs::write(folder.path().join("job.toml"), text)?;
+                let mut chunkwise = Command::new(&self.binary);
+                chunkwise.args(["run", "job.toml", &format!("input=../{csv}")]);
+                chunkwise.args(parameters).arg("--json");
+                chunkwise.env("SHOP_URL", database.url()).env_remove("CHUNKWISE_REPOSITORY");
+                chunkwise
+            }
+        };
+        let measurement = time(&mut command, folder.path())?;
+        let expected =
+            *self.expected.entry(load.workload).or_insert_with(|| load.workload.totals());
+        let found = database.totals()?;
+        ensure!(
+            found == expected,
+            "{command:?} loaded {found:?}, and should have loaded {expected:?}"
+        );
+        database.discard()?;
+        Ok(measurement)
+    }
+
+    /// Writes the file that `load` reads, unless it is there, and returns its name.
+    fn generate(&self, Load { loader, workload }: Load) -> Result<String> {
+        let kind = match loader {
+            Loader::Job { .. } => "orders",
+            Loader::Bulk => "transformed",
+        };
+        let poison = workload.poison_every.map_or(0, u32::from);
+        let name = format!("{kind}-{}-{poison}.csv", workload.rows);
+        let path = self.scratch.path().join(&name);
+        if !path.exists() {
+            eprintln!("generating {name}");
+            let file = File::create(&path)?;
+            match loader {
+                Loader::Job { .. } => workload.write_input(BufWriter::new(&file))?,
+                Loader::Bulk => workload.write_transformed(BufWriter::new(&file))?,
+            }
+            // Or the kernel would write it out during a timed run.
+            file.sync_all()?;
+        }
+        Ok(name)
+    }
+}
+
+/// A child's peak memory starts at this program's, which therefore never holds a workload.
+fn time(command: &mut Command, folder: &Path) -> Result<Measurement> {
+    let log_path = folder.join("log");
+    let log = File::create(&log_path)?;
+    command.current_dir(folder).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+    let start = Instant::now();
+    let used = command.spawn().with_context(|| format!("cannot run {command:?}"))?.wait4()?;
+    let seconds = start.elapsed().as_secs_f64();
+    let printed = fs::read_to_string(log_path)?;
+    ensure!(used.status.success(), "{command:?} ended with {}:\n{printed}", used.status);
+    Ok(Measurement { seconds, peak_mib: used.rusage.maxrss as f64 / f64::from(1 << 20) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn runner(binary: &str) -> Runner {
+        Runner::new(binary.into(), &std::env::temp_dir()).unwrap()
+    }
+
+    /// The sqlite3 program is left out, since only the benchmark installs it.
+    #[test]
+    fn psql_loads_what_the_generator_expects() {
+        let load = Load { loader: Loader::Bulk, workload: Workload::clean(500) };
+        let measured = runner("unused").measure(Engine::Postgres, load).unwrap();
+        assert!(measured.seconds > 0.0 && measured.peak_mib > 1.0);
+    }
+
+    #[test]
+    fn a_run_that_fails_or_loads_nothing_gives_no_figure() {
+        let loader = Loader::Job { text: "", parameters: &[] };
+        let load = Load { loader, workload: Workload::clean(10) };
+        for (binary, cause) in [("false", "ended with"), ("true", "should have loaded")] {
+            let error = runner(binary).measure(Engine::Postgres, load).err().unwrap();
+            assert!(error.to_string().contains(cause), "{error}");
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Installs the programs that tests and benchmarks need, from Debian's packages.
+
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use test_servers::Postgres;
+
+use crate::process::{self, succeeds};
+
+pub fn postgres() -> Result<()> {
+    if Postgres::programs().is_some() { Ok(()) } else { install("postgresql", "initdb") }
+}
+
+pub fn sqlite() -> Result<()> {
+    if succeeds("sqlite3", &["--version"]) { Ok(()) } else { install("sqlite3", "sqlite3") }
+}
+
+fn install(package: &str, program: &str) -> Result<()> {
+    ensure!(
+        succeeds("apt-get", &["--version"]),
+        "{package} is missing: install it with your package manager, and put `{program}` on PATH"
+    );
+    let root = process::output(Command::new("id").arg("-u"))? == "0";
+    ensure!(
+        root || succeeds("sudo", &["-n", "true"]),
+        "{package} is missing: run `sudo apt-get install {package}`, and then this command again"
+    );
+    let apt_get = || {
+        let mut command = Command::new(if root { "env" } else { "sudo" });
+        command.args(if root { &[][..] } else { &["-n", "env"] });
+        command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-q"]);
+        command
+    };
+    eprintln!("installing {package}");
+    process::run(apt_get().arg("update"))?;
+    process::run(apt_get().args(["install", "-y", "--no-install-recommends", package]))
+}
