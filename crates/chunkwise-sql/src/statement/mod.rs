@@ -22,14 +22,15 @@ impl Sql {
     /// Fails if there is no statement, or one that would begin or end a transaction.
     pub fn parse(text: &str) -> Result<Self> {
         let sql = Self(text.to_owned());
+        let check = |dialect| {
+            let statements = sql.statements(dialect);
+            if statements.is_empty() {
+                return Err(Error::config("there is no SQL statement here"));
+            }
+            statements.iter().try_for_each(|each| refuse_transaction_control(&each.sql, dialect))
+        };
         // The database is not known yet, and checks again by its own rules.
-        let statements = sql.statements(Dialect::Postgres);
-        if statements.is_empty() {
-            return Err(Error::config("there is no SQL statement here"));
-        }
-        statements
-            .iter()
-            .try_for_each(|s| refuse_transaction_control(&s.sql, Dialect::Postgres))?;
+        check(Dialect::Postgres).or_else(|_| check(Dialect::Sqlite))?;
         Ok(sql)
     }
 

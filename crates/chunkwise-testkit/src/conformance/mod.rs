@@ -1,8 +1,12 @@
 //! One suite for each trait. Call it from a test: it panics, and says why, if the component breaks
 //! a rule that the engine relies on.
 
+mod decider;
 mod reader;
+mod repository;
 mod rewindable;
 
+pub use self::decider::decider;
 pub use self::reader::reader;
+pub use self::repository::repository;
 pub use self::rewindable::rewindable;

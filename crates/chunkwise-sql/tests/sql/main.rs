@@ -1,0 +1,8 @@
+//! The SQL connectors against real databases.
+#![cfg(all(feature = "postgres", feature = "sqlite"))]
+
+mod connections;
+mod repository;
+mod statements;
+mod support;
+mod tables;

@@ -1,0 +1,162 @@
+//! What every [`Repository`] must do.
+
+use chunkwise_core::repository::{Durability, Leasing, Query, Repository};
+use chunkwise_core::spring::job_key;
+use chunkwise_core::{
+    BatchStatus, Error, ExecutionContext, ExitStatus, JobExecution, JobInstance, JobParameters,
+    StepExecution, Type, Value, class,
+};
+use jiff::Timestamp;
+
+/// Checks a repository. Each call of `open` gives another handle on the same, at first empty, one.
+///
+/// # Panics
+/// If it breaks a rule.
+pub fn repository<R: Repository>(open: impl Fn() -> R) {
+    let (one, other) = (open(), open());
+    assert_eq!(one.id(), other.id(), "a repository keeps its id");
+    assert_eq!(one.executions(&Query::default()).unwrap(), []);
+    stores_everything(&one, &other);
+    selects_and_pages(&one);
+    an_ended_execution_is_final(&one);
+    leases_exclude(&one, &other);
+    super::decider(&*one.decider());
+}
+
+fn now() -> Timestamp {
+    "2024-02-29T23:59:58.123Z".parse().unwrap()
+}
+
+fn one_of_each_type() -> impl Iterator<Item = (&'static str, Value)> {
+    [
+        (Type::Text, "O'Brien ? \"김\" \\ \n 😀"),
+        (Type::Integer, "-9223372036854775808"),
+        (Type::Decimal, "12345678901234567890123456789012345678.90"),
+        (Type::Float, "1e-7"),
+        (Type::Boolean, "true"),
+        (Type::Date, "2024-02-29"),
+        (Type::Time, "10:00:00.25"),
+        (Type::Timestamp, "2024-02-29 10:00"),
+        (Type::Timestamptz, "1969-12-31 23:59:59.000001+01"),
+    ]
+    .into_iter()
+    .map(|(ty, text)| (ty.name(), Value::parse(text, ty).unwrap()))
+}
+
+fn launch(repository: &impl Repository, job: &str, parameters: JobParameters) -> JobExecution {
+    let key = job_key(&parameters);
+    let instance =
+        repository.instance(job, &key).unwrap().unwrap_or_else(|| JobInstance::new(job, key));
+    let mut execution = JobExecution::new(instance, parameters, now());
+    repository.create_execution(&mut execution).unwrap();
+    execution
+}
+
+fn start(repository: &impl Repository, execution: &JobExecution, name: &str) -> StepExecution {
+    let mut step = StepExecution::new(execution.id, name, now());
+    repository.create_step(&mut step).unwrap();
+    step
+}
+
+fn stores_everything(one: &impl Repository, other: &impl Repository) {
+    let parameters = JobParameters::new().with_non_identifying("chunk", 5);
+    let parameters =
+        one_of_each_type().fold(parameters, |all, (name, value)| all.with(name, value));
+    let mut execution = launch(one, "everything", parameters.clone());
+    assert_eq!(other.identities("everything").unwrap(), [parameters.identifying_names()]);
+    assert_eq!(
+        other.instance("everything", &job_key(&parameters)).unwrap().as_ref(),
+        Some(&execution.instance)
+    );
+
+    let mut context = ExecutionContext::new();
+    one_of_each_type().for_each(|(name, value)| context.put(name, value));
+    context.put("bytes", vec![0_u8, 255]);
+    context.put("json", Value::parse(r#"{"exact": 1.10}"#, Type::Json).unwrap());
+    let first = start(one, &execution, "first");
+    let mut second = start(one, &execution, "second");
+    second.context = context.clone();
+    second.context.put("long", "😀".repeat(2000));
+    let counters = &mut second.counters;
+    (counters.read, counters.written, counters.filtered, counters.commits) = (1 << 40, 2, 3, 4);
+    (counters.read_skips, counters.process_skips, counters.write_skips, counters.rollbacks) =
+        (5, 6, 7, 8);
+    second.details.earlier.read = 9;
+    one.save_step(&second, None, Durability::Lazy).unwrap();
+    assert_eq!(
+        other.execution(execution.id).unwrap().unwrap().steps,
+        [first.clone(), second.clone()]
+    );
+
+    (second.status, second.times.ended) = (BatchStatus::Failed, Some(now()));
+    second.exit = ExitStatus::new("EARLY END").described("because");
+    second.details.failures.push(Error::conversion("cause").at("here").with_hint("mend it"));
+    one.save_step(&second, Some(&context), Durability::Durable).unwrap();
+    assert_eq!(other.execution(execution.id).unwrap().unwrap().context, context);
+
+    (execution.status, execution.times.ended) = (BatchStatus::Failed, Some(now()));
+    execution.context = context;
+    execution.details.source = Some("job.toml".to_owned());
+    one.save_execution(&execution).unwrap();
+    execution.steps = vec![first, second];
+    assert_eq!(other.execution(execution.id).unwrap(), Some(execution));
+}
+
+fn selects_and_pages(repository: &impl Repository) {
+    let run = |job, day: i64| launch(repository, job, JobParameters::new().with("day", day));
+    let [a, b, c, d] = [run("paged", 1), run("paged", 2), run("another", 1), run("paged", 1)];
+    assert_eq!(a.instance, d.instance);
+    assert_ne!(a.instance.id, c.instance.id);
+    let ids = |select: &dyn Fn(&mut Query)| {
+        let mut query = Query::default();
+        select(&mut query);
+        repository
+            .executions(&query)
+            .unwrap()
+            .iter()
+            .map(|execution| execution.id)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(ids(&|query| query.job = Some("paged".to_owned())), [d.id, b.id, a.id]);
+    assert_eq!(ids(&|query| query.instance = Some(a.instance.id)), [d.id, a.id]);
+    assert_eq!(ids(&|query| (query.before, query.limit) = (Some(d.id), Some(2))), [c.id, b.id]);
+    assert_eq!(repository.execution(d.id + 1).unwrap(), None);
+}
+
+fn an_ended_execution_is_final(repository: &impl Repository) {
+    let running = launch(repository, "final", JobParameters::new());
+    let step = start(repository, &running, "step");
+    let (mut ended, mut ended_step) = (running.clone(), step.clone());
+    (ended.status, ended_step.status) = (BatchStatus::Failed, BatchStatus::Failed);
+    repository.save_step(&ended_step, None, Durability::Durable).unwrap();
+    repository.save_execution(&ended).unwrap();
+
+    let mut context = ExecutionContext::new();
+    context.put("late", true);
+    let late = [
+        repository.save_execution(&running),
+        repository.save_step(&step, Some(&context), Durability::Durable),
+        repository.create_step(&mut StepExecution::new(running.id, "late", now())),
+    ];
+    assert!(
+        late.iter().all(|save| save.as_ref().is_err_and(|error| error.is(class::FENCED))),
+        "{late:?}"
+    );
+
+    ended_step.counters.read = 7;
+    repository.correct_step(&ended_step).unwrap();
+    ended.steps.push(ended_step);
+    assert_eq!(repository.execution(running.id).unwrap(), Some(ended));
+}
+
+fn leases_exclude(one: &impl Repository, other: &impl Repository) {
+    let Leasing::Granted(lease) = one.lease("job", "key").unwrap() else {
+        panic!("a free lease is granted")
+    };
+    assert!(matches!(other.lease("job", "key").unwrap(), Leasing::Held(_)));
+    assert!(matches!(other.lease("job", "another key").unwrap(), Leasing::Granted(_)));
+    assert!(matches!(other.lease("another job", "key").unwrap(), Leasing::Granted(_)));
+    lease.check().and_then(|()| lease.confirm()).unwrap();
+    drop(lease);
+    assert!(matches!(other.lease("job", "key").unwrap(), Leasing::Granted(_)));
+}
