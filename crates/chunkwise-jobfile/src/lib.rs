@@ -1,1 +1,34 @@
 //! Turns chunkwise job files into checked jobs.
+//!
+//! A [`JobFile`] is read once into a plan. The same code then fills in the plan's late-bound
+//! settings to [check](JobFile::check) it and, when a step starts, to build that step through the
+//! public builders. So what was checked is what runs.
+//!
+//! ```no_run
+//! # use chunkwise_core::{Launcher, repository::MemoryRepository};
+//! # use chunkwise_jobfile::{JobFile, Purpose};
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let file = JobFile::load("job.toml".as_ref())?;
+//! let given = [("input".to_owned(), "orders.csv".to_owned())];
+//! file.check(&given, Purpose::Run)?;
+//! Launcher::new(MemoryRepository::new()).run(&file.job(), file.parameters(&given)?)?;
+//! # Ok(())
+//! # }
+//! ```
+
+mod binder;
+mod connections;
+mod document;
+mod job_file;
+mod late;
+mod parameters;
+mod paths;
+mod problems;
+mod report;
+mod step;
+mod suggest;
+mod template;
+
+pub use self::job_file::JobFile;
+pub use self::problems::{Problem, Problems};
+pub use self::report::{Guarantee, Purpose, StepReport};

@@ -1,0 +1,113 @@
+//! `[connections]` and `repository`: URLs, and the settings that name them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use chunkwise_core::{Error, Result};
+use chunkwise_sql::Database;
+
+use crate::binder::Binder;
+use crate::document::{Node, holds_credentials, quoted};
+use crate::late::{Binding, Late};
+use crate::suggest;
+use crate::template::Namespace;
+
+/// A step's context comes out of its database, so it cannot say which database that is.
+const BEFORE_THE_STEP: &[Namespace] = &[Namespace::Env, Namespace::Params, Namespace::Job];
+
+/// A database's URL.
+pub(crate) struct Url {
+    /// What messages call it, since they never quote it.
+    subject: String,
+    text: Late<String>,
+}
+
+impl Url {
+    pub fn read(node: Node<'_>, subject: String, allowed: &[Namespace]) -> Option<Self> {
+        let url = Self { subject, text: Late::read_from(node, allowed)? };
+        if let Some(text) = url.text.known() {
+            node.accept(url.parse(text))?;
+        }
+        Some(url)
+    }
+
+    pub fn bind(&self, binder: &mut Binder<'_>) -> Option<Database> {
+        let text = binder.get(&self.text)?;
+        binder.accept(&self.text.place, self.parse(&text))
+    }
+
+    fn parse(&self, text: &str) -> Result<Database> {
+        let database = Database::parse(text).map_err(|error| error.about(&self.subject))?;
+        // Whoever gives a whole URL from outside thinks of the folder that they are in.
+        let from_outside = matches!(&self.text.binding, Binding::Pending(template)
+            if template.sole_variable().is_some_and(|sole| sole.namespace != Namespace::Job));
+        Ok(if from_outside { database } else { database.relative_to(self.text.place.folder()) })
+    }
+}
+
+/// The declared connections, by name. Cheap to clone.
+#[derive(Clone, Default)]
+pub(crate) struct Connections(Arc<BTreeMap<String, Url>>);
+
+impl Connections {
+    pub fn read(node: Node<'_>) -> Option<Self> {
+        let urls = node.entries(|node| {
+            let name = node.key();
+            node.reading.connections.borrow_mut().insert(name.to_owned());
+            let url = Url::read(node, format!("connection {}", quoted(name)), BEFORE_THE_STEP)?;
+            Some((name.to_owned(), url))
+        })?;
+        Some(Self(Arc::new(urls.into_iter().collect())))
+    }
+
+    pub fn urls(&self) -> impl Iterator<Item = &Url> {
+        self.0.values()
+    }
+}
+
+/// A component's `connection` setting.
+pub(crate) struct Connection(Late<String>);
+
+impl Connection {
+    pub fn read(node: Node<'_>) -> Option<Self> {
+        let connection = Self(Late::read_from(node, BEFORE_THE_STEP)?);
+        let declared = node.reading.connections.borrow();
+        match connection.0.known() {
+            Some(name) if !declared.contains(name) => {
+                node.refuse(connection.undeclared(name, declared.iter().map(String::as_str)))
+            }
+            _ => Some(connection),
+        }
+    }
+
+    pub fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<Database> {
+        let name = binder.get(&self.0)?;
+        let url = connections.0.get(&name);
+        let declared = connections.0.keys().map(String::as_str);
+        binder
+            .accept(&self.0.place, url.ok_or_else(|| self.undeclared(&name, declared)))?
+            .bind(binder)
+    }
+
+    /// What a report calls it.
+    pub fn describe(&self) -> String {
+        let name = self.0.known();
+        name.map_or_else(|| "its connection".to_owned(), |name| format!("connection `{name}`"))
+    }
+
+    fn undeclared<'k>(&self, name: &str, declared: impl Iterator<Item = &'k str> + Clone) -> Error {
+        if holds_credentials(name) || name.starts_with("sqlite:") {
+            return Error::config("`connection` takes a name, not a URL")
+                .with_hint("put `NAME = \"URL\"` under [connections], and write that name here");
+        }
+        let shown = match self.0.known() {
+            Some(_) if self.0.place.is_quotable() => quoted(name),
+            _ => "of this name".to_owned(),
+        };
+        Error::config(format!("there is no connection {shown}")).with_hint(suggest::hint(
+            name,
+            "connections",
+            declared,
+        ))
+    }
+}

@@ -1,0 +1,132 @@
+//! The text of a job file, and places in it.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use chunkwise_core::Error;
+
+use super::confidential::Section;
+use crate::{Problem, paths};
+
+/// A job file's text, with no byte-order mark and with LF line ends.
+pub(crate) struct Source {
+    /// As the user wrote it, for messages.
+    name: PathBuf,
+    absolute: PathBuf,
+    text: String,
+    /// Where each line starts.
+    lines: Vec<(usize, Section)>,
+}
+
+impl Source {
+    pub fn read(name: &Path, max_bytes: u64) -> Result<Arc<Self>, Problem> {
+        let refuse = |text: &str, span, error| {
+            Problem::new(&Place::new(&Self::new(name, PathBuf::new(), text), span), error)
+        };
+        let (bytes, absolute) = read_at_most(name, max_bytes.saturating_add(1))
+            .and_then(|bytes| Ok((bytes, paths::normalised(name)?)))
+            .map_err(|error| {
+                refuse("", None, Error::from(error).about("cannot read the job file"))
+            })?;
+        if bytes.len() as u64 > max_bytes {
+            let error = Error::config(format!("the job file is larger than {max_bytes} bytes"));
+            return Err(refuse("", None, error.with_hint("is this the data instead of the job?")));
+        }
+        match std::str::from_utf8(&bytes) {
+            Ok(text) => {
+                let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
+                Ok(Self::new(name, absolute, &text))
+            }
+            Err(error) => {
+                // Only the line ends are kept, which is enough to name the line.
+                let line = bytes[..error.valid_up_to()].iter().filter(|b| **b == b'\n').count();
+                let error =
+                    Error::config("the job file is not UTF-8").with_hint("save it as UTF-8");
+                Err(refuse(&"\n".repeat(line + 1), Some(line..line), error))
+            }
+        }
+    }
+
+    fn new(name: &Path, absolute: PathBuf, text: &str) -> Arc<Self> {
+        let (mut lines, mut start, mut section) = (Vec::new(), 0, Section::Top);
+        for line in text.split_inclusive('\n') {
+            section = section.followed_by(line);
+            lines.push((start, section));
+            start += line.len();
+        }
+        Arc::new(Self { name: name.to_owned(), absolute, text: text.to_owned(), lines })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn absolute(&self) -> &Path {
+        &self.absolute
+    }
+}
+
+fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// A span of a job file, or the file as a whole. Displays as `job.toml:12`.
+#[derive(Clone)]
+pub(crate) struct Place {
+    source: Arc<Source>,
+    span: Option<Range<usize>>,
+}
+
+impl Place {
+    pub fn new(source: &Arc<Source>, span: Option<Range<usize>>) -> Self {
+        Self { source: source.clone(), span }
+    }
+
+    pub fn file(&self) -> &Path {
+        &self.source.name
+    }
+
+    /// What a relative path that is written here is relative to.
+    pub fn folder(&self) -> &Path {
+        self.source.absolute.parent().unwrap_or(&self.source.absolute)
+    }
+
+    pub fn offset(&self) -> Option<usize> {
+        self.span.as_ref().map(|span| span.start)
+    }
+
+    pub fn line(&self) -> Option<usize> {
+        let offset = self.offset()?;
+        Some(self.source.lines.partition_point(|(start, _)| *start <= offset).max(1))
+    }
+
+    /// The first line of the span and the span within it, unless that line may hold a secret.
+    pub fn excerpt(&self) -> Option<(&str, Range<usize>)> {
+        let Source { text, lines, .. } = &*self.source;
+        let (span, line) = (self.span.as_ref()?, self.line()?);
+        let &(start, section) = lines.get(line - 1)?;
+        let end = lines.get(line).map_or(text.len(), |(next, _)| *next);
+        let text = text[start..end].trim_end_matches('\n');
+        let within = |offset: usize| text.floor_char_boundary(offset.saturating_sub(start));
+        (!text.is_empty() && section.may_quote(text))
+            .then(|| (text, within(span.start)..within(span.end)))
+    }
+
+    /// Whether a message may quote the value that is written here.
+    pub fn is_quotable(&self) -> bool {
+        self.excerpt().is_some()
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.file().display().fmt(f)?;
+        self.line().map_or(Ok(()), |line| write!(f, ":{line}"))
+    }
+}

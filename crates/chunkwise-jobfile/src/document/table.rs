@@ -1,0 +1,88 @@
+//! A table that remembers which keys were asked for. Asking for a key is what defines it.
+
+use chunkwise_core::Error;
+use toml::de::DeTable;
+
+use super::{Node, quoted};
+use crate::suggest;
+
+/// Reads the table of one type of component.
+pub(crate) type ReadType<T> = fn(&mut Table<'_>) -> Option<T>;
+
+/// See [`Node::table`].
+pub(crate) struct Table<'a> {
+    pub node: Node<'a>,
+    entries: &'a DeTable<'a>,
+    what: String,
+    asked: Vec<&'static str>,
+    /// Each lists keys of which one should have been there.
+    missing: Vec<Vec<&'static str>>,
+    /// False if the table's type, and so its set of keys, is not known.
+    knows_its_keys: bool,
+}
+
+impl<'a> Table<'a> {
+    pub(super) fn new(node: Node<'a>, entries: &'a DeTable<'a>, what: &str) -> Self {
+        let (asked, missing) = (Vec::new(), Vec::new());
+        Self { node, entries, what: what.to_owned(), asked, missing, knows_its_keys: true }
+    }
+
+    pub fn get(&mut self, key: &'static str) -> Option<Node<'a>> {
+        self.asked.push(key);
+        self.entries.get_key_value(key).map(|entry| self.node.child(entry))
+    }
+
+    /// A faulty value gives `None` as an absent one does, but then the file is refused.
+    pub fn optional<T>(
+        &mut self,
+        key: &'static str,
+        read: impl FnOnce(Node<'a>) -> Option<T>,
+    ) -> Option<T> {
+        self.get(key).and_then(read)
+    }
+
+    pub fn required<T>(
+        &mut self,
+        key: &'static str,
+        read: impl FnOnce(Node<'a>) -> Option<T>,
+    ) -> Option<T> {
+        self.get(key).or_else(|| self.needs_one_of(&[key])).and_then(read)
+    }
+
+    pub fn needs_one_of<T>(&mut self, keys: &[&'static str]) -> Option<T> {
+        self.missing.push(keys.to_vec());
+        None
+    }
+
+    /// Reads the rest of the table as its `type` says. `role` is `reader`, for example.
+    pub fn by_type<T>(&mut self, role: &str, types: &[(&str, ReadType<T>)]) -> Option<T> {
+        let chosen = self.required("type", |node| {
+            Some((node.choice(&format!("{role} type"), types)?, node.string()?))
+        });
+        self.knows_its_keys = chosen.is_some();
+        let (read, name) = chosen?;
+        self.what = format!("the {name} {role}");
+        read(self)
+    }
+
+    pub(super) fn finish(mut self) {
+        let nodes = self.entries.iter().map(|entry| self.node.child(entry));
+        for node in nodes.filter(|node| self.knows_its_keys && !self.asked.contains(&node.key())) {
+            let known = self.asked.iter().copied();
+            // A misspelt key is one problem, not also a missing one.
+            if let Some(meant) = suggest::nearest(node.key(), known.clone()) {
+                self.missing.retain(|keys| !keys.contains(&meant));
+            }
+            let error =
+                Error::config(format!("unknown key {} in {}", quoted(node.key()), self.what));
+            node.report(
+                &node.key_place(),
+                error.with_hint(suggest::hint(node.key(), "keys", known)),
+            );
+        }
+        for keys in &self.missing {
+            let error = Error::config(format!("{} needs `{}`", self.what, keys.join("` or `")));
+            self.node.report(&self.node.place(), error);
+        }
+    }
+}

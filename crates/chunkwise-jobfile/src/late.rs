@@ -1,0 +1,133 @@
+//! Settings whose values may be known only when their step starts.
+
+use std::num::NonZeroUsize;
+
+use chunkwise_core::{Error, Result, Type, Value};
+use toml::de::DeValue;
+
+use crate::document::{Node, Place, quoted};
+use crate::suggest;
+use crate::template::{Namespace, Template};
+
+/// A type that a setting can have. Every one can be written as text, so every one can be late.
+pub(crate) trait Setting: Clone {
+    /// Completes "`key` must be ...".
+    const EXPECTED: &str;
+
+    fn from_text(text: &str) -> Option<Self>;
+
+    /// Whether `value`, which is no string, is this type's own TOML form.
+    fn is_native(_value: &DeValue<'_>) -> bool {
+        false
+    }
+
+    /// What to write instead of `text`.
+    fn hint(_text: &str) -> Option<String> {
+        None
+    }
+}
+
+/// A setting of type `T`. [`Binder::get`](crate::binder::Binder::get) gives its value.
+pub(crate) struct Late<T> {
+    key: String,
+    pub place: Place,
+    pub binding: Binding<T>,
+}
+
+pub(crate) enum Binding<T> {
+    Known(T),
+    Pending(Template),
+}
+
+impl<T: Setting> Late<T> {
+    pub fn read(node: Node<'_>) -> Option<Self> {
+        Self::read_from(node, Namespace::ALL)
+    }
+
+    /// Reads a setting that is needed when only the `allowed` namespaces are known.
+    pub fn read_from(node: Node<'_>, allowed: &[Namespace]) -> Option<Self> {
+        let (key, place) = (node.key(), node.place());
+        let known = |text: &str| node.accept(parse(key, text, || place.is_quotable()));
+        let binding = match node.value() {
+            DeValue::String(_) => {
+                let template = Template::read(node, allowed)?;
+                match template.literal() {
+                    Some(text) => Binding::Known(known(text)?),
+                    None => Binding::Pending(template),
+                }
+            }
+            value if T::is_native(value) => Binding::Known(known(&node.digits())?),
+            _ => return node.must_be(T::EXPECTED),
+        };
+        Some(Self { key: key.to_owned(), place, binding })
+    }
+
+    /// The value, if it is written out in the job file.
+    pub fn known(&self) -> Option<&T> {
+        match &self.binding {
+            Binding::Known(value) => Some(value),
+            Binding::Pending(_) => None,
+        }
+    }
+
+    /// The value of the filled-in `text`.
+    pub fn parse(&self, text: &str, confidential: bool) -> Result<T> {
+        parse(&self.key, text, || !confidential && self.place.is_quotable())
+    }
+}
+
+fn parse<T: Setting>(key: &str, text: &str, is_quotable: impl FnOnce() -> bool) -> Result<T> {
+    T::from_text(text).ok_or_else(|| {
+        let found = match text {
+            "" => ", but it is empty".to_owned(),
+            _ if is_quotable() => format!(", not {}", quoted(text)),
+            _ => String::new(),
+        };
+        let error = Error::config(format!("{} must be {}{found}", quoted(key), T::EXPECTED));
+        T::hint(text).into_iter().fold(error, Error::with_hint)
+    })
+}
+
+impl Setting for String {
+    const EXPECTED: &str = "some text";
+
+    fn from_text(text: &str) -> Option<Self> {
+        (!text.is_empty()).then(|| text.to_owned())
+    }
+}
+
+impl Setting for NonZeroUsize {
+    const EXPECTED: &str = "a whole number of at least 1";
+
+    fn from_text(text: &str) -> Option<Self> {
+        text.trim_ascii().parse().ok()
+    }
+
+    fn is_native(value: &DeValue<'_>) -> bool {
+        value.is_integer()
+    }
+}
+
+impl Setting for bool {
+    const EXPECTED: &str = "true or false";
+
+    fn from_text(text: &str) -> Option<Self> {
+        Value::from(text).get().ok()
+    }
+
+    fn is_native(value: &DeValue<'_>) -> bool {
+        value.is_bool()
+    }
+}
+
+impl Setting for Type {
+    const EXPECTED: &str = "the name of a type";
+
+    fn from_text(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
+
+    fn hint(text: &str) -> Option<String> {
+        Some(suggest::hint(text, "types", Type::ALL.iter().map(|ty| ty.name())))
+    }
+}

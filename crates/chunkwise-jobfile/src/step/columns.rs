@@ -1,0 +1,139 @@
+//! Follows the columns from a reader through the processors, before any row is read.
+
+use std::collections::HashSet;
+
+use chunkwise_core::{Column, Error, Schema, Type};
+use chunkwise_row::Verb;
+
+use super::ReaderPlan;
+use super::processor::ProcessorPlan;
+use crate::binder::{Binder, Stage};
+use crate::document::Place;
+
+/// What a job file says about a reader's columns.
+pub(super) enum Declared {
+    /// It names them all.
+    All(Schema),
+    /// It gives the types of these, and any others are text.
+    Typed(Vec<Column>),
+}
+
+/// One processor. Its parts all see the same incoming row.
+type Parts<'p> = Vec<(Verb, &'p Place)>;
+
+pub(super) fn check(
+    reader: &dyn ReaderPlan,
+    processors: &[ProcessorPlan],
+    binder: &mut Binder<'_>,
+    is_first_step: bool,
+) {
+    let processors: Vec<_> = processors.iter().map_while(|plan| plan.parts(binder)).collect();
+    let Some(declared) = reader.declared(binder) else { return };
+    let is_review = binder.stage == Stage::Review;
+    let misfits = match (is_review || is_first_step).then(|| reader.header(binder)).flatten() {
+        Some((Ok(header), _)) => follow(header, &processors, binder),
+        Some((Err(error), place)) if is_review => vec![(place, with_own_place(&error))],
+        // A step that cannot read its header fails by itself, and that failure is recorded.
+        _ => return report(assumed(declared, &processors, binder), binder),
+    };
+    let certain = assumed(declared, &processors, binder);
+    if is_first_step {
+        // What the header shows is more exact, where both find fault with one place.
+        let taken: HashSet<_> = misfits.iter().map(|(place, _)| place.offset()).collect();
+        report(certain.into_iter().filter(|(place, _)| !taken.contains(&place.offset())), binder);
+        return report(misfits, binder);
+    }
+    report(certain, binder);
+    for (place, error) in misfits {
+        let message = error.message();
+        binder.note(format!("unless an earlier step replaces the input, {place} fails: {message}"));
+    }
+}
+
+fn report<'p>(faults: impl IntoIterator<Item = (&'p Place, Error)>, binder: &mut Binder<'_>) {
+    faults.into_iter().for_each(|(place, error)| binder.report(place, error));
+}
+
+/// `error` with its place in the input as part of the message.
+fn with_own_place(error: &Error) -> Error {
+    error.place().into_iter().fold(error.clone(), Error::about)
+}
+
+/// The faults that there are whatever the header says.
+fn assumed<'p>(
+    declared: Declared,
+    processors: &[Parts<'p>],
+    binder: &Binder<'_>,
+) -> Vec<(&'p Place, Error)> {
+    let mut columns = match declared {
+        Declared::All(schema) => return follow(schema, processors, binder),
+        Declared::Typed(columns) => columns,
+    };
+    let mut seen: HashSet<_> = columns.iter().map(|column| column.name.clone()).collect();
+    for parts in processors {
+        let unseen =
+            parts.iter().flat_map(|(verb, _)| used(verb)).filter(|c| seen.insert(c.clone()));
+        columns.extend(unseen.map(|name| Column::new(name, Type::Text)));
+        seen.extend(parts.iter().flat_map(|(verb, _)| made(verb)));
+    }
+    // `seen` has kept the names apart, so this is a schema.
+    Schema::new(columns).map(|schema| follow(schema, processors, binder)).unwrap_or_default()
+}
+
+fn follow<'p>(
+    mut schema: Schema,
+    processors: &[Parts<'p>],
+    binder: &Binder<'_>,
+) -> Vec<(&'p Place, Error)> {
+    let mut faults = Vec::new();
+    // Columns that a faulty part should have made. Their uses are not faults of their own.
+    let mut doubtful = HashSet::new();
+    for parts in processors {
+        if let Some(Ok(next)) = joined(parts, &doubtful).map(|verb| verb.check(&schema, binder)) {
+            schema = next;
+            continue;
+        }
+        for (verb, place) in parts.iter().filter(|(verb, _)| !uses_any(verb, &doubtful)) {
+            let errors = verb.check(&schema, binder).err().into_iter().flatten();
+            faults.extend(errors.map(|error| (*place, error)));
+        }
+        doubtful.extend(parts.iter().flat_map(|(verb, _)| made(verb)));
+    }
+    faults
+}
+
+/// The whole processor again, unless it uses a `doubtful` column.
+fn joined(parts: &Parts<'_>, doubtful: &HashSet<String>) -> Option<Verb> {
+    let verbs = parts.iter().map(|(verb, _)| verb.clone());
+    let verb = verbs.reduce(|whole, part| match (whole, part) {
+        (Verb::Set(mut columns), Verb::Set(more)) => {
+            columns.extend(more);
+            Verb::Set(columns)
+        }
+        (whole, _) => whole,
+    });
+    verb.filter(|verb| !uses_any(verb, doubtful))
+}
+
+fn uses_any(verb: &Verb, columns: &HashSet<String>) -> bool {
+    used(verb).iter().any(|column| columns.contains(column))
+}
+
+/// The incoming columns that `verb` names.
+fn used(verb: &Verb) -> Vec<String> {
+    match verb {
+        Verb::Filter(condition) | Verb::Validate { condition, .. } => condition.columns(),
+        Verb::Set(columns) => columns.iter().flat_map(|(_, value)| value.columns()).collect(),
+        Verb::Select(columns) => columns.clone(),
+        Verb::Rename(columns) => columns.iter().map(|(old, _)| old.clone()).collect(),
+    }
+}
+
+/// The columns that `verb` adds or replaces.
+fn made(verb: &Verb) -> Vec<String> {
+    match verb {
+        Verb::Set(columns) => columns.iter().map(|(name, _)| name.clone()).collect(),
+        Verb::Rename(columns) => columns.iter().map(|(_, new)| new.clone()).collect(),
+        Verb::Filter(_) | Verb::Validate { .. } | Verb::Select(_) => Vec::new(),
+    }
+}

@@ -1,0 +1,129 @@
+//! `[[step]]`: what every step has, and the traits behind each `type` of component.
+//!
+//! To add a type, implement its trait and name its reading function in the list of its role.
+
+mod chunk;
+mod columns;
+mod csv;
+mod processor;
+mod sql;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use chunkwise_core::{Error, Result, Schema, Step, Writer};
+use chunkwise_row::Row;
+
+use self::chunk::{ChunkPlan, Downstream};
+use self::columns::Declared;
+use crate::binder::Binder;
+use crate::connections::{Connection, Connections};
+use crate::document::{Node, Place, ReadType, quoted};
+use crate::job_file::read_name;
+use crate::parameters::Parameters;
+use crate::{Guarantee, StepReport};
+
+const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] = &[("csv", csv::reader)];
+
+const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] =
+    &[("csv", csv::writer), ("table", sql::table_writer)];
+
+const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] = &[("sql", sql::tasklet)];
+
+/// What a step changes.
+trait Target: Send + Sync {
+    /// The database that holds the checkpoint, if that is not the repository.
+    fn connection(&self) -> Option<&Connection>;
+
+    /// What it promises, and why.
+    fn delivery(&self) -> (Guarantee, String);
+}
+
+/// What a step does: a tasklet, or reading, processing and writing.
+trait Work: Target {
+    fn bind(&self, name: &str, binder: &mut Binder<'_>, connections: &Connections) -> Option<Step>;
+
+    /// Checks what [`bind`](Work::bind) leaves to the running step.
+    fn check(&self, _binder: &mut Binder<'_>, _is_first_step: bool) {}
+}
+
+trait ReaderPlan: Send + Sync {
+    /// Completes the step, since only the reader knows its own type. Its settings are bound also
+    /// when there is no `downstream`.
+    fn bind(&self, binder: &mut Binder<'_>, downstream: Option<Downstream>) -> Option<Step>;
+
+    /// What the job file says about the columns.
+    fn declared(&self, binder: &mut Binder<'_>) -> Option<Declared>;
+
+    /// What the input says about them, if that is safe to look at now, and where it is named.
+    fn header(&self, binder: &mut Binder<'_>) -> Option<(Result<Schema>, &Place)>;
+}
+
+type NewWriter = Box<dyn Fn() -> Box<dyn Writer<Row>> + Send + Sync>;
+
+trait WriterPlan: Target {
+    fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<NewWriter>;
+}
+
+/// A step whose settings are not filled in yet.
+pub(crate) struct StepPlan {
+    name: String,
+    work: Box<dyn Work>,
+}
+
+impl StepPlan {
+    /// `taken` holds the names of the steps before this one.
+    pub fn read(
+        node: Node<'_>,
+        taken: &mut HashSet<String>,
+        declared: &Parameters,
+    ) -> Option<Self> {
+        node.table("a step", |table| {
+            let name = table.required("name", |node| match read_name(node)? {
+                name if taken.insert(name.clone()) => Some(name),
+                name => {
+                    node.refuse(Error::config(format!("two steps are named {}", quoted(&name))))
+                }
+            });
+            let (tasklet, chunk) = (table.get("tasklet"), chunk::Keys::of(table));
+            let work = match tasklet {
+                Some(tasklet) => {
+                    chunk.refuse_beside_tasklet();
+                    tasklet.table("a tasklet", |table| table.by_type("tasklet", TASKLETS))
+                }
+                None => ChunkPlan::read(chunk, table, declared).map(|plan| Box::new(plan) as _),
+            };
+            Some(Self { name: name?, work: work? })
+        })
+    }
+
+    /// The step, which fills in its settings each time that it starts.
+    pub fn late(self: &Arc<Self>, connections: &Connections) -> Step {
+        let (plan, named) = (self.clone(), connections.clone());
+        let step = Step::late(&self.name, move |scope| {
+            Binder::for_use(scope, |binder| plan.work.bind(&plan.name, binder, &named))
+        });
+        if self.work.connection().is_none() {
+            return step;
+        }
+        let (plan, named) = (self.clone(), connections.clone());
+        step.connection_with(move |scope| {
+            Binder::for_use(scope, |binder| plan.work.connection()?.bind(binder, &named))
+        })
+    }
+
+    pub fn check(
+        &self,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+        is_first_step: bool,
+    ) -> StepReport {
+        // Building a step does no I/O, and meets every setting as a run would.
+        drop(self.work.bind(&self.name, binder, connections));
+        self.work.check(binder, is_first_step);
+        let (guarantee, reason) = self.work.delivery();
+        let (mut notes, mut seen) = (std::mem::take(&mut binder.notes), HashSet::new());
+        notes.retain(|note| seen.insert(note.clone()));
+        StepReport { name: self.name.clone(), guarantee, reason, notes }
+    }
+}

@@ -1,0 +1,128 @@
+//! `[[step.processor]]`: one verb each.
+
+use chunkwise_core::Error;
+use chunkwise_row::{Expr, Verb};
+
+use crate::binder::Binder;
+use crate::document::{Node, Place, Table};
+use crate::late::Late;
+use crate::template::{self, Language};
+
+type ReadVerb = fn(Node<'_>) -> Option<VerbPlan>;
+
+const VERBS: &[(&str, ReadVerb)] = &[
+    ("filter", |node| expression(node).map(VerbPlan::Filter)),
+    ("set", |node| {
+        by_column(node, |node| Some((expression(node)?, node.place()))).map(VerbPlan::Set)
+    }),
+    ("validate", |node| expression(node).map(|condition| VerbPlan::Validate(condition, None))),
+    ("select", |node| node.list(Late::read).map(VerbPlan::Select)),
+    ("rename", |node| by_column(node, Late::read).map(VerbPlan::Rename)),
+];
+
+pub(super) struct ProcessorPlan {
+    pub place: Place,
+    verb: VerbPlan,
+}
+
+enum VerbPlan {
+    Filter(Expr),
+    Set(Vec<(String, (Expr, Place))>),
+    Validate(Expr, Option<Late<String>>),
+    Select(Vec<Late<String>>),
+    Rename(Vec<(String, Late<String>)>),
+}
+
+impl ProcessorPlan {
+    /// The processors up to the first faulty one, behind which the columns are anyone's guess.
+    pub fn read_all(node: Node<'_>) -> Vec<Self> {
+        if node.value().as_array().is_some_and(|list| list.is_empty()) {
+            return Vec::new();
+        }
+        let read = node.one_or_more(|node| Some(node.table("a processor", Self::read)));
+        read.into_iter().flatten().map_while(|processor| processor).collect()
+    }
+
+    fn read(table: &mut Table<'_>) -> Option<Self> {
+        let mut verbs: Vec<_> = VERBS
+            .iter()
+            .filter_map(|(key, read)| table.get(key).map(|node| (node, read(node))))
+            .collect();
+        let message = table.get("message");
+        verbs.sort_by_key(|(node, _)| node.place().offset());
+        if let [(first, _), (second, _), ..] = verbs[..] {
+            let (one, other) = (first.key(), second.key());
+            let error =
+                Error::config(format!("a processor has one verb, not `{one}` and `{other}`"));
+            let hint = "give each its own `[[step.processor]]`, in the order that they should run";
+            second.report(&second.key_place(), error.with_hint(hint));
+            return None;
+        }
+        let keys = || VERBS.iter().map(|(key, _)| *key).collect::<Vec<_>>();
+        let (node, verb) = verbs.pop().or_else(|| table.needs_one_of(&keys()))?;
+        let verb = match (verb?, message) {
+            (VerbPlan::Validate(condition, _), message) => {
+                VerbPlan::Validate(condition, message.and_then(Late::read))
+            }
+            (_, Some(message)) => {
+                return message.refuse(Error::config("only `validate` has a `message`"));
+            }
+            (verb, None) => verb,
+        };
+        Some(Self { place: node.place(), verb })
+    }
+
+    pub fn bind(&self, binder: &mut Binder<'_>) -> Option<Verb> {
+        Some(match &self.verb {
+            VerbPlan::Filter(condition) => Verb::Filter(condition.clone()),
+            VerbPlan::Set(columns) => {
+                Verb::Set(columns.iter().map(|(name, (e, _))| (name.clone(), e.clone())).collect())
+            }
+            VerbPlan::Validate(condition, message) => {
+                Verb::Validate { condition: condition.clone(), message: binder.optional(message)? }
+            }
+            VerbPlan::Select(columns) => Verb::Select(binder.list(columns)?),
+            VerbPlan::Rename(columns) => Verb::Rename(binder.entries(columns)?),
+        })
+    }
+
+    /// The processor as far as it bears on columns, in parts that each have a place of their own.
+    pub fn parts(&self, binder: &mut Binder<'_>) -> Option<Vec<(Verb, &Place)>> {
+        Some(match &self.verb {
+            VerbPlan::Set(columns) => columns
+                .iter()
+                .map(|(name, (e, place))| (Verb::Set(vec![(name.clone(), e.clone())]), place))
+                .collect(),
+            VerbPlan::Validate(condition, _) => {
+                vec![(Verb::Validate { condition: condition.clone(), message: None }, &self.place)]
+            }
+            _ => vec![(self.bind(binder)?, &self.place)],
+        })
+    }
+}
+
+fn expression(node: Node<'_>) -> Option<Expr> {
+    let expression = node.accept(Expr::parse(&Language::Expression.read(node)?))?;
+    for (namespace, name) in expression.variables() {
+        Language::Expression.check_variable(node, &format!("{namespace}.{name}"));
+    }
+    Some(expression.at(node.place().to_string()))
+}
+
+/// A table whose keys are the names of columns, and which is not empty.
+fn by_column<T>(node: Node<'_>, read: fn(Node<'_>) -> Option<T>) -> Option<Vec<(String, T)>> {
+    let columns = node.entries(|node| column_entry(node, read))?;
+    if columns.is_empty() { node.refuse_empty() } else { Some(columns) }
+}
+
+pub(super) fn column_entry<T>(
+    node: Node<'_>,
+    read: fn(Node<'_>) -> Option<T>,
+) -> Option<(String, T)> {
+    let name = match node.key() {
+        "" => Err(Error::config("a column's name cannot be empty")),
+        name => template::fixed(name),
+    };
+    let name = name.map_err(|error| node.report(&node.key_place(), error));
+    name.ok().zip(read(node))
+}

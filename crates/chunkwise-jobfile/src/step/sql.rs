@@ -1,0 +1,109 @@
+//! The `table` writer and the `sql` tasklet.
+
+use chunkwise_core::Step;
+use chunkwise_sql::Sql;
+
+use super::{NewWriter, Target, Work, WriterPlan};
+use crate::Guarantee;
+use crate::binder::Binder;
+use crate::connections::{Connection, Connections};
+use crate::document::{Node, Table};
+use crate::late::{Late, Setting};
+use crate::template::Language;
+
+#[derive(Clone, Copy)]
+enum Mode {
+    Insert,
+}
+
+impl Setting for Mode {
+    const EXPECTED: &str = "`insert`";
+
+    fn from_text(text: &str) -> Option<Self> {
+        (text == "insert").then_some(Self::Insert)
+    }
+}
+
+struct TableWriterPlan {
+    connection: Connection,
+    table: Late<String>,
+    mode: Option<Late<Mode>>,
+    create: Option<Late<bool>>,
+}
+
+pub(super) fn table_writer(table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {
+    let connection = table.required("connection", Connection::read);
+    let name = table.required("table", Late::read);
+    Some(Box::new(TableWriterPlan {
+        mode: table.optional("mode", Late::read),
+        create: table.optional("create", Late::read),
+        connection: connection?,
+        table: name?,
+    }))
+}
+
+impl Target for TableWriterPlan {
+    fn connection(&self) -> Option<&Connection> {
+        Some(&self.connection)
+    }
+
+    fn delivery(&self) -> (Guarantee, String) {
+        committed_together("each chunk", &self.connection)
+    }
+}
+
+impl WriterPlan for TableWriterPlan {
+    fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<NewWriter> {
+        let database = self.connection.bind(binder, connections);
+        let table = binder.get(&self.table);
+        let mode = binder.optional(&self.mode);
+        let create = binder.optional(&self.create);
+        let (database, table, create) = (database?, table?, create?.unwrap_or(false));
+        match mode?.unwrap_or(Mode::Insert) {
+            Mode::Insert => Some(Box::new(move || Box::new(database.table(&table).create(create)))),
+        }
+    }
+}
+
+struct SqlTaskletPlan {
+    connection: Connection,
+    statements: Vec<Sql>,
+}
+
+pub(super) fn tasklet(table: &mut Table<'_>) -> Option<Box<dyn Work>> {
+    let connection = table.required("connection", Connection::read);
+    let statements = table.required("sql", |node| node.one_or_more(statement));
+    Some(Box::new(SqlTaskletPlan { connection: connection?, statements: statements? }))
+}
+
+/// A statement that has no row, and so no `:column`, to bind.
+fn statement(node: Node<'_>) -> Option<Sql> {
+    let sql = node.accept(Sql::parse(&Language::Sql.read(node)?))?;
+    for placeholder in sql.placeholders() {
+        Language::Sql.check_variable(node, &placeholder);
+    }
+    Some(sql)
+}
+
+impl Target for SqlTaskletPlan {
+    fn connection(&self) -> Option<&Connection> {
+        Some(&self.connection)
+    }
+
+    fn delivery(&self) -> (Guarantee, String) {
+        committed_together("the SQL", &self.connection)
+    }
+}
+
+impl Work for SqlTaskletPlan {
+    fn bind(&self, name: &str, binder: &mut Binder<'_>, connections: &Connections) -> Option<Step> {
+        let database = self.connection.bind(binder, connections)?;
+        Some(Step::tasklet(name, database.tasklet(self.statements.clone())))
+    }
+}
+
+fn committed_together(what: &str, connection: &Connection) -> (Guarantee, String) {
+    let connection = connection.describe();
+    let reason = format!("{what} commits with its checkpoint, in one transaction on {connection}");
+    (Guarantee::ExactlyOnce, reason)
+}
