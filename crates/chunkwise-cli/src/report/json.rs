@@ -1,0 +1,67 @@
+//! Executions as JSON. Scripts depend on these keys.
+
+use chunkwise::{Counters, ExecutionContext, JobExecution, StepExecution, Value};
+use serde_json::{Map, json};
+
+pub fn execution_json(execution: &JobExecution) -> serde_json::Value {
+    let parameters = execution.parameters.iter().map(|(name, parameter)| (name, &parameter.value));
+    json!({
+        "job": execution.instance.job,
+        "instance": execution.instance.id,
+        "execution": execution.id,
+        "status": execution.status.name(),
+        "exit_code": execution.exit.code,
+        "exit_message": execution.exit.description,
+        "started": execution.times.started,
+        "ended": execution.times.ended,
+        "file": execution.details.source,
+        "parameters": object(parameters),
+        "context": context(&execution.context),
+        "steps": execution.steps.iter().map(step).collect::<Vec<_>>(),
+        "errors": execution.failures().collect::<Vec<_>>(),
+    })
+}
+
+fn step(step: &StepExecution) -> serde_json::Value {
+    let Counters { read, written, filtered, commits, rollbacks, .. } = step.counters;
+    let Counters { read_skips, process_skips, write_skips, .. } = step.counters;
+    json!({
+        "name": step.name,
+        "status": step.status.name(),
+        "exit_code": step.exit.code,
+        "exit_message": step.exit.description,
+        "read": read,
+        "written": written,
+        "filtered": filtered,
+        "read_skips": read_skips,
+        "process_skips": process_skips,
+        "write_skips": write_skips,
+        "commits": commits,
+        "rollbacks": rollbacks,
+        "totals": step.totals(),
+        "started": step.times.started,
+        "ended": step.times.ended,
+        "context": context(&step.context),
+        "checkpoint": step.details.checkpoint.as_ref().map(|checkpoint| {
+            json!({ "decider": checkpoint.decider, "sequence": checkpoint.sequence })
+        }),
+    })
+}
+
+fn context(context: &ExecutionContext) -> serde_json::Value {
+    object(context.iter())
+}
+
+/// What JSON has no exact form for is its text, decimals included.
+fn object<'a>(entries: impl Iterator<Item = (&'a str, &'a Value)>) -> serde_json::Value {
+    let entries = entries.map(|(key, value)| {
+        let value = match value {
+            Value::Integer(number) => json!(number),
+            Value::Boolean(truth) => json!(truth),
+            Value::Float(number) if number.is_finite() => json!(number),
+            other => json!(other.to_string()),
+        };
+        (key.to_owned(), value)
+    });
+    entries.collect::<Map<_, _>>().into()
+}

@@ -1,0 +1,12 @@
+//! What the user sees: results on standard output, and everything else on standard error.
+
+mod json;
+mod output;
+mod progress;
+mod table;
+mod text;
+
+pub use self::json::execution_json;
+pub use self::output::{JsonArray, log_to_stderr, print, print_after_the_fact, say, say_error};
+pub use self::progress::ProgressReport;
+pub use self::text::{details, history, summary, thousands};

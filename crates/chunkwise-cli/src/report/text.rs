@@ -1,0 +1,128 @@
+//! Executions as people read them.
+
+use chunkwise::{BatchStatus, ExecutionContext, ExitStatus, JobExecution, Times};
+use jiff::Timestamp;
+
+use super::output::described;
+use super::table::table;
+
+pub fn thousands(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}
+
+/// The steps of an execution, and how it ended.
+pub fn summary(execution: &JobExecution) -> String {
+    let rows = execution.steps.iter().map(|step| {
+        let counters = step.counters;
+        [
+            step.name.clone(),
+            status(step.status, &step.exit),
+            thousands(counters.read),
+            thousands(counters.written),
+            thousands(counters.filtered),
+            thousands(counters.read_skips + counters.process_skips + counters.write_skips),
+            thousands(counters.commits),
+            thousands(counters.rollbacks),
+            duration(&step.times),
+        ]
+    });
+    let headings = [
+        "Step",
+        "Status",
+        ">Read",
+        ">Written",
+        ">Filtered",
+        ">Skipped",
+        ">Commits",
+        ">Rollbacks",
+        ">Time",
+    ];
+    let mut lines =
+        if execution.steps.is_empty() { Vec::new() } else { vec![table(headings, rows)] };
+    for step in execution.steps.iter().filter(|step| step.details.earlier.read > 0) {
+        let (read, written) = (thousands(step.totals().read), thousands(step.totals().written));
+        lines.push(format!(
+            "Over all its attempts, `{}` read {read} and wrote {written}.",
+            step.name
+        ));
+    }
+    lines.push(format!(
+        "Job `{}`, execution {}: {}",
+        execution.instance.job,
+        execution.id,
+        status(execution.status, &execution.exit)
+    ));
+    lines.join("\n")
+}
+
+/// All that is recorded of an execution.
+pub fn details(execution: &JobExecution) -> String {
+    let mut lines = vec![summary(execution), String::new()];
+    let mut fact = |name: &str, value: String| lines.push(format!("{name:<11} {value}"));
+    fact("Instance", execution.instance.id.to_string());
+    execution.details.source.iter().for_each(|file| fact("File", file.clone()));
+    fact("Started", moment(execution.times.started));
+    fact("Ended", moment(execution.times.ended));
+    for (name, parameter) in execution.parameters.iter() {
+        let role = if parameter.identifying { "" } else { " (not identifying)" };
+        fact("Parameter", format!("{name} = {}{role}", parameter.value));
+    }
+    fact("Context", format!("job: {}", entries(&execution.context)));
+    for step in &execution.steps {
+        fact("Context", format!("step `{}`: {}", step.name, entries(&step.context)));
+        if let Some(checkpoint) = &step.details.checkpoint {
+            fact("Checkpoint", format!("step `{}`: in {}", step.name, checkpoint.decider));
+        }
+    }
+    lines.extend(execution.failures().map(described));
+    lines.join("\n")
+}
+
+pub fn history(executions: &[JobExecution]) -> String {
+    let rows = executions.iter().map(|execution| {
+        let identifying =
+            execution.parameters.iter().filter(|(_, parameter)| parameter.identifying);
+        let identifying =
+            identifying.map(|(name, parameter)| format!("{name}={}", parameter.value));
+        [
+            execution.id.to_string(),
+            execution.instance.job.clone(),
+            execution.instance.id.to_string(),
+            status(execution.status, &execution.exit),
+            moment(execution.times.started),
+            duration(&execution.times),
+            thousands(execution.steps.iter().map(|step| step.counters.written).sum()),
+            identifying.collect::<Vec<_>>().join(" "),
+        ]
+    });
+    table([">Id", "Job", ">Instance", "Status", "Started", ">Time", ">Written", "Parameters"], rows)
+}
+
+fn entries(context: &ExecutionContext) -> String {
+    let entries: Vec<_> = context.iter().map(|(key, value)| format!("{key} = {value}")).collect();
+    if entries.is_empty() { "empty".to_owned() } else { entries.join(", ") }
+}
+
+/// The status, with the exit code where that says more.
+pub(super) fn status(status: BatchStatus, exit: &ExitStatus) -> String {
+    if status.is_running() || exit.code == status.name() {
+        status.to_string()
+    } else if exit.code.starts_with(status.name()) {
+        exit.code.clone()
+    } else {
+        format!("{status} ({})", exit.code)
+    }
+}
+
+fn moment(instant: Option<Timestamp>) -> String {
+    instant.map_or("-".to_owned(), |instant| instant.strftime("%Y-%m-%d %H:%M:%S UTC").to_string())
+}
+
+fn duration(times: &Times) -> String {
+    let Some((started, ended)) = times.started.zip(times.ended) else { return "-".to_owned() };
+    let elapsed = ended.duration_since(started);
+    match elapsed.as_secs() {
+        ..60 => format!("{:.2}s", elapsed.as_secs_f64()),
+        seconds => format!("{:#}", jiff::SignedDuration::from_secs(seconds)),
+    }
+}

@@ -1,0 +1,78 @@
+//! Which repository a command uses.
+
+use std::path::Path;
+
+use chunkwise::jobfile::JobFile;
+use chunkwise::sql::{Database, RepositorySettings, SqlRepository};
+use chunkwise::{Error, JobParameters};
+
+use crate::args::Global;
+use crate::outcome::{Failure, Outcome};
+
+const DEFAULT_FOLDER: &str = ".chunkwise";
+
+pub struct Location {
+    pub database: Database,
+    pub settings: RepositorySettings,
+    is_default: bool,
+}
+
+impl Location {
+    /// The command line's or the environment's, else the job file's, else the default one.
+    pub fn of(global: &Global, job: Option<(&JobFile, &JobParameters)>) -> Outcome<Self> {
+        let named = match (global.repository.as_deref(), job) {
+            (Some(url), _) => {
+                Some(Database::parse(url).map_err(|e| Failure::usage(e.at("the repository")))?)
+            }
+            (None, Some((file, parameters))) => file.repository(parameters)?,
+            (None, None) => None,
+        };
+        let is_default = named.is_none();
+        let default = || Database::parse(&format!("sqlite:{DEFAULT_FOLDER}/repository.db"));
+        let database = named.map_or_else(default, Ok)?;
+        Ok(Self { database, settings: settings(global), is_default })
+    }
+
+    /// For a command that takes no parameters, and only perhaps a job file.
+    pub fn with_file(global: &Global, file: Option<&Path>) -> Outcome<Self> {
+        let file =
+            file.map(|path| JobFile::load_with(path, global.max_job_file_bytes)).transpose()?;
+        Self::of(global, file.as_ref().zip(Some(&JobParameters::new())))
+    }
+
+    pub fn open(self) -> Outcome<SqlRepository> {
+        self.check_settings()?;
+        if self.is_default {
+            std::fs::create_dir_all(DEFAULT_FOLDER).map_err(|error| {
+                let hint =
+                    "run in a folder that may be written, or name a repository with --repository";
+                Error::from(error).at(DEFAULT_FOLDER).with_hint(hint)
+            })?;
+        }
+        Ok(SqlRepository::open(&self.database, self.settings)?)
+    }
+
+    /// Looking at a repository does not create one.
+    pub fn open_existing(&self) -> Outcome<Option<SqlRepository>> {
+        self.check_settings()?;
+        Ok(SqlRepository::open_existing(&self.database, self.settings.clone())?)
+    }
+
+    fn check_settings(&self) -> Outcome<()> {
+        self.settings.ddl(self.database.dialect()).map(drop).map_err(Failure::usage)
+    }
+}
+
+fn settings(global: &Global) -> RepositorySettings {
+    let mut settings = RepositorySettings::default();
+    if let Some(prefix) = &global.table_prefix {
+        settings = settings.table_prefix(prefix);
+    }
+    if let Some(schema) = &global.schema {
+        settings = settings.schema(schema);
+    }
+    if let Some(lease) = global.lease {
+        settings = settings.lease(lease);
+    }
+    settings
+}

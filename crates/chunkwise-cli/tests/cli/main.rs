@@ -1,0 +1,9 @@
+//! The real binary, in scratch folders, against real databases.
+
+mod bad_input;
+mod commands;
+mod kills;
+mod orders;
+mod proxy;
+mod takeover;
+mod world;
