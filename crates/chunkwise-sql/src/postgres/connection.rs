@@ -1,5 +1,6 @@
 //! One blocking connection to PostgreSQL.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use chunkwise_core::repository::Durability;
@@ -25,6 +26,7 @@ const DDL_LOCK: i64 = 0x6368_756e_6b77_6973;
 pub(super) struct PgConnection {
     /// Before the runtime, so that it is dropped first and the runtime can still say goodbye.
     client: Client,
+    prepared: HashMap<String, tokio_postgres::Statement>,
     runtime: Private,
 }
 
@@ -71,7 +73,8 @@ impl PgConnection {
             tokio::spawn(connection);
             Ok(client)
         });
-        Ok(Self { client: client.map_err(|error| error.at(&server.name))?, runtime })
+        let client = client.map_err(|error| error.at(&server.name))?;
+        Ok(Self { client, prepared: HashMap::new(), runtime })
     }
 
     /// A connection whose locks end with the `lease`, should its process be paused.
@@ -88,6 +91,15 @@ impl PgConnection {
 
     pub fn client(&self) -> &Client {
         &self.client
+    }
+
+    /// `sql` is in PostgreSQL's own form, and stays prepared for as long as the connection lasts.
+    pub fn prepared(&mut self, sql: &str) -> Result<tokio_postgres::Statement> {
+        if !self.prepared.contains_key(sql) {
+            let statement = self.run(async { self.client.prepare(sql).await.map_err(classify) })?;
+            self.prepared.insert(sql.to_owned(), statement);
+        }
+        Ok(self.prepared[sql].clone())
     }
 
     pub fn run<T: Send>(&self, work: impl Future<Output = Result<T>> + Send) -> Result<T> {

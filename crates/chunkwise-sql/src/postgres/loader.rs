@@ -1,12 +1,13 @@
 //! COPY, or pipelined INSERTs for the tables on which COPY would not do what INSERT does.
 
 use bytes::Bytes;
-use chunkwise_core::{Error, Result, Schema, Type, Value};
+use chunkwise_core::{Error, Result, Schema, Type};
 use chunkwise_row::Row;
 use futures_util::SinkExt;
 use futures_util::future::join_all;
 
 use super::connection::PgConnection;
+use super::copy::{Form, Format};
 use super::errors::classify;
 use super::values::Sent;
 use crate::connection::{Connection, Fields, Loader, native, quoted};
@@ -62,7 +63,11 @@ pub(super) fn plan(
             "INSERT INTO {name} ({names}) VALUES ({marks})"
         )))));
     }
-    Ok(Some(Box::new(Copy(format!("COPY {name} ({names}) FROM STDIN")))))
+    let forms = (schema.columns().iter().zip(&targets))
+        .map(|(column, target)| Some((target.name.clone(), Form::of(column.ty, &target.ty)?)));
+    let format = forms.collect::<Option<_>>().map_or(Format::Text, Format::Binary);
+    let sql = format!("COPY {name} ({names}) FROM STDIN (FORMAT {})", format.name());
+    Ok(Some(Box::new(Copy { sql, format })))
 }
 
 /// The server reads these without a word, and drops the part that the column has no room for.
@@ -79,70 +84,44 @@ fn refuse_loss(ty: Type, target: &Target) -> Result<()> {
     }
 }
 
-struct Copy(String);
+struct Copy {
+    sql: String,
+    format: Format,
+}
 
 impl Loader for Copy {
     fn insert(&self, connection: &mut dyn Connection, rows: &[Row]) -> Result<()> {
-        let connection = &*native::<PgConnection>(connection)?;
+        let connection = native::<PgConnection>(connection)?;
+        let statement = connection.prepared(&self.sql)?;
+        let connection = &*connection;
         connection.run(async {
-            let sink = connection.client().copy_in::<_, Bytes>(&self.0).await.map_err(classify)?;
+            let sink =
+                connection.client().copy_in::<_, Bytes>(&statement).await.map_err(classify)?;
             let mut sink = std::pin::pin!(sink);
-            let mut rows = rows.iter().peekable();
-            while rows.peek().is_some() {
-                let mut piece = Vec::with_capacity(PIECE + PIECE / 8);
-                while let Some(row) = rows.next_if(|_| piece.len() < PIECE) {
-                    encode(row, &mut piece);
+            let (head, tail) = self.format.frame();
+            let mut piece = head.to_vec();
+            for (index, row) in rows.iter().enumerate() {
+                self.format.encode(row, &mut piece).map_err(|error| error.for_item(index))?;
+                if piece.len() >= PIECE {
+                    let full = std::mem::replace(&mut piece, Vec::with_capacity(PIECE + PIECE / 8));
+                    sink.send(full.into()).await.map_err(classify)?;
                 }
-                sink.send(piece.into()).await.map_err(classify)?;
             }
+            piece.extend_from_slice(tail);
+            sink.feed(piece.into()).await.map_err(classify)?;
             sink.finish().await.map(drop).map_err(classify)
         })
     }
-}
-
-/// COPY's text format, in which a row is one line whatever it holds, so that errors count rows.
-fn encode(Row(values): &Row, out: &mut Vec<u8>) {
-    for (index, value) in values.iter().enumerate() {
-        if index > 0 {
-            out.push(b'\t');
-        }
-        match value {
-            Value::Null => out.extend_from_slice(b"\\N"),
-            Value::Text(text) => escape(text.as_bytes(), out),
-            Value::Json(text) => escape(text.as_bytes(), out),
-            Value::Bytes(_) => {
-                out.push(b'\\');
-                value.write_text(out);
-            }
-            _ => value.write_text(out),
-        }
-    }
-    out.push(b'\n');
-}
-
-fn escape(mut text: &[u8], out: &mut Vec<u8>) {
-    while let Some(at) = text.iter().position(|byte| matches!(byte, b'\\' | b'\n' | b'\r' | b'\t'))
-    {
-        out.extend_from_slice(&text[..at]);
-        out.extend_from_slice(match text[at] {
-            b'\n' => b"\\n",
-            b'\r' => b"\\r",
-            b'\t' => b"\\t",
-            _ => b"\\\\",
-        });
-        text = &text[at + 1..];
-    }
-    out.extend_from_slice(text);
 }
 
 struct Inserts(String);
 
 impl Loader for Inserts {
     fn insert(&self, connection: &mut dyn Connection, rows: &[Row]) -> Result<()> {
-        let connection = &*native::<PgConnection>(connection)?;
+        let connection = native::<PgConnection>(connection)?;
+        let statement = connection.prepared(&self.0)?;
         let client = connection.client();
         connection.run(async {
-            let statement = client.prepare(&self.0).await.map_err(classify)?;
             for (batch, rows) in rows.chunks(INSERTS_IN_FLIGHT).enumerate() {
                 let mut sent = Vec::new();
                 for Row(values) in rows {

@@ -1,6 +1,7 @@
 //! PostgreSQL, through an async driver on a runtime that no caller sees.
 
 mod connection;
+mod copy;
 mod errors;
 mod lease;
 mod loader;

@@ -41,6 +41,10 @@ impl SqliteConnection {
             Self { inner, wal: false, durability: Durability::Durable, in_transaction: false };
         connection.script("PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA")?;
         connection.wal = connection.journal_mode()? == "wal";
+        if !connection.wal {
+            // For this connection only. It saves creating and removing the journal for each chunk.
+            connection.script("PRAGMA journal_mode = PERSIST")?;
+        }
         Ok(connection)
     }
 
@@ -92,6 +96,17 @@ impl SqliteConnection {
                 .map_err(classify)?;
         }
         Ok(statement)
+    }
+}
+
+impl Drop for SqliteConnection {
+    fn drop(&mut self) {
+        // This removes the journal. One that stays is marked as empty, and does no harm.
+        if self.query("PRAGMA journal_mode", &[]).is_ok_and(|mode| mode == [["persist".into()]])
+            && let Err(error) = self.script("PRAGMA journal_mode = DELETE")
+        {
+            tracing::debug!("the journal stays: {error}");
+        }
     }
 }
 

@@ -132,3 +132,44 @@ fn postgres_inserts_where_copy_would_differ() {
     let error = load(owner.database.table("seen"), ID, &rows).unwrap_err();
     assert_eq!((error.class(), error.item()), (class::CHECK, Some(612)));
 }
+
+#[test]
+fn binary_copy_gives_what_the_server_makes_of_the_text() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut digits = |most| {
+        (0..random.usize(1..most))
+            .map(|_| random.choice(['0', '0', '1', '9']).unwrap())
+            .collect::<String>()
+    };
+    let rows: Vec<_> = (0..2000_usize)
+        .map(|n| {
+            let (most, sign) = (2 + n % 25, ["", "-"][n % 2]);
+            let moment = format!("{:04}-02-28 23:59:59.{}", n * 4 + 1, digits(7));
+            [
+                format!("{sign}{}.{}", digits(most), &digits(most)[1..]),
+                format!("{sign}{}", digits(5)),
+                moment[..10].to_owned(),
+                moment,
+            ]
+        })
+        .collect();
+    let rows: Vec<_> = rows.iter().map(|row| row.each_ref().map(String::as_str)).collect();
+    let rows: Vec<_> = rows.iter().map(|row| &row[..]).collect();
+    let scratch = Scratch::postgres();
+    let typed =
+        [("a", Type::Decimal), ("b", Type::Integer), ("c", Type::Date), ("d", Type::Timestamp)];
+    for (table, columns) in
+        [("by_binary", typed), ("by_text", typed.map(|(name, _)| (name, Type::Text)))]
+    {
+        scratch.sql(&format!(
+            "CREATE TABLE {table} (n serial, a numeric, b smallint, c date, d timestamp)"
+        ));
+        load(scratch.database.table(table), &columns, &rows).unwrap();
+    }
+    let stored = |table| scratch.sql(&format!("SELECT t::text FROM {table} t ORDER BY n"));
+    assert_eq!(stored("by_binary"), stored("by_text"));
+
+    let error = load(scratch.database.table("by_binary"), &typed[1..2], &[&["-32768"], &["32768"]])
+        .unwrap_err();
+    assert_eq!((error.class(), error.item()), (class::CONVERSION, Some(1)));
+}

@@ -1,0 +1,185 @@
+//! Rows as COPY data. Binary moves the parsing from the server's core to ours, and text lets the
+//! server parse any type. In both, the line number in an error counts rows.
+
+use chunkwise_core::{Decimal, Error, Result, Type, Value};
+use chunkwise_row::Row;
+use jiff::SignedDuration;
+use jiff::civil::{Date, DateTime, Time};
+use jiff::tz::Offset;
+
+const EPOCH: Date = Date::constant(2000, 1, 1);
+
+pub(super) enum Format {
+    Text,
+    /// Each column's name and form.
+    Binary(Vec<(String, Form)>),
+}
+
+/// How a column takes its values in binary.
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    /// In this many bytes.
+    Integer(usize),
+    Numeric,
+    /// The value's type is the column's.
+    Own(Type),
+}
+
+impl Form {
+    /// The form for values of `ty`, where the server would make the same of their text.
+    pub fn of(ty: Type, column_type: &str) -> Option<Self> {
+        Some(match (ty, column_type) {
+            (Type::Integer, "smallint") => Self::Integer(2),
+            (Type::Integer, "integer") => Self::Integer(4),
+            (Type::Integer, "bigint") => Self::Integer(8),
+            (Type::Integer | Type::Decimal, "numeric") => Self::Numeric,
+            (Type::Text, "text" | "character varying" | "character")
+            | (Type::Float, "double precision")
+            | (Type::Boolean, "boolean")
+            | (Type::Date, "date")
+            | (Type::Time, "time without time zone")
+            | (Type::Timestamp, "timestamp without time zone")
+            | (Type::Timestamptz, "timestamp with time zone")
+            | (Type::Bytes, "bytea")
+            | (Type::Json, "json") => Self::Own(ty),
+            _ => return None,
+        })
+    }
+}
+
+impl Format {
+    pub fn name(&self) -> &'static str {
+        if let Self::Text = self { "text" } else { "binary" }
+    }
+
+    /// What stands before the first row and behind the last.
+    pub fn frame(&self) -> (&'static [u8], &'static [u8]) {
+        match self {
+            Self::Text => (b"", b""),
+            Self::Binary(_) => (b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0", b"\xff\xff"),
+        }
+    }
+
+    pub fn encode(&self, Row(values): &Row, out: &mut Vec<u8>) -> Result<()> {
+        let Self::Binary(columns) = self else {
+            text_row(values, out);
+            return Ok(());
+        };
+        if values.len() != columns.len() {
+            return Err(Error::internal(
+                "a row does not have the columns that the writer was told",
+            ));
+        }
+        out.extend_from_slice(&(values.len() as u16).to_be_bytes());
+        for (value, (name, form)) in values.iter().zip(columns) {
+            // A length of -1 is NULL.
+            out.extend_from_slice(&[0xff; 4]);
+            if !value.is_null() {
+                let start = out.len();
+                binary(value, *form, out).map_err(|e| e.about(format_args!("column {name}")))?;
+                let length = i32::try_from(out.len() - start).unwrap_or(i32::MAX);
+                out[start - 4..start].copy_from_slice(&length.to_be_bytes());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn binary(value: &Value, form: Form, out: &mut Vec<u8>) -> Result<()> {
+    let micros = |duration: SignedDuration| (duration.as_micros() as i64).to_be_bytes();
+    let since_epoch = |moment: DateTime| micros(moment.duration_since(EPOCH.into()));
+    match (form, value) {
+        (Form::Integer(width), Value::Integer(number)) => {
+            let spare = 64 - 8 * width;
+            if (number << spare) >> spare != *number {
+                return Err(Error::conversion(format!(
+                    "{number} is out of range for {width} bytes"
+                )));
+            }
+            out.extend_from_slice(&number.to_be_bytes()[8 - width..]);
+        }
+        (Form::Numeric, Value::Integer(number)) => numeric(&Decimal::from(*number), out),
+        (Form::Numeric, Value::Decimal(number)) => numeric(number, out),
+        (Form::Own(Type::Text), Value::Text(text)) => out.extend_from_slice(text.as_bytes()),
+        (Form::Own(Type::Json), Value::Json(text)) => out.extend_from_slice(text.as_bytes()),
+        (Form::Own(Type::Bytes), Value::Bytes(bytes)) => out.extend_from_slice(bytes),
+        (Form::Own(Type::Float), Value::Float(number)) => out.extend(number.to_be_bytes()),
+        (Form::Own(Type::Boolean), Value::Boolean(truth)) => out.push(u8::from(*truth)),
+        (Form::Own(Type::Date), Value::Date(date)) => {
+            out.extend(((date.duration_since(EPOCH).as_hours() / 24) as i32).to_be_bytes());
+        }
+        (Form::Own(Type::Time), Value::Time(time)) => {
+            out.extend(micros(time.duration_since(Time::MIN)))
+        }
+        (Form::Own(Type::Timestamp), Value::Timestamp(moment)) => out.extend(since_epoch(*moment)),
+        (Form::Own(Type::Timestamptz), Value::Timestamptz(instant)) => {
+            out.extend(since_epoch(Offset::UTC.to_datetime(*instant)));
+        }
+        _ => {
+            return Err(Error::internal("a value does not have the type that the writer was told"));
+        }
+    }
+    Ok(())
+}
+
+/// A count, the weight of the first group, a sign, a scale, and groups of four digits that are
+/// aligned on the point. The server drops leading and trailing groups of zeros.
+fn numeric(number: &Decimal, out: &mut Vec<u8>) {
+    let scale = number.scale();
+    let padding = scale.next_multiple_of(4) - scale;
+    let mut write = |negative: bool, groups: &[u16]| {
+        let weight = groups.len() as i32 - 1 - i32::from(scale.div_ceil(4));
+        let head = [groups.len() as u16, weight as u16, if negative { 0x4000 } else { 0 }, scale];
+        head.iter().chain(groups).for_each(|word| out.extend_from_slice(&word.to_be_bytes()));
+    };
+    if let Some(units) =
+        number.units().and_then(|units| units.checked_mul(10_i64.pow(padding.into())))
+    {
+        let (mut groups, mut first, mut rest) = ([0; 5], 5, units.unsigned_abs());
+        while rest > 0 {
+            first -= 1;
+            (groups[first], rest) = ((rest % 10_000) as u16, rest / 10_000);
+        }
+        return write(units < 0, &groups[first..]);
+    }
+    let text = number.to_string() + &"0".repeat(padding.into());
+    let digits: Vec<_> =
+        text.bytes().filter(u8::is_ascii_digit).map(|d| u16::from(d - b'0')).collect();
+    let groups =
+        digits.rchunks(4).rev().map(|group| group.iter().fold(0, |sum, digit| sum * 10 + digit));
+    write(text.starts_with('-'), &groups.collect::<Vec<_>>());
+}
+
+fn text_row(values: &[Value], out: &mut Vec<u8>) {
+    for (index, value) in values.iter().enumerate() {
+        if index > 0 {
+            out.push(b'\t');
+        }
+        match value {
+            Value::Null => out.extend_from_slice(b"\\N"),
+            Value::Text(text) => escape(text.as_bytes(), out),
+            Value::Json(text) => escape(text.as_bytes(), out),
+            Value::Bytes(_) => {
+                out.push(b'\\');
+                value.write_text(out);
+            }
+            _ => value.write_text(out),
+        }
+    }
+    out.push(b'\n');
+}
+
+fn escape(mut text: &[u8], out: &mut Vec<u8>) {
+    while let Some(at) = text.iter().position(|byte| matches!(byte, b'\\' | b'\n' | b'\r' | b'\t'))
+    {
+        out.extend_from_slice(&text[..at]);
+        out.extend_from_slice(match text[at] {
+            b'\n' => b"\\n",
+            b'\r' => b"\\r",
+            b'\t' => b"\\t",
+            _ => b"\\\\",
+        });
+        text = &text[at + 1..];
+    }
+    out.extend_from_slice(text);
+}
