@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use bigdecimal::BigDecimal;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 
@@ -172,10 +173,26 @@ fn float_text(number: f64) -> String {
         return if number > 0.0 { "Infinity" } else { "-Infinity" }.to_owned();
     }
     if number == 0.0 || number.is_nan() || (1e-4..1e15).contains(&number.abs()) {
-        return number.to_string();
+        return settle_ties(number, number.to_string(), |places| format!("{number:.places$}"));
     }
-    let scientific = format!("{number:e}");
+    let scientific =
+        settle_ties(number, format!("{number:e}"), |places| format!("{number:.places$e}"));
     let (mantissa, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
     let (sign, exponent) = exponent.strip_prefix('-').map_or(('+', exponent), |rest| ('-', rest));
     format!("{mantissa}e{sign}{exponent:0>2}")
+}
+
+/// Mends the two ties that Rust's `shortest` text settles otherwise than PostgreSQL, which rounds a
+/// last digit to even, and never writes a number that lies halfway to the next float, as `1e23` does.
+fn settle_ties(number: f64, shortest: String, with_places: impl Fn(usize) -> String) -> String {
+    // A last digit can tie only in a long text whose exact value has one digit more.
+    let few_fraction_bits = (number * f64::from(1 << 26)).fract() == 0.0;
+    if number.abs() < 1e15 && !(shortest.len() > 16 && few_fraction_bits) {
+        return shortest;
+    }
+    let exact = |float: f64| BigDecimal::try_from(float).ok();
+    let halfway = [number.next_down(), number.next_up()]
+        .map(|neighbour| Some((exact(number)? + exact(neighbour)?).half()));
+    let fits = |text: &String| text.parse() == Ok(number) && !halfway.contains(&text.parse().ok());
+    (0..=20).map(with_places).find(fits).unwrap_or(shortest)
 }
