@@ -27,7 +27,8 @@ use self::typed::Ty;
 /// use chunkwise_row::Expr;
 ///
 /// let columns = [Column::new("price", Type::Decimal), Column::new("quantity", Type::Integer)];
-/// let total = Expr::parse("price * quantity")?.compile(&Schema::new(columns)?, &Scope::default())?;
+/// let schema = Schema::new(columns)?;
+/// let total = Expr::parse("price * quantity")?.compile(&schema, &Scope::default())?;
 /// let row = [Value::from(Decimal::new(1950, 2)), Value::from(3)];
 /// assert_eq!(total.eval(&row)?.to_string(), "58.50");
 /// # Ok::<(), chunkwise_core::Error>(())
@@ -48,7 +49,7 @@ impl Expr {
         Ok(Self { root: Arc::new(root), label: label.into(), place: None })
     }
 
-    /// Names where it is written, such as `job.toml:12`, for the errors of [`compile`](Self::compile).
+    /// Names where it is written, such as `job.toml:12`, for the errors of [`Expr::compile`].
     pub fn at(self, place: impl fmt::Display) -> Self {
         Self { place: Some(place.to_string().into()), ..self }
     }

@@ -158,6 +158,9 @@ struct Format(Vec<Item>);
 
 impl Format {
     fn new(pattern: &str) -> Result<Self> {
+        if pattern.is_empty() {
+            return Err(Error::conversion("the date pattern is empty"));
+        }
         let (mut items, mut rest, mut quoted) = (Vec::new(), pattern, false);
         while let Some(first) = rest.chars().next() {
             if !quoted && first.is_ascii_alphabetic() {

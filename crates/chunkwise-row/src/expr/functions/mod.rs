@@ -38,7 +38,9 @@ macro_rules! functions {
             $crate::expr::functions::with_prepared(
                 operands,
                 |[$($argument),*]| match [$($setting),*] {
-                    [$(chunkwise_core::Value::Text($setting)),*] => $prepare($($setting),*).map(Some),
+                    [$(chunkwise_core::Value::Text($setting)),*] => {
+                        $prepare($($setting),*).map(Some)
+                    }
                     _ => Ok(None),
                 },
                 |$prepared, values| {

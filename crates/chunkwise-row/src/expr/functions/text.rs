@@ -47,7 +47,7 @@ pub(super) const FUNCTIONS: &[Function] = functions! {
     "split_part"(text: Text, delimiter: Text, index: Integer) -> Text {
         split_part(text, delimiter, *index)?.into()
     }
-    "ascii"(text: Text) -> Integer { text.chars().next().map_or(0, |first| u32::from(first).into()) }
+    "ascii"(text: Text) -> Integer { text.chars().next().map_or(0, u32::from).into() }
     "chr"(code: Integer) -> Text { [character(*code)?].into_iter().collect() }
     "md5"(text: Text) -> Text { hex::encode(Md5::digest(text.as_bytes())).into() }
     "md5"(bytes: Bytes) -> Text { hex::encode(Md5::digest(bytes)).into() }
