@@ -23,8 +23,17 @@ pub struct Counters {
     pub write_skips: u64,
     /// Chunks and tasklet calls that were committed. An empty chunk is not one.
     pub commits: u64,
-    /// Transactions that were rolled back.
+    /// Rollbacks, of a whole transaction or to a savepoint.
     pub rollbacks: u64,
+    /// Attempts after a failed one.
+    pub retries: u64,
+}
+
+impl Counters {
+    /// The skips of all three phases.
+    pub fn skips(&self) -> u64 {
+        self.read_skips + self.process_skips + self.write_skips
+    }
 }
 
 impl Add for Counters {
@@ -40,6 +49,7 @@ impl Add for Counters {
             write_skips: self.write_skips + other.write_skips,
             commits: self.commits + other.commits,
             rollbacks: self.rollbacks + other.rollbacks,
+            retries: self.retries + other.retries,
         }
     }
 }

@@ -42,6 +42,8 @@ pub mod class {
     pub const CHANGED_INPUT: &str = "config.changed-input";
     /// A panic, or a broken invariant.
     pub const INTERNAL: &str = "internal";
+    /// More records are bad than the step may skip.
+    pub const SKIP_LIMIT: &str = "skip-limit";
     /// Another process has taken the run over. This one must change nothing more.
     pub const FENCED: &str = "fenced";
 }
@@ -61,6 +63,9 @@ pub struct Error(Box<Details>);
 struct Details {
     class: Cow<'static, str>,
     message: String,
+    /// A server's further words, which quote the row.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    detail: Option<String>,
     place: Option<String>,
     hint: Option<String>,
     #[serde(skip)]
@@ -71,7 +76,14 @@ impl Error {
     /// An error of a dotted [`class`].
     pub fn new(class: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
         let (class, message) = (class.into(), message.into());
-        Self(Box::new(Details { class, message, place: None, hint: None, item: None }))
+        Self(Box::new(Details {
+            class,
+            message,
+            detail: None,
+            place: None,
+            hint: None,
+            item: None,
+        }))
     }
 
     /// An error in the job's definition or surroundings.
@@ -101,6 +113,12 @@ impl Error {
         self
     }
 
+    /// Adds words that may quote any of a row's values. A step that masks columns drops them.
+    pub fn with_detail(mut self, detail: impl Into<String>) -> Self {
+        self.0.detail = Some(detail.into());
+        self
+    }
+
     /// Puts `subject` and a colon before the message.
     pub fn about(mut self, subject: impl fmt::Display) -> Self {
         self.0.message = format!("{subject}: {}", self.0.message);
@@ -126,9 +144,15 @@ impl Error {
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     }
 
-    /// The cause.
+    /// What went wrong, without the place and the detail.
     pub fn message(&self) -> &str {
         &self.0.message
+    }
+
+    /// The message and the detail.
+    pub fn cause(&self) -> String {
+        let detail = self.0.detail.iter().flat_map(|detail| [": ", detail]);
+        std::iter::once(self.message()).chain(detail).collect()
     }
 
     /// Where it happened, if that is known.
@@ -148,12 +172,20 @@ impl Error {
 
     /// Replaces every occurrence of `secret` with stars.
     pub fn hiding(mut self, secret: &str) -> Self {
-        if !secret.is_empty() {
-            let Details { message, place, hint, .. } = &mut *self.0;
-            for text in [Some(message), place.as_mut(), hint.as_mut()].into_iter().flatten() {
-                *text = text.replace(secret, "***");
-            }
+        let Details { message, detail, place, hint, .. } = &mut *self.0;
+        for text in
+            [Some(message), detail.as_mut(), place.as_mut(), hint.as_mut()].into_iter().flatten()
+        {
+            *text = hidden(text, secret);
         }
+        self
+    }
+
+    /// The error without its detail, and with `reword` applied to its message and hint.
+    pub(crate) fn reworded(mut self, reword: impl Fn(String) -> String) -> Self {
+        let Details { message, detail, hint, .. } = &mut *self.0;
+        (*message, *detail, *hint) =
+            (reword(std::mem::take(message)), None, hint.take().map(&reword));
         self
     }
 
@@ -167,12 +199,26 @@ impl Error {
     }
 }
 
+/// `text` with stars for `secret`. A short one is hidden only where it stands alone, since stars
+/// inside other words would spell it out.
+pub(crate) fn hidden(text: &str, secret: &str) -> String {
+    let joins = |c: char| c.is_alphanumeric() && secret.chars().count() < 4;
+    let (mut hidden, mut done) = (String::new(), 0);
+    for (at, _) in text.match_indices(secret).filter(|_| !secret.is_empty()) {
+        if !text[..at].ends_with(joins) && !text[at + secret.len()..].starts_with(joins) {
+            hidden.extend([&text[done..at], crate::MASK]);
+            done = at + secret.len();
+        }
+    }
+    hidden + &text[done..]
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(place) = &self.0.place {
             write!(f, "{place}: ")?;
         }
-        f.write_str(&self.0.message)
+        f.write_str(&self.cause())
     }
 }
 

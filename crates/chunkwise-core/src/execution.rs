@@ -75,6 +75,13 @@ impl JobExecution {
         (self.status, self.exit) = (status, exit);
         self.times.end(now);
     }
+
+    pub(crate) fn fail(&mut self, error: Error, now: Timestamp) {
+        self.end(BatchStatus::Failed, ExitStatus::failed(&error), now);
+        if self.failures().all(|known| *known != error) {
+            self.details.failures.push(error);
+        }
+    }
 }
 
 /// The part of a [`JobExecution`] that is stored as JSON beside Spring Batch's columns.
@@ -88,6 +95,8 @@ pub struct JobDetails {
     pub failures: Vec<Error>,
     /// Whether its process died, and a later launch recorded its end.
     pub killed: bool,
+    /// For a replay, the key of the instance whose rejects it replays.
+    pub replay_of: Option<String>,
 }
 
 /// One attempt at one step.
@@ -138,6 +147,12 @@ impl StepExecution {
     pub(crate) fn end(&mut self, status: BatchStatus, exit: ExitStatus, now: Timestamp) {
         (self.status, self.exit) = (status, exit);
         self.times.end(now);
+    }
+
+    /// The first failure is the cause, and stays the exit status's description.
+    pub(crate) fn fail(&mut self, error: Error, now: Timestamp) {
+        self.details.failures.push(error);
+        self.end(BatchStatus::Failed, ExitStatus::failed(&self.details.failures[0]), now);
     }
 }
 

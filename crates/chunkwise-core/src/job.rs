@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::listener::JobListener;
 use crate::parameters::MAX_NAME;
-use crate::{Error, JobParameters, ParameterSpec, Result, Step};
+use crate::step::{Factory, copies};
+use crate::{Error, JobParameters, ParameterSpec, Result, Scope, Step};
 
 /// A checked job definition. Cheap to clone, and safe to launch many times at once.
 #[derive(Clone)]
@@ -12,7 +14,14 @@ pub struct Job(pub(crate) Arc<JobBuilder>);
 impl Job {
     /// Begins the definition of a job.
     pub fn builder(name: impl Into<String>) -> JobBuilder {
-        JobBuilder { name: name.into(), source: None, parameters: None, steps: Vec::new() }
+        JobBuilder {
+            name: name.into(),
+            source: None,
+            parameters: None,
+            steps: Vec::new(),
+            listeners: Vec::new(),
+            tells_of_skips: false,
+        }
     }
 
     /// The job's name.
@@ -24,15 +33,27 @@ impl Job {
     pub fn resolve(&self, given: &JobParameters) -> Result<JobParameters, Vec<Error>> {
         given.resolve(self.0.parameters.as_deref())
     }
+
+    /// The job with `step` alone, and no listener.
+    pub(crate) fn with_only(&self, step: Step) -> Self {
+        Self(Arc::new(JobBuilder {
+            steps: vec![step],
+            listeners: Vec::new(),
+            ..JobBuilder::clone(&self.0)
+        }))
+    }
 }
 
 /// Builds a [`Job`].
+#[derive(Clone)]
 #[must_use]
 pub struct JobBuilder {
     pub(crate) name: String,
     pub(crate) source: Option<String>,
     pub(crate) parameters: Option<Vec<ParameterSpec>>,
     pub(crate) steps: Vec<Step>,
+    pub(crate) listeners: Vec<Factory<Box<dyn JobListener>>>,
+    pub(crate) tells_of_skips: bool,
 }
 
 impl JobBuilder {
@@ -54,6 +75,25 @@ impl JobBuilder {
         self
     }
 
+    /// Calls a copy of `listener` around each execution.
+    pub fn listener(self, listener: impl JobListener + Clone) -> Self {
+        self.listener_with(copies(listener))
+    }
+
+    /// Calls the listener that `build` makes for each execution.
+    pub fn listener_with<L: JobListener>(
+        mut self,
+        build: impl Fn(&Scope) -> Result<L> + Send + Sync + 'static,
+    ) -> Self {
+        self.listeners.push(Arc::new(move |scope| Ok(Box::new(build(scope)?))));
+        self
+    }
+
+    /// Gives the job the exit code `COMPLETED WITH SKIPS` if it completes with any.
+    pub fn tell_of_skips(self) -> Self {
+        Self { tells_of_skips: true, ..self }
+    }
+
     /// Checks the definition.
     pub fn build(self) -> Result<Job> {
         check_name("job", &self.name)?;
@@ -63,6 +103,7 @@ impl JobBuilder {
         let mut names = std::collections::HashSet::new();
         for step in &self.steps {
             check_name("step", step.name())?;
+            step.check().map_err(|error| error.about(format_args!("step `{}`", step.name())))?;
             if !names.insert(step.name()) {
                 return Err(Error::config(format!("two steps are named `{}`", step.name())));
             }

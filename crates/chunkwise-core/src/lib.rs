@@ -11,9 +11,12 @@ mod error;
 mod execution;
 mod job;
 mod launch;
+pub mod listener;
 mod observer;
 mod parameters;
+mod policy;
 pub mod protocol;
+mod reject;
 pub mod repository;
 mod schema;
 pub mod spring;
@@ -33,11 +36,16 @@ pub use self::execution::{
     CheckpointMirror, JobDetails, JobExecution, JobInstance, StepDetails, StepExecution, Times,
 };
 pub use self::job::{Job, JobBuilder};
-pub use self::launch::{Checkpoints, LaunchError, Launcher};
+pub use self::launch::{Checkpoints, LaunchError, Launcher, Replay};
 pub use self::observer::{Event, Observer, Point};
 pub use self::parameters::{JobParameter, JobParameters, ParameterSpec};
+pub use self::policy::{
+    Backoff, CompletionPolicy, Fill, Isolation, Propagation, Retry, RetryPolicy, Skip, SkipPolicy,
+    Tally, TransactionSettings,
+};
 pub use self::protocol::SavedState;
+pub use self::reject::{MASK, Masker, Phase, Reject, RejectExport};
 pub use self::schema::{Column, Schema};
 pub use self::status::{BatchStatus, ExitStatus};
-pub use self::step::{ChunkBuilder, ItemsBuilder, Step};
+pub use self::step::{ChunkBuilder, ItemsBuilder, Step, WriterBuilder};
 pub use self::value::{Decimal, FromValue, Type, Value};

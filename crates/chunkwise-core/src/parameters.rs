@@ -85,6 +85,11 @@ impl JobParameters {
         secrets.fold(error, |error, secret| error.hiding(&secret.value.to_string()))
     }
 
+    /// These parameters, with `others` in place of those of the same name.
+    pub(crate) fn merged(&self, others: &Self) -> Self {
+        Self(self.0.clone().into_iter().chain(others.0.clone()).collect())
+    }
+
     pub(crate) fn only(&self, keep: impl Fn(&str, &JobParameter) -> bool) -> Self {
         let mut kept = self.clone();
         kept.0.retain(|name, parameter| keep(name, parameter));

@@ -92,6 +92,10 @@ impl ExitStatus {
         Self { code: code.into(), description: String::new() }
     }
 
+    pub(crate) fn failed(error: &Error) -> Self {
+        Self::from(BatchStatus::Failed).described(error.to_string())
+    }
+
     /// The same code with this description.
     pub fn described(self, description: impl Into<String>) -> Self {
         Self { description: description.into(), ..self }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use chunkwise_core::repository::{Durability, Leasing};
-use chunkwise_core::{Error, FromValue, Result, Schema, Value};
+use chunkwise_core::{Error, FromValue, Result, Schema, TransactionSettings, Value};
 use chunkwise_row::Row;
 
 use crate::table::TableName;
@@ -58,7 +58,13 @@ pub(crate) trait Connection: Any + Send {
         statements.iter().map(|statement| self.execute(&statement.sql, &statement.values)).collect()
     }
 
-    fn begin(&mut self, durability: Durability) -> Result<()>;
+    /// Runs statements that take no values and give no rows.
+    fn script(&mut self, sql: &str) -> Result<()>;
+
+    fn begin(&mut self, durability: Durability, settings: &TransactionSettings) -> Result<()>;
+
+    /// Whether an error has rolled back the whole transaction, its savepoints included.
+    fn has_lost_transaction(&self) -> bool;
 
     fn commit(&mut self) -> Result<()>;
 

@@ -8,6 +8,7 @@ mod connection;
 mod database;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod rejects;
 mod repository;
 mod session;
 #[cfg(feature = "sqlite")]

@@ -2,15 +2,23 @@
 
 use std::any::Any;
 
-use chunkwise_core::protocol::{Claim, Decision, Session, StepKey, StoredCheckpoint, Transaction};
+use chunkwise_core::protocol::{
+    Claim, Decision, Rejects, Session, StepKey, StoredCheckpoint, Transaction,
+};
 use chunkwise_core::repository::{Durability, taken_over};
-use chunkwise_core::{ChunkContext, Error, Result, Value};
+use chunkwise_core::{ChunkContext, Error, Reject, Result, TransactionSettings, Value, class};
 
-use crate::Database;
 use crate::connection::{Connection, Fields, Statement, count, single};
+use crate::rejects::RejectTable;
 use crate::statement::refuse_transaction_control;
+use crate::{Database, Dialect};
 
-pub(crate) fn checkpoint_ddl(table: &str) -> String {
+/// PostgreSQL caches 64 subtransactions of each backend, and all snapshots slow down beyond that.
+const POSTGRES_SAVEPOINTS: usize = 60;
+
+/// Creates the checkpoint `table`, and the table of rejects beside it.
+pub(crate) fn checkpoint_ddl(table: &str, dialect: Dialect) -> String {
+    let rejects = RejectTable::beside(table).ddl(dialect);
     format!(
         "CREATE TABLE IF NOT EXISTS {table} (
     step_key VARCHAR(32) NOT NULL PRIMARY KEY,
@@ -22,7 +30,8 @@ pub(crate) fn checkpoint_ddl(table: &str) -> String {
     owner TEXT,
     state TEXT
 );
-"
+
+{rejects}"
     )
 }
 
@@ -33,6 +42,8 @@ pub(crate) struct SqlSession {
     table: Option<String>,
     /// The repository's updates, which go out with the checkpoint. Each must find its row.
     pub with_checkpoint: Vec<Statement>,
+    /// The levels of the open transaction's savepoints, or `None` outside a transaction.
+    savepoints: Option<Vec<u8>>,
 }
 
 impl SqlSession {
@@ -43,6 +54,7 @@ impl SqlSession {
             connection,
             table: None,
             with_checkpoint: Vec::new(),
+            savepoints: None,
         })
     }
 
@@ -63,6 +75,55 @@ impl SqlSession {
         )
     }
 
+    /// Runs `work` on the connection, in a transaction of its own if the step has none.
+    pub fn atomically(
+        &mut self,
+        work: impl FnOnce(&mut dyn Connection) -> Result<()>,
+    ) -> Result<()> {
+        let done = match self.savepoints {
+            Some(_) => work(&mut *self.connection),
+            None => (self.connection.begin(Durability::Durable, &TransactionSettings::default()))
+                .and_then(|()| work(&mut *self.connection))
+                .and_then(|()| self.connection.commit())
+                .or_else(|error| self.connection.rollback().and(Err(error))),
+        };
+        self.placed(done)
+    }
+
+    /// Names the database in an error that is about it, and not about a record.
+    fn placed<T>(&self, result: Result<T>) -> Result<T> {
+        let is_outage = |error: &Error| error.is(class::CONNECTION) || error.is(class::IO);
+        result.map_err(|error| if is_outage(&error) { error.at(&self.database) } else { error })
+    }
+
+    /// The last statements before COMMIT. They are awaited, because PostgreSQL answers that with
+    /// success in a failed transaction.
+    fn store(&mut self, decision: &Decision<'_>) -> Result<()> {
+        let table = self.table()?;
+        let rejects = RejectTable::beside(&table);
+        let mut statements = std::mem::take(&mut self.with_checkpoint);
+        match decision.rejects {
+            Rejects::Add(new) => statements.extend(rejects.upserts(decision.key, new)),
+            Rejects::Update(key, replayed) => {
+                statements.extend(replayed.iter().map(|one| rejects.update(key, one)))
+            }
+            Rejects::Forget => rejects.forget(&mut *self.connection, decision.key, 0)?,
+        }
+        let sql = format!(
+            "UPDATE {table} SET seq = seq + 1, repository = ?, state = ?
+             WHERE step_key = ? AND epoch = ? AND seq = ?"
+        );
+        let mut values: Vec<Value> =
+            [decision.repository, decision.state, &decision.key.hash].map(Value::from).into();
+        values.extend([count(decision.epoch), count(decision.sequence)]);
+        statements.push(Statement::new(sql, values));
+        if self.connection.execute_all(&statements)?.contains(&0) {
+            Err(taken_over())
+        } else {
+            Ok(())
+        }
+    }
+
     fn existing_table(&mut self) -> Result<Option<String>> {
         if self.table.is_none() {
             self.table = self.connection.locate(&self.database.checkpoint_table)?;
@@ -73,12 +134,14 @@ impl SqlSession {
     fn table(&mut self) -> Result<String> {
         if self.existing_table()?.is_none() {
             let name = &self.database.checkpoint_table;
-            self.connection.create(&checkpoint_ddl(name)).map_err(|error| {
-                error
-                    .about(format_args!("cannot create {name}"))
-                    .at(&self.database)
-                    .with_hint("`chunkwise schema sql --target` prints it for someone who may")
-            })?;
+            self.connection.create(&checkpoint_ddl(name, self.database.dialect())).map_err(
+                |error| {
+                    error
+                        .about(format_args!("cannot create {name}"))
+                        .at(&self.database)
+                        .with_hint("`chunkwise schema sql --target` prints it for someone who may")
+                },
+            )?;
         }
         self.existing_table()?.ok_or_else(|| Error::config("the checkpoint table has vanished"))
     }
@@ -94,12 +157,14 @@ fn stored(rows: Vec<Vec<Value>>) -> Result<Option<StoredCheckpoint>> {
 impl Transaction for SqlSession {
     fn execute(&mut self, sql: &str, values: &[Value]) -> Result<u64> {
         refuse_transaction_control(sql, self.connection.dialect())?;
-        self.connection.execute(sql, values)
+        let changed = self.connection.execute(sql, values);
+        self.placed(changed)
     }
 
     fn query(&mut self, sql: &str, values: &[Value]) -> Result<Vec<Vec<Value>>> {
         refuse_transaction_control(sql, self.connection.dialect())?;
-        self.connection.query(sql, values)
+        let rows = self.connection.query(sql, values);
+        self.placed(rows)
     }
 }
 
@@ -130,30 +195,48 @@ impl Session for SqlSession {
         stored(self.connection.seize(owner.as_deref(), &Statement::new(sql, values))?)
     }
 
-    fn begin(&mut self) -> Result<()> {
-        self.connection.begin(Durability::Durable)
+    fn begin(&mut self, settings: &TransactionSettings) -> Result<()> {
+        let begun = self.connection.begin(Durability::Durable, settings);
+        self.savepoints = begun.is_ok().then(Vec::new);
+        self.placed(begun)
+    }
+
+    fn savepoint(&mut self, level: u8) -> Result<()> {
+        let levels = self.savepoints.get_or_insert_default();
+        let ended = levels.split_off(levels.partition_point(|lower| *lower < level));
+        levels.push(level);
+        let release =
+            ended.first().map(|first| format!("RELEASE chunkwise_{first}; ")).unwrap_or_default();
+        let set = self.connection.script(&format!("{release}SAVEPOINT chunkwise_{level}"));
+        self.placed(set)
+    }
+
+    fn rollback_to(&mut self, level: u8) -> Result<bool> {
+        if self.connection.has_lost_transaction() {
+            return Ok(false);
+        }
+        self.savepoints.iter_mut().for_each(|levels| levels.retain(|kept| *kept <= level));
+        let done = self.connection.script(&format!("ROLLBACK TO chunkwise_{level}"));
+        self.placed(done).map(|()| true)
+    }
+
+    fn savepoint_budget(&self) -> Option<usize> {
+        (self.connection.dialect() == Dialect::Postgres).then_some(POSTGRES_SAVEPOINTS)
     }
 
     fn commit(&mut self, decision: &Decision<'_>) -> Result<()> {
-        let sql = format!(
-            "UPDATE {} SET seq = seq + 1, repository = ?, state = ?
-             WHERE step_key = ? AND epoch = ? AND seq = ?",
-            self.table()?
-        );
-        let mut values: Vec<Value> =
-            [decision.repository, decision.state, &decision.key.hash].map(Value::from).into();
-        values.extend([count(decision.epoch), count(decision.sequence)]);
-        let mut statements = std::mem::take(&mut self.with_checkpoint);
-        statements.push(Statement::new(sql, values));
-        // Awaited before COMMIT, because PostgreSQL answers that with success in a failed transaction.
-        if self.connection.execute_all(&statements)?.contains(&0) {
-            return Err(taken_over());
-        }
-        self.connection.commit()
+        let committed = self.store(decision).and_then(|()| self.connection.commit());
+        self.savepoints.take_if(|_| committed.is_ok());
+        self.placed(committed)
     }
 
     fn rollback(&mut self) -> Result<()> {
         self.with_checkpoint.clear();
+        self.savepoints = None;
         self.connection.rollback()
+    }
+
+    fn rejects(&mut self, key: &StepKey, after: u64, limit: usize) -> Result<Vec<Reject>> {
+        RejectTable::beside(&self.table()?).page(&mut *self.connection, key, after, limit)
     }
 }

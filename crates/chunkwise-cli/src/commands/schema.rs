@@ -16,7 +16,7 @@ pub fn sql(global: &Global, dialect: Option<args::Dialect>, target: bool) -> Out
         None => location.database.dialect(),
     };
     let sql = match target {
-        true => RepositorySettings::target_ddl(),
+        true => RepositorySettings::target_ddl(dialect),
         false => location.settings.ddl(dialect).map_err(Failure::usage)?,
     };
     report::print(if global.json {

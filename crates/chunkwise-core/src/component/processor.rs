@@ -1,3 +1,4 @@
+use crate::listener::StepListener;
 use crate::{ChunkContext, Result, Schema, Scope};
 
 /// Turns an item into another, inside the chunk's transaction. It borrows its item, so that it can
@@ -14,10 +15,15 @@ pub trait Processor<I>: Send + 'static {
 
     /// The output for `item`, or `None` to filter it.
     fn process(&mut self, item: &I, cx: &mut ChunkContext<'_>) -> Result<Option<Self::Output>>;
+
+    /// Itself, if it is also a listener. It is then called without being added to the step.
+    fn listener(&mut self) -> Option<&mut dyn StepListener> {
+        None
+    }
 }
 
-/// A processor that has no effects. It takes its item by value, runs once for it, and may run ahead
-/// of the commit.
+/// A processor that has no effects. It takes its item by value, runs once for it, is never retried,
+/// and may run ahead of the commit.
 pub trait Transform<I>: Send + 'static {
     /// What it makes.
     type Output: Send + 'static;
@@ -30,4 +36,10 @@ pub trait Transform<I>: Send + 'static {
 
     /// The output for `item`, or `None` to filter it.
     fn apply(&mut self, item: I) -> Result<Option<Self::Output>>;
+
+    /// Roughly how much memory `output` may have gained, which counts towards its chunk's limit.
+    fn added_bytes(&self, output: &Self::Output) -> usize {
+        let _ = output;
+        0
+    }
 }

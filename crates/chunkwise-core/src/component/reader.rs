@@ -1,9 +1,11 @@
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{ChunkContext, Result, Schema};
+use crate::listener::StepListener;
+use crate::{ChunkContext, Error, Masker, Result, Schema};
 
 /// Gives a step its items, one at a time, and can say where it stands.
 pub trait Reader: Send + 'static {
@@ -20,6 +22,9 @@ pub trait Reader: Send + 'static {
     const VERIFIES_INPUT: bool = false;
 
     /// Prepares to read from the start, or from just behind the last committed item.
+    ///
+    /// After a rollback the chunk is replayed from memory. But if reading it used the transaction or
+    /// changed a context, the reader is opened again instead.
     fn open(&mut self, from: Option<Self::Position>, cx: &mut ChunkContext<'_>) -> Result<()>;
 
     /// The next item, or `None` at the end. After a `data` error the reader stands behind the
@@ -49,6 +54,22 @@ pub trait Reader: Send + 'static {
     fn progress(&self) -> Option<Progress> {
         None
     }
+
+    /// What hides `columns` in its records' raw text. Asked after [`open`](Reader::open).
+    fn masker(&self, columns: &[String]) -> Result<Box<dyn Masker>> {
+        Err(Error::config(format!("this reader cannot mask {}", columns.join(", "))))
+    }
+
+    /// Makes it read `file`, an export of its own rejects, instead of its input. Called before
+    /// [`open`](Reader::open), for a replay.
+    fn redirect(&mut self, file: &Path) -> Result<()> {
+        Err(Error::config(format!("this reader cannot replay {}", file.display())))
+    }
+
+    /// Itself, if it is also a listener. It is then called without being added to the step.
+    fn listener(&mut self) -> Option<&mut dyn StepListener> {
+        None
+    }
 }
 
 /// The position of a reader that cannot resume. Once it has committed, its step cannot restart.
@@ -67,12 +88,20 @@ pub struct Origin<'a> {
     pub raw: &'a [u8],
     /// Roughly how many bytes the item takes in memory. A chunk closes when these add up to its limit.
     pub size: usize,
+    /// What an export of records must begin with, such as the header line with its end.
+    pub heading: &'a [u8],
+    pub(crate) reject: Option<u64>,
 }
 
 impl<'a> Origin<'a> {
     /// An origin whose item is about as large as its raw text.
     pub fn new(source: &'a Arc<str>, line: u64, raw: &'a [u8]) -> Self {
-        Self { source, line, raw, size: raw.len() }
+        Self { source, line, raw, size: raw.len(), heading: &[], reject: None }
+    }
+
+    /// The same origin, in an input that begins with `heading`.
+    pub fn under(self, heading: &'a [u8]) -> Self {
+        Self { heading, ..self }
     }
 
     /// The same origin, for an item that takes `size` bytes in memory.

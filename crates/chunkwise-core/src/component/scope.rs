@@ -9,6 +9,11 @@ use crate::{Error, ExecutionContext, FromValue, JobParameters, Result, Value};
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
     parameters: Arc<JobParameters>,
+    pub(crate) job: Arc<str>,
+    pub(crate) step: Arc<str>,
+    pub(crate) execution: i64,
+    pub(crate) is_replay: bool,
+    pub(crate) is_first_start: bool,
     pub(crate) job_context: ExecutionContext,
     pub(crate) step_context: ExecutionContext,
 }
@@ -17,6 +22,31 @@ impl Scope {
     /// A scope with these parameters and empty contexts.
     pub fn new(parameters: JobParameters) -> Self {
         Self { parameters: Arc::new(parameters), ..Self::default() }
+    }
+
+    /// The job's name.
+    pub fn job_name(&self) -> &str {
+        &self.job
+    }
+
+    /// The step's name, or nothing outside a step.
+    pub fn step_name(&self) -> &str {
+        &self.step
+    }
+
+    /// The id of the job execution.
+    pub fn execution_id(&self) -> i64 {
+        self.execution
+    }
+
+    /// Whether the step runs on rejects. A writer of files must then choose a name of its own.
+    pub fn is_replay(&self) -> bool {
+        self.is_replay
+    }
+
+    /// Whether the step starts from its beginning: no earlier execution has committed its opening.
+    pub fn is_first_start(&self) -> bool {
+        self.is_first_start
     }
 
     /// The job's parameters, secrets included.
@@ -60,34 +90,43 @@ impl Scope {
 pub struct ChunkContext<'a> {
     scope: &'a mut Scope,
     transaction: Option<&'a mut LazyTransaction>,
+    had_effects: bool,
 }
 
 impl<'a> ChunkContext<'a> {
     pub(crate) fn new(scope: &'a mut Scope, transaction: &'a mut LazyTransaction) -> Self {
-        Self { scope, transaction: Some(transaction) }
+        Self { scope, transaction: Some(transaction), had_effects: false }
+    }
+
+    /// Whether anything was reached through it that a rollback would undo.
+    pub(crate) fn has_had_effects(&self) -> bool {
+        self.had_effects
     }
 
     /// A context with no transaction, as components get while they run ahead of the commit.
     pub fn detached(scope: &'a mut Scope) -> Self {
-        Self { scope, transaction: None }
+        Self { scope, transaction: None, had_effects: false }
     }
 
     /// The transaction that will carry the chunk's checkpoint. It begins when it is first asked for.
     pub fn transaction(&mut self) -> Result<&mut dyn Transaction> {
+        self.had_effects = true;
         match &mut self.transaction {
-            Some(transaction) => Ok(transaction.begun()?),
-            None => Err(Error::config("a component that has no effects asked for the transaction")
-                .with_hint("make its `has_effects` return true")),
+            Some(transaction) => Ok(transaction.for_work()?),
+            None => Err(Error::config("there is no transaction here")
+                .with_hint("a reader that needs one must say that it `has_effects`")),
         }
     }
 
     /// The context that all steps share. Later steps see a change once it is committed.
     pub fn job_context_mut(&mut self) -> &mut ExecutionContext {
+        self.had_effects = true;
         &mut self.scope.job_context
     }
 
     /// This step's own context.
     pub fn step_context_mut(&mut self) -> &mut ExecutionContext {
+        self.had_effects = true;
         &mut self.scope.step_context
     }
 }

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use crate::listener::StepListener;
 use crate::protocol::Decider;
 use crate::{ChunkContext, Result};
 
@@ -10,6 +11,11 @@ pub trait Tasklet: Send + 'static {
 
     /// The database that it changes, which then holds the step's checkpoint.
     fn decider(&self) -> Option<Arc<dyn Decider>> {
+        None
+    }
+
+    /// Itself, if it is also a listener. It is then called without being added to the step.
+    fn listener(&mut self) -> Option<&mut dyn StepListener> {
         None
     }
 }

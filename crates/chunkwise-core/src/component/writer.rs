@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use crate::listener::StepListener;
 use crate::protocol::{Decider, Participant};
 use crate::{ChunkContext, Result, Schema};
 
@@ -29,6 +30,11 @@ pub trait Writer<T>: Send + 'static {
     fn participants(&mut self) -> Vec<Participant<'_>> {
         Vec::new()
     }
+
+    /// Itself, if it is also a listener. It is then called without being added to the step.
+    fn listener(&mut self) -> Option<&mut dyn StepListener> {
+        None
+    }
 }
 
 impl<T: 'static> Writer<T> for Box<dyn Writer<T>> {
@@ -46,5 +52,9 @@ impl<T: 'static> Writer<T> for Box<dyn Writer<T>> {
 
     fn participants(&mut self) -> Vec<Participant<'_>> {
         (**self).participants()
+    }
+
+    fn listener(&mut self) -> Option<&mut dyn StepListener> {
+        (**self).listener()
     }
 }

@@ -2,34 +2,34 @@
 
 use super::{Checkpoints, History, LaunchError, Launcher, Run};
 use crate::protocol::Checkpoint;
-use crate::repository::{Durability, Leasing, Repository};
+use crate::repository::{Durability, Lease, Leasing, Repository};
 use crate::spring::job_key;
 use crate::{
-    BatchStatus, Error, Event, ExecutionContext, ExitStatus, Job, JobExecution, JobInstance,
-    JobParameters, Point, Result, Scope, Step, class,
+    BatchStatus, Error, Event, ExecutionContext, ExitStatus, Job, JobExecution, JobParameters,
+    Point, Result, Step, class,
 };
 
-/// Takes the lease, applies the rules and records a new execution.
-pub(super) fn admit(
+pub(super) fn lease(
     launcher: &Launcher,
-    job: &Job,
-    parameters: &JobParameters,
-) -> Result<(Run, JobExecution, History), LaunchError> {
-    let repository = launcher.repository();
-    let key = instance_key(repository, job, parameters)?;
-    let lease = match repository.lease(job.name(), &key)? {
-        Leasing::Granted(lease) => lease,
-        Leasing::Held(owner) => return Err(LaunchError::AlreadyRunning(owner)),
-    };
-    let instance = repository.instance(job.name(), &key)?;
-    let instance = instance.unwrap_or_else(|| JobInstance::new(job.name(), key));
-    let mut history = History::load(repository, &instance)?;
-    refuse_finished(&history)?;
+    job: &str,
+    key: &str,
+) -> Result<Box<dyn Lease>, LaunchError> {
+    match launcher.repository.lease(job, key)? {
+        Leasing::Granted(lease) => Ok(lease),
+        Leasing::Held(owner) => Err(LaunchError::AlreadyRunning(owner)),
+    }
+}
 
-    let scope = Scope::new(parameters.clone());
-    let mut run = Run { launcher: launcher.clone(), instance, parameters: scope, lease };
+/// Applies the rules and records a new execution. A new instance begins with `first_context`.
+pub(super) fn admit(
+    mut run: Run,
+    job: &Job,
+    first_context: ExecutionContext,
+) -> Result<(Run, JobExecution, History), LaunchError> {
+    let mut history = History::load(run.repository(), &run.instance)?;
+    refuse_finished(&history)?;
     run.reached(Point::Leased)?;
-    let context = history.executions.first().map(|last| last.context.clone()).unwrap_or_default();
+    let context = history.executions.first().map_or(first_context, |last| last.context.clone());
     let mut refusal = None;
     for step in &job.0.steps {
         if history.completed(step.name()).is_none() {
@@ -44,19 +44,20 @@ pub(super) fn admit(
         return Err(refusal.into());
     }
 
-    let stored = parameters.only(|_, parameter| !parameter.secret);
+    let stored = run.base.parameters().only(|_, parameter| !parameter.secret);
     let mut execution = JobExecution::new(run.instance.clone(), stored, run.clock.now());
     execution.context = context;
     execution.details.source.clone_from(&job.0.source);
+    execution.details.replay_of = run.replay.as_ref().map(|replay| replay.of.key.clone());
     run.lease.confirm()?;
-    repository.create_execution(&mut execution)?;
-    run.instance.id = execution.instance.id;
+    run.repository.create_execution(&mut execution)?;
+    (run.instance.id, run.base.execution) = (execution.instance.id, execution.id);
     Ok((run, execution, history))
 }
 
 /// The key of the instance that `parameters` name. That may be an older one, which lacks only
 /// parameters that now have their default value.
-fn instance_key(
+pub(super) fn instance_key(
     repository: &dyn Repository,
     job: &Job,
     parameters: &JobParameters,
@@ -132,9 +133,16 @@ fn inspect(
     else {
         return Ok(None);
     };
-    let mut scope = run.scope(job_context, &context);
+    let mut scope = run.scope(step.name(), job_context, &context);
     job_changes.apply(&mut scope.job_context);
-    Ok(step.verify(&mut scope, &position).err().filter(|error| error.is(class::CHANGED_INPUT)))
+    let verified = if run.replay.is_some() { Ok(()) } else { step.verify(&mut scope, &position) };
+    let changed = verified.err().filter(|error| error.is(class::CHANGED_INPUT));
+    if changed.is_none() || run.checkpoints != Checkpoints::Discard {
+        return Ok(changed);
+    }
+    ownership.take(run, mirror.as_ref())?;
+    ownership.restart_from(run, None)?;
+    Ok(None)
 }
 
 /// Records the end of executions whose process is gone, as holding the lease proves.

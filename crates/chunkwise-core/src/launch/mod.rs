@@ -2,6 +2,7 @@
 
 mod admission;
 mod history;
+mod replay;
 mod run;
 
 use std::fmt;
@@ -9,10 +10,11 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 pub(crate) use self::history::History;
+pub use self::replay::Replay;
 pub(crate) use self::run::Run;
 use crate::clock::SystemClock;
-use crate::repository::Repository;
-use crate::{Clock, Error, Job, JobExecution, JobParameters, Observer};
+use crate::repository::{Lease, Repository};
+use crate::{Clock, Error, Job, JobExecution, JobInstance, JobParameters, Observer, Scope};
 
 /// Runs jobs against one repository. Cheap to clone.
 #[derive(Clone)]
@@ -67,10 +69,34 @@ impl Launcher {
     /// for it to end. A job that fails is `Ok` too: its execution says how.
     pub fn run(&self, job: &Job, parameters: JobParameters) -> Result<JobExecution, LaunchError> {
         let parameters = job.resolve(&parameters).map_err(LaunchError::InvalidParameters)?;
-        let launch = || {
-            let (run, execution, history) = admission::admit(self, job, &parameters)?;
+        self.on_own_thread(&parameters, || {
+            let key = admission::instance_key(self.repository(), job, &parameters)?;
+            let lease = admission::lease(self, job.name(), &key)?;
+            let instance = self.repository.instance(job.name(), &key)?;
+            let instance = instance.unwrap_or_else(|| JobInstance::new(job.name(), key));
+            let run = self.prepare(instance, &parameters, lease, None);
+            let (run, execution, history) = admission::admit(run, job, Default::default())?;
             Ok(run.execute(job, execution, history))
-        };
+        })
+    }
+
+    fn prepare(
+        &self,
+        instance: JobInstance,
+        parameters: &JobParameters,
+        lease: Box<dyn Lease>,
+        replay: Option<Replay>,
+    ) -> Run {
+        let mut base = Scope::new(parameters.clone());
+        (base.job, base.is_replay) = (instance.job.as_str().into(), replay.is_some());
+        Run { launcher: self.clone(), instance, base, lease, replay }
+    }
+
+    fn on_own_thread<T: Send>(
+        &self,
+        parameters: &JobParameters,
+        launch: impl FnOnce() -> Result<T, LaunchError> + Send,
+    ) -> Result<T, LaunchError> {
         let outcome = std::thread::scope(|threads| {
             let thread = std::thread::Builder::new().name("chunkwise-job".to_owned());
             let ended = thread.spawn_scoped(threads, launch).map_err(Error::from)?.join();
@@ -84,7 +110,7 @@ impl Launcher {
 }
 
 /// What to do with a checkpoint that another repository wrote, or that is behind this one's copy.
-/// A checkpoint that the repository can vouch for is always resumed.
+/// Any other checkpoint is resumed, unless its input has changed and it is to be discarded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Checkpoints {
     /// Refuse the launch.

@@ -2,21 +2,27 @@
 
 use std::ops::Deref;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
-use super::{History, Launcher};
+use super::{History, Launcher, Replay};
+use crate::listener::JobListener;
 use crate::protocol::{Ownership, StepKey};
 use crate::repository::Lease;
 use crate::{
-    BatchStatus, Error, Event, ExecutionContext, ExitStatus, Job, JobExecution, JobInstance, Point,
-    Result, Scope, Step, class, step,
+    BatchStatus, ChunkContext, Error, Event, ExecutionContext, ExitStatus, Job, JobExecution,
+    JobInstance, Point, Result, Scope, Step, class, step,
 };
+
+/// How soon a pause notices a stop.
+const PAUSE_SLICE: Duration = Duration::from_millis(20);
 
 pub(crate) struct Run {
     pub launcher: Launcher,
     pub instance: JobInstance,
-    /// The parameters, secrets included, with empty contexts.
-    pub parameters: Scope,
+    /// The job's name, execution and parameters, secrets included.
+    pub base: Scope,
     pub lease: Box<dyn Lease>,
+    pub replay: Option<Replay>,
 }
 
 impl Deref for Run {
@@ -35,21 +41,61 @@ impl Run {
         mut history: History,
     ) -> JobExecution {
         self.emit(Event::JobStarted(&execution));
-        let recorded = self.steps(job, &mut execution, &mut history).and_then(|(status, exit)| {
-            execution.end(status, exit, self.clock.now());
+        let recorded = self.between_listeners(job, &mut execution, &mut history).and_then(|()| {
             self.repository.save_execution(&execution)?;
             self.reached(Point::JobEnded)
         });
         // The repository still says that it runs, so the next launch takes it over as after a kill.
         if let Err(error) = recorded {
-            let error = self.explain(error);
-            let exit = ExitStatus::from(BatchStatus::Failed).described(error.to_string());
-            execution.end(BatchStatus::Failed, exit, self.clock.now());
-            if execution.failures().all(|known| *known != error) {
-                execution.details.failures.push(error);
-            }
+            execution.fail(self.explain(error), self.clock.now());
         }
         execution
+    }
+
+    fn between_listeners(
+        &self,
+        job: &Job,
+        execution: &mut JobExecution,
+        history: &mut History,
+    ) -> Result<()> {
+        self.reached(Point::Launched)?;
+        let mut listeners = Vec::new();
+        let began = self.outside_steps(execution, |execution, cx| {
+            listeners = job
+                .0
+                .listeners
+                .iter()
+                .map(|build| build(cx))
+                .collect::<Result<Vec<Box<dyn JobListener>>>>()?;
+            listeners.iter_mut().try_for_each(|listener| listener.before_job(execution, cx))
+        });
+        if began {
+            let (status, exit) = self.steps(job, execution, history)?;
+            execution.end(status, exit, self.clock.now());
+        }
+        self.outside_steps(execution, |execution, cx| {
+            listeners.iter_mut().rev().try_for_each(|listener| {
+                execution.exit =
+                    listener.after_job(execution, cx)?.unwrap_or(execution.exit.clone());
+                Ok(())
+            })
+        });
+        Ok(())
+    }
+
+    /// Runs listeners, and keeps their changes to the job context. False if they have failed the job.
+    fn outside_steps(
+        &self,
+        execution: &mut JobExecution,
+        calls: impl FnOnce(&mut JobExecution, &mut ChunkContext<'_>) -> Result<()>,
+    ) -> bool {
+        let mut scope = self.scope("", &execution.context, &ExecutionContext::new());
+        let outcome = Error::catching(|| calls(execution, &mut ChunkContext::detached(&mut scope)));
+        match &outcome {
+            Ok(()) => execution.context = scope.job_context,
+            Err(error) => execution.fail(self.explain(error.clone()), self.clock.now()),
+        }
+        outcome.is_ok()
     }
 
     fn steps(
@@ -58,10 +104,11 @@ impl Run {
         execution: &mut JobExecution,
         history: &mut History,
     ) -> Result<(BatchStatus, ExitStatus)> {
-        self.reached(Point::Launched)?;
+        let mut skips = 0;
         for step in &job.0.steps {
             if let Some(completed) = history.completed(step.name()) {
                 self.emit(Event::StepPassedOver(completed));
+                skips += completed.totals().skips();
                 continue;
             }
             if self.stop_requested() {
@@ -73,11 +120,20 @@ impl Run {
                 return Ok((status, ended.exit.clone()));
             }
         }
-        Ok((BatchStatus::Completed, BatchStatus::Completed.into()))
+        skips += execution.steps.iter().map(|step| step.totals().skips()).sum::<u64>();
+        let code =
+            if job.0.tells_of_skips && skips > 0 { "COMPLETED WITH SKIPS" } else { "COMPLETED" };
+        Ok((BatchStatus::Completed, ExitStatus::new(code)))
     }
 
-    pub fn scope(&self, job_context: &ExecutionContext, step_context: &ExecutionContext) -> Scope {
-        let mut scope = self.parameters.clone();
+    pub fn scope(
+        &self,
+        step: &str,
+        job_context: &ExecutionContext,
+        step_context: &ExecutionContext,
+    ) -> Scope {
+        let mut scope = self.base.clone();
+        scope.step = step.into();
         scope.job_context = job_context.clone();
         scope.step_context = step_context.clone();
         scope
@@ -85,9 +141,10 @@ impl Run {
 
     /// Connects to the decider of `step`.
     pub fn connect(&self, step: &Step, job_context: &ExecutionContext) -> Result<Ownership> {
-        let decider = step.decider(&self.scope(job_context, &ExecutionContext::new()))?;
+        let decider =
+            step.decider(&self.scope(step.name(), job_context, &ExecutionContext::new()))?;
         let decider = decider.unwrap_or_else(|| self.repository.decider());
-        Ownership::connect(decider, StepKey::new(&self.instance, step.name()))
+        Ownership::connect(self, decider, StepKey::new(&self.instance, step.name()))
     }
 
     /// `error` as it may be shown and stored. A takeover ends the old owner's connections, so
@@ -95,12 +152,22 @@ impl Run {
     pub fn explain(&self, error: Error) -> Error {
         match self.lease.confirm() {
             Err(lost) if lost.is(class::FENCED) => lost,
-            _ => self.parameters.parameters().hide_secrets(error),
+            _ => self.base.parameters().hide_secrets(error),
         }
     }
 
     pub fn stop_requested(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
+    }
+
+    /// Waits for `duration`. False if a stop came first.
+    pub fn pause(&self, mut duration: Duration) -> bool {
+        while !duration.is_zero() && !self.stop_requested() {
+            let slice = duration.min(PAUSE_SLICE);
+            self.clock.sleep(slice);
+            duration -= slice;
+        }
+        !self.stop_requested()
     }
 
     pub fn emit(&self, event: Event<'_>) {

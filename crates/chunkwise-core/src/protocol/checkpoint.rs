@@ -5,14 +5,15 @@ use serde::{Deserialize, Serialize};
 use super::StoredCheckpoint;
 use crate::context::ContextChanges;
 use crate::{
-    CheckpointMirror, Counters, Error, ExecutionContext, Result, SavedState, StepExecution,
+    CheckpointMirror, Counters, Error, ExecutionContext, ExitStatus, Result, SavedState,
+    StepExecution,
 };
 
 const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Checkpoint {
-    format: u32,
+    pub format: u32,
     pub pass: u32,
     /// The step execution that wrote it, or 0 if it was adopted from another repository.
     pub step_execution: i64,
@@ -25,13 +26,17 @@ pub(crate) struct Checkpoint {
     pub earlier: Counters,
     /// Whether all work is committed, and only publishing is left.
     pub complete: bool,
+    /// The exit status that the after-step listeners gave the completed step.
+    pub exit: Option<ExitStatus>,
+    /// How many rejects the step has stored, over all passes.
+    pub rejects: u64,
 }
 
 impl Checkpoint {
-    pub fn start_of(pass: u32) -> Self {
+    pub fn new() -> Self {
         Self {
             format: FORMAT,
-            pass,
+            pass: 0,
             step_execution: 0,
             position: None,
             marks: None,
@@ -40,7 +45,14 @@ impl Checkpoint {
             counters: Counters::default(),
             earlier: Counters::default(),
             complete: false,
+            exit: None,
+            rejects: 0,
         }
+    }
+
+    /// The checkpoint to go on from in `pass`: this one, or the start if it is of an earlier pass.
+    pub fn in_pass(self, pass: u32) -> Self {
+        if self.pass >= pass { self } else { Self { pass, rejects: self.rejects, ..Self::new() } }
     }
 
     /// What `stored` holds, if it was ever committed.
@@ -74,9 +86,10 @@ impl Checkpoint {
 
     /// Copies into `step` what the repository mirrors.
     pub fn mirror(&self, step: &mut StepExecution, decider: &str, sequence: u64) {
-        // A failed execution counted its last rollback after its last commit.
+        // A failed execution counted its last rollbacks and retries after its last commit.
         let rollbacks = step.counters.rollbacks.max(self.counters.rollbacks);
-        step.counters = Counters { rollbacks, ..self.counters };
+        let retries = step.counters.retries.max(self.counters.retries);
+        step.counters = Counters { rollbacks, retries, ..self.counters };
         step.context = self.context.clone();
         step.details.pass = self.pass;
         step.details.earlier = self.earlier;

@@ -1,11 +1,15 @@
 //! The order of a step's commits: participants, then the decision, then the mirror.
 
-use super::{Checkpoint, Ownership, Participant};
+use std::time::Duration;
+
+use super::mirror::Mirror;
+use super::{Checkpoint, Ownership, Participant, Rejects, StoredCheckpoint};
 use crate::launch::Run;
+use crate::reject::paged;
 use crate::repository::Durability;
 use crate::{
-    ChunkContext, Counters, Error, Event, ExecutionContext, Point, Progress, Result, SavedState,
-    Scope, StepExecution, class,
+    BatchStatus, ChunkContext, Counters, Error, Event, ExecutionContext, ExitStatus, Point,
+    Progress, Reject, Result, SavedState, Scope, StepExecution, TransactionSettings, class,
 };
 
 /// What a transaction adds to the checkpoint.
@@ -15,6 +19,15 @@ pub(crate) struct Advance {
     pub position: Option<SavedState>,
     pub complete: bool,
     pub progress: Option<Progress>,
+    pub rejects: Vec<Reject>,
+}
+
+/// A moment within a transaction to which everything can go back.
+pub(crate) struct Savepoint {
+    /// `None` if the transaction had not begun.
+    level: Option<u8>,
+    scope: Scope,
+    marks: Vec<SavedState>,
 }
 
 /// Commits and rolls back the transactions of one step execution.
@@ -24,12 +37,13 @@ pub(crate) struct Committer<'a> {
     /// The job context as of the last commit.
     job_context: &'a mut ExecutionContext,
     ownership: Ownership,
+    mirror: Mirror,
     committed: Checkpoint,
     /// The contexts as the open transaction has them.
     scope: Scope,
-    /// Whether the repository lives in the decider, and its rows commit with the chunk.
-    shares_repository: bool,
-    /// Whether nobody knows how the last commit ended. Nothing may be cut back then.
+    /// How long a lost decider is waited for.
+    patience: Duration,
+    /// Whether nobody knows how the last commit ended. Nothing may be cut back or committed then.
     in_doubt: bool,
 }
 
@@ -42,28 +56,34 @@ impl<'a> Committer<'a> {
         mut ownership: Ownership,
         checkpoint: Checkpoint,
     ) -> Result<Self> {
-        let shares_repository =
-            run.repository.lives_in(ownership.transaction.session(), execution)?;
+        let mut mirror = Mirror::new(run, &mut ownership, execution, checkpoint.rejects)?;
+        mirror.copy_rejects(run, &mut ownership)?;
         let committed = checkpoint.resumed_by(execution.id);
         committed.job_changes.apply(job_context);
         execution.context = committed.context.clone();
         execution.details.earlier = committed.earlier;
-        let scope = run.scope(job_context, &committed.context);
-        let in_doubt = false;
+        let mut scope = run.scope(&execution.name, job_context, &committed.context);
+        scope.is_first_start = committed.marks.is_none();
+        let (patience, in_doubt) = (Duration::ZERO, false);
         Ok(Self {
             run,
             execution,
             job_context,
             ownership,
+            mirror,
             committed,
             scope,
-            shares_repository,
+            patience,
             in_doubt,
         })
     }
 
-    pub fn announce(&self) {
-        self.run.emit(Event::StepStarted(self.execution));
+    pub fn configure(&mut self, settings: TransactionSettings, patience: Duration) {
+        (self.ownership.transaction.settings, self.patience) = (settings, patience);
+    }
+
+    pub fn execution(&self) -> &StepExecution {
+        self.execution
     }
 
     pub fn scope(&self) -> &Scope {
@@ -82,6 +102,26 @@ impl<'a> Committer<'a> {
         self.committed.complete
     }
 
+    pub fn is_in_doubt(&self) -> bool {
+        self.in_doubt
+    }
+
+    /// The exit status that the after-step listeners of a completed step have committed.
+    pub fn concluded_with(&self) -> Option<ExitStatus> {
+        self.committed.exit.clone()
+    }
+
+    pub fn rejects_so_far(&self) -> u64 {
+        self.committed.rejects
+    }
+
+    /// The rejects as the decider holds them, page by page.
+    pub fn stored_rejects(&mut self) -> impl Iterator<Item = Result<Vec<Reject>>> {
+        paged(0, |after, limit| {
+            self.ownership.transaction.session.rejects(&self.mirror.rejects_of, after, limit)
+        })
+    }
+
     /// Commits what the components did while they opened, and cuts the participants back.
     ///
     /// The commit comes first because it proves ownership, and records the participants as ours.
@@ -92,50 +132,120 @@ impl<'a> Committer<'a> {
             marks.push(output.acquire(committed.get(index), self.ownership.epoch)?);
         }
         self.run.reached(Point::Acquired)?;
-        self.decide(marks, &Advance::default())?;
+        self.decide(
+            Checkpoint { marks: Some(marks), ..self.committed.clone() },
+            &Advance::default(),
+        )?;
         self.run.reached(Point::Opened)?;
-        self.rewind(participants)?;
+        rewind(participants, self.committed_marks(participants)?)?;
         // Durable, because it is what refuses a restart with another decider.
-        self.mirror(Durability::Durable)
+        self.mirror.update(self.run, &mut self.ownership, self.execution, Durability::Durable)
     }
 
+    /// If this fails, the chunk is not committed, or the committer [is in doubt](Self::is_in_doubt).
     pub fn commit(
         &mut self,
         participants: &mut [Participant<'_>],
         advance: &Advance,
     ) -> Result<()> {
         self.run.reached(Point::Written)?;
-        let mut marks = Vec::new();
-        for Participant::Rewindable(output) in participants {
-            output.sync()?;
-            marks.push(output.mark()?);
-        }
+        participants.iter_mut().try_for_each(|Participant::Rewindable(output)| output.sync())?;
+        let marks = Some(marks(participants)?);
         self.run.reached(Point::Synced)?;
-        self.decide(marks, advance)?;
+        let next = Checkpoint {
+            marks,
+            position: advance.position.clone(),
+            complete: advance.complete,
+            ..self.committed.clone()
+        };
+        self.decide(next, advance)
+    }
+
+    pub fn after_commit(&mut self, advance: &Advance) -> Result<()> {
         self.run.reached(Point::Decided)?;
-        self.mirror(Durability::Lazy)?;
+        self.mirror.update(self.run, &mut self.ownership, self.execution, Durability::Lazy)?;
         self.run.reached(Point::Mirrored)?;
         self.run.emit(Event::Committed { step: self.execution, progress: advance.progress });
         Ok(())
     }
 
-    /// Goes back to the last commit: the transaction, the contexts and the participants.
-    pub fn rollback(&mut self, participants: &mut [Participant<'_>]) -> Result<()> {
-        if self.in_doubt {
+    /// Commits what listeners did between chunks, if anything, and a completed step's `exit`.
+    pub fn commit_aside(&mut self, exit: Option<ExitStatus>) -> Result<()> {
+        let contexts = (&self.scope.step_context, &self.scope.job_context);
+        let is_unchanged = contexts == (&self.committed.context, &*self.job_context);
+        if exit.is_none() && is_unchanged && !self.ownership.transaction.is_open() {
             return Ok(());
         }
-        self.execution.counters.rollbacks += 1;
-        self.scope = self.run.scope(self.job_context, &self.committed.context);
+        self.decide(Checkpoint { exit, ..self.committed.clone() }, &Advance::default())?;
+        self.run.reached(Point::Decided)
+    }
+
+    /// Goes back to the last commit: the transaction, the contexts and the participants.
+    pub fn rollback(&mut self, participants: &mut [Participant<'_>]) -> Result<()> {
+        self.scope.job_context.clone_from(self.job_context);
+        self.scope.step_context.clone_from(&self.committed.context);
         match self.ownership.transaction.rollback() {
             // A server rolls back for a client that it has lost.
             Err(error) if !error.is(class::CONNECTION) => Err(error),
-            _ => self.rewind(participants),
+            _ => rewind(participants, self.committed.marks.as_deref().unwrap_or_default()),
         }
+    }
+
+    pub fn count_rollback(&mut self) {
+        self.execution.counters.rollbacks += 1;
+    }
+
+    /// Counts a retry after `error`, and replaces a lost connection. False if a stop came first.
+    pub fn prepare_retry(&mut self, error: &Error) -> Result<bool> {
+        if error.is(class::CONNECTION) {
+            let before = self.ownership.sequence;
+            match self.ownership.reconnect(self.run, self.patience) {
+                Err(error) if error.is(class::CONNECTION) && self.run.stop_requested() => {
+                    return Ok(false);
+                }
+                claimed if claimed.clone()?.sequence != before => return Err(moved()),
+                _ => {}
+            }
+        }
+        self.execution.counters.retries += 1;
+        Ok(true)
+    }
+
+    /// Sets the savepoint of this `level`, which ends the last one of that level and those within it.
+    pub fn savepoint(
+        &mut self,
+        level: u8,
+        participants: &mut [Participant<'_>],
+    ) -> Result<Savepoint> {
+        let level = self.ownership.transaction.is_open().then_some(level);
+        level.map_or(Ok(()), |level| self.ownership.transaction.session.savepoint(level))?;
+        Ok(Savepoint { level, scope: self.scope.clone(), marks: marks(participants)? })
+    }
+
+    /// False if the database has already ended the whole transaction.
+    pub fn rollback_to(
+        &mut self,
+        savepoint: &Savepoint,
+        participants: &mut [Participant<'_>],
+    ) -> Result<bool> {
+        self.count_rollback();
+        self.scope.clone_from(&savepoint.scope);
+        rewind(participants, &savepoint.marks)?;
+        match savepoint.level {
+            Some(level) => self.ownership.transaction.session.rollback_to(level),
+            None => self.ownership.transaction.rollback().map(|()| true),
+        }
+    }
+
+    pub fn savepoint_budget(&self) -> Option<usize> {
+        self.ownership.transaction.session.savepoint_budget()
     }
 
     /// Publishes the participants of a step whose last commit is made.
     pub fn publish(&mut self, participants: &mut [Participant<'_>]) -> Result<()> {
         self.run.reached(Point::Complete)?;
+        // A step that is recorded as complete is never claimed again, so nothing would copy them later.
+        self.mirror.copy_rejects(self.run, &mut self.ownership)?;
         self.run.lease.confirm()?;
         let marks = self.committed_marks(participants)?;
         for (Participant::Rewindable(output), mark) in participants.iter_mut().zip(marks) {
@@ -147,6 +257,20 @@ impl<'a> Committer<'a> {
             self.ownership.sequence,
         );
         self.run.reached(Point::Published)
+    }
+
+    /// Gives the execution its end, unless it was fenced.
+    pub fn end(&mut self, outcome: Result<BatchStatus>) -> Result<()> {
+        match outcome {
+            Ok(status) => self.execution.end(status, status.into(), self.run.clock.now()),
+            Err(error) if error.is(class::FENCED) => return Err(error),
+            Err(error) => self.execution.fail(error, self.run.clock.now()),
+        }
+        Ok(())
+    }
+
+    pub fn replace_exit(&mut self, exit: ExitStatus) {
+        self.execution.exit = exit;
     }
 
     fn committed_marks(&self, participants: &[Participant<'_>]) -> Result<&[SavedState]> {
@@ -161,32 +285,37 @@ impl<'a> Committer<'a> {
         }
     }
 
-    fn rewind(&self, participants: &mut [Participant<'_>]) -> Result<()> {
-        let marks = self.committed_marks(participants)?;
-        let mut outputs = participants.iter_mut().zip(marks);
-        outputs.try_for_each(|(Participant::Rewindable(output), mark)| output.rewind(mark))
-    }
-
-    fn decide(&mut self, marks: Vec<SavedState>, advance: &Advance) -> Result<()> {
+    /// Commits `next`, with the counters and contexts as they now stand.
+    fn decide(&mut self, mut next: Checkpoint, advance: &Advance) -> Result<()> {
+        if self.in_doubt {
+            return Err(Error::config(
+                "nothing more is committed while the last commit is in doubt",
+            ));
+        }
         self.run.lease.check()?;
-        let mut next = self.committed.clone();
-        next.marks = Some(marks);
-        next.position = advance.position.clone().or(next.position);
-        next.complete = advance.complete;
         next.counters = self.execution.counters + advance.counters;
         next.context = self.scope.step_context.clone();
         next.job_changes.record(self.job_context, &self.scope.job_context);
+        let rejects = match self.run.replay {
+            Some(_) => Rejects::Update(&self.mirror.rejects_of, &advance.rejects),
+            None => {
+                next.rejects += advance.rejects.len() as u64;
+                Rejects::Add(&advance.rejects)
+            }
+        };
 
         let mut execution = self.execution.clone();
         next.mirror(&mut execution, &self.ownership.decider_name(), self.ownership.sequence + 1);
         execution.times.updated = self.run.clock.now();
         let session = self.ownership.transaction.begun()?;
-        if self.shares_repository {
+        // An end is recorded together with the job context, and not here.
+        if self.mirror.is_in_decider && execution.status.is_running() {
             self.run.repository.save_step_in(session, &execution)?;
         }
-        if let Err(error) = self.ownership.commit(self.run, &next) {
+        if let Err(error) = self.ownership.commit(self.run, &next, rejects) {
             self.resolve(error)?;
         }
+        self.mirror.note(&advance.rejects);
         self.committed = next;
         *self.execution = execution;
         self.job_context.clone_from(&self.scope.job_context);
@@ -195,49 +324,51 @@ impl<'a> Committer<'a> {
 
     /// Finds out whether the commit that failed with `error` was made all the same.
     fn resolve(&mut self, error: Error) -> Result<()> {
-        if ["data", class::DEADLOCK, class::FENCED].iter().any(|refusal| error.is(refusal)) {
+        if ["data", class::DEADLOCK, class::RAISED, class::FENCED]
+            .iter()
+            .any(|refusal| error.is(refusal))
+        {
             return Err(error);
         }
         let before = self.ownership.sequence;
         self.in_doubt = true;
-        let stored =
-            self.ownership.reconnect(self.run).map_err(|again| match again.is(class::FENCED) {
-                true => again,
-                false => error.clone().with_hint(
-                    "whether the last chunk was committed is not known yet; \
-                 the next run reads that from the checkpoint",
-                ),
-            })?;
-        let writer = Checkpoint::decode(&stored)?.map(|checkpoint| checkpoint.step_execution);
-        match stored.sequence.checked_sub(before) {
-            Some(0) => {
-                self.in_doubt = false;
-                Err(error)
+        let stored = match self.ownership.reconnect(self.run, self.patience) {
+            Err(again) if !again.is(class::FENCED) => {
+                let doubt = "whether the last chunk is committed is not known yet, and the next run finds out";
+                return Err(error.about(doubt));
             }
-            Some(1) if writer == Some(self.execution.id) => {
-                self.in_doubt = false;
-                tracing::warn!(
-                    "the reply to a commit was lost, and the checkpoint shows that it was made"
-                );
-                Ok(())
-            }
-            _ => {
-                Err(Error::new(class::FENCED, "the checkpoint was changed behind this run's back"))
-            }
+            claimed => claimed?,
+        };
+        let is_made = self.is_next_commit(&stored, before)?;
+        self.in_doubt = false;
+        if is_made {
+            tracing::warn!(
+                "the reply to a commit was lost, and the checkpoint shows that it was made"
+            );
         }
+        if is_made { Ok(()) } else { Err(error) }
     }
 
-    fn mirror(&mut self, durability: Durability) -> Result<()> {
-        if self.shares_repository {
-            return Ok(());
-        }
-        match self.run.repository.save_step(self.execution, None, durability) {
-            // The copy may lag. If the repository stays away, the lease runs out and ends the run.
-            Err(error) if durability == Durability::Lazy && error.is("transient") => {
-                tracing::warn!("the repository's counters are behind: {error}");
-                Ok(())
-            }
-            saved => saved,
+    fn is_next_commit(&self, stored: &StoredCheckpoint, before: u64) -> Result<bool> {
+        let writer = Checkpoint::decode(stored)?.map(|checkpoint| checkpoint.step_execution);
+        match stored.sequence.checked_sub(before) {
+            Some(0) => Ok(false),
+            Some(1) if writer == Some(self.execution.id) => Ok(true),
+            _ => Err(moved()),
         }
     }
+}
+
+fn marks(participants: &mut [Participant<'_>]) -> Result<Vec<SavedState>> {
+    participants.iter_mut().map(|Participant::Rewindable(output)| output.mark()).collect()
+}
+
+fn rewind(participants: &mut [Participant<'_>], marks: &[SavedState]) -> Result<()> {
+    let mut outputs = participants.iter_mut().zip(marks);
+    outputs.try_for_each(|(Participant::Rewindable(output), mark)| output.rewind(mark))
+}
+
+fn moved() -> Error {
+    Error::new(class::FENCED, "the checkpoint has moved behind this run's back")
+        .with_hint("if the database was restored or failed over, the next run says how to go on")
 }

@@ -2,7 +2,7 @@ use std::any::Any;
 
 use md5::{Digest, Md5};
 
-use crate::{JobInstance, Result, Value};
+use crate::{JobInstance, Reject, Result, TransactionSettings, Value};
 
 /// A database whose commit decides a chunk, because it holds the checkpoint beside the data.
 pub trait Decider: Send + Sync + 'static {
@@ -33,8 +33,20 @@ pub trait Session: Transaction {
     /// left it. The last owner's connection is ended first, and a commit under way is waited for.
     fn claim(&mut self, claim: &Claim<'_>) -> Result<Option<StoredCheckpoint>>;
 
-    /// Begins a transaction.
-    fn begin(&mut self) -> Result<()>;
+    /// Begins a transaction with the isolation and the timeout of `settings`.
+    fn begin(&mut self, settings: &TransactionSettings) -> Result<()>;
+
+    /// Sets the savepoint of this `level`, after releasing any of that level or a higher one.
+    fn savepoint(&mut self, level: u8) -> Result<()>;
+
+    /// Goes back to the savepoint of this `level`, which stays. False if the database has already
+    /// rolled the whole transaction back.
+    fn rollback_to(&mut self, level: u8) -> Result<bool>;
+
+    /// How many savepoints a transaction may keep before it slows the server down, if any number does.
+    fn savepoint_budget(&self) -> Option<usize> {
+        None
+    }
 
     /// Stores the checkpoint and commits the transaction, or fails with
     /// [`class::FENCED`](crate::class::FENCED) if the epoch or the sequence number has moved.
@@ -42,6 +54,9 @@ pub trait Session: Transaction {
 
     /// Rolls back whatever is left of the transaction.
     fn rollback(&mut self) -> Result<()>;
+
+    /// At most `limit` of a step's rejects whose numbers are above `after`, in order.
+    fn rejects(&mut self, key: &StepKey, after: u64, limit: usize) -> Result<Vec<Reject>>;
 }
 
 /// Names a step of a job instance by meaning, so that it is the same in every repository.
@@ -101,4 +116,18 @@ pub struct Decision<'a> {
     pub repository: &'a str,
     /// The engine's JSON.
     pub state: &'a str,
+    /// What the same transaction does to rejects.
+    pub rejects: Rejects<'a>,
+}
+
+/// A change to the rejects that a decider holds.
+#[derive(Clone, Copy, Debug)]
+pub enum Rejects<'a> {
+    /// Stores these for the committing step.
+    Add(&'a [Reject]),
+    /// [Updates](Reject::update) those of a step that is being replayed. Each must be open, and of
+    /// an earlier round, or the commit fails as fenced.
+    Update(&'a StepKey, &'a [Reject]),
+    /// Drops all of the committing step's, since it starts over.
+    Forget,
 }

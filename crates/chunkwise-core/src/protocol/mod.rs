@@ -6,15 +6,16 @@
 mod checkpoint;
 mod committer;
 mod decider;
+mod mirror;
 mod ownership;
 mod participant;
 mod saved_state;
 mod transaction;
 
 pub(crate) use self::checkpoint::Checkpoint;
-pub(crate) use self::committer::{Advance, Committer};
+pub(crate) use self::committer::{Advance, Committer, Savepoint};
 pub use self::decider::{
-    Claim, Decider, Decision, Session, StepKey, StoredCheckpoint, Transaction,
+    Claim, Decider, Decision, Rejects, Session, StepKey, StoredCheckpoint, Transaction,
 };
 pub(crate) use self::ownership::Ownership;
 pub use self::participant::{Participant, Rewindable};

@@ -1,13 +1,17 @@
 //! Claiming a step's checkpoint, and committing under that claim.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::{Checkpoint, Claim, Decider, Decision, LazyTransaction, StepKey, StoredCheckpoint};
+use super::{
+    Checkpoint, Claim, Decider, Decision, LazyTransaction, Rejects, StepKey, StoredCheckpoint,
+};
 use crate::launch::{Checkpoints, Run};
 use crate::{CheckpointMirror, Error, Result, class};
 
 /// A claim is lost only to an old owner's last try, so a second attempt wins.
 const CLAIM_ATTEMPTS: usize = 5;
+const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
 
 /// A connection to a step's decider, and the claim that was made on it.
 pub(crate) struct Ownership {
@@ -19,8 +23,8 @@ pub(crate) struct Ownership {
 }
 
 impl Ownership {
-    pub fn connect(decider: Arc<dyn Decider>, key: StepKey) -> Result<Self> {
-        let transaction = LazyTransaction::new(decider.connect()?);
+    pub fn connect(run: &Run, decider: Arc<dyn Decider>, key: StepKey) -> Result<Self> {
+        let transaction = LazyTransaction::new(decider.connect()?, Arc::clone(&run.clock));
         Ok(Self { decider, key, transaction, epoch: 0, sequence: 0 })
     }
 
@@ -29,7 +33,7 @@ impl Ownership {
     }
 
     pub fn peek(&mut self) -> Result<Option<StoredCheckpoint>> {
-        self.transaction.session().peek(&self.key)
+        self.transaction.session.peek(&self.key)
     }
 
     /// Why `stored` cannot be resumed from without the operator's word, if it cannot.
@@ -89,15 +93,41 @@ impl Ownership {
             Checkpoints::Adopt => Checkpoint::decode(&stored)?,
             Checkpoints::Discard => None,
         };
-        let ours = kept.unwrap_or_else(|| Checkpoint::start_of(0)).resumed_by(0);
-        self.commit(run, &ours)?;
-        Ok(Some(ours))
+        self.restart_from(run, kept).map(Some)
+    }
+
+    /// Makes `kept`, or else the step's start, this repository's checkpoint.
+    pub fn restart_from(&mut self, run: &Run, kept: Option<Checkpoint>) -> Result<Checkpoint> {
+        let rejects = if kept.is_some() { Rejects::Add(&[]) } else { Rejects::Forget };
+        let ours = kept.unwrap_or_else(Checkpoint::new).resumed_by(0);
+        // Records that are read again are rejected again, and must not be replayed twice.
+        run.repository.forget_rejects(&self.key, ours.rejects)?;
+        self.commit(run, &ours, rejects)?;
+        Ok(ours)
     }
 
     /// Opens a new connection and claims again, which tells how a doubtful commit ended.
-    pub fn reconnect(&mut self, run: &Run) -> Result<StoredCheckpoint> {
-        self.transaction = LazyTransaction::new(self.decider.connect()?);
-        self.claim(run)
+    /// A server that cannot be reached is tried until `patience` is up, or a stop comes.
+    pub fn reconnect(&mut self, run: &Run, patience: Duration) -> Result<StoredCheckpoint> {
+        // If the old connection still works, it may hold locks that the new one would wait for.
+        if let Err(error) = self.transaction.rollback() {
+            tracing::debug!("the old connection cannot roll back: {error}");
+        }
+        let began = run.clock.now();
+        loop {
+            let claimed = self.decider.connect().and_then(|session| {
+                self.transaction.session = session;
+                self.claim(run)
+            });
+            let is_patient = || run.clock.now().duration_since(began).unsigned_abs() < patience;
+            match claimed {
+                Err(error)
+                    if error.is(class::CONNECTION)
+                        && is_patient()
+                        && run.pause(RECONNECT_PAUSE) => {}
+                claimed => return claimed,
+            }
+        }
     }
 
     /// The lease is confirmed between reading the epoch and raising it. So an owner that is paused
@@ -107,7 +137,7 @@ impl Ownership {
             let epoch = self.peek()?.map_or(0, |stored| stored.epoch);
             run.lease.confirm()?;
             let claim = Claim { key: &self.key, epoch, repository: run.repository.id() };
-            if let Some(stored) = self.transaction.session().claim(&claim)? {
+            if let Some(stored) = self.transaction.session.claim(&claim)? {
                 (self.epoch, self.sequence) = (stored.epoch, stored.sequence);
                 return Ok(stored);
             }
@@ -115,13 +145,19 @@ impl Ownership {
         Err(Error::new(class::FENCED, "another process keeps claiming this step's checkpoint"))
     }
 
-    pub fn commit(&mut self, run: &Run, checkpoint: &Checkpoint) -> Result<()> {
+    pub fn commit(
+        &mut self,
+        run: &Run,
+        checkpoint: &Checkpoint,
+        rejects: Rejects<'_>,
+    ) -> Result<()> {
         self.transaction.commit(&Decision {
             key: &self.key,
             epoch: self.epoch,
             sequence: self.sequence,
             repository: run.repository.id(),
             state: &checkpoint.encode()?,
+            rejects,
         })?;
         self.sequence += 1;
         Ok(())

@@ -4,8 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Durability, Lease, Leasing, Query, Repository, taken_over};
-use crate::protocol::{Claim, Decider, Decision, Session, StepKey, StoredCheckpoint, Transaction};
-use crate::{Error, ExecutionContext, JobExecution, JobInstance, Result, StepExecution, Value};
+use crate::protocol::{
+    Claim, Decider, Decision, Rejects, Session, StepKey, StoredCheckpoint, Transaction,
+};
+use crate::{
+    Error, ExecutionContext, JobExecution, JobInstance, Reject, Result, StepExecution,
+    TransactionSettings, Value,
+};
 
 /// Keeps executions and checkpoints in memory, for tests and for jobs that need no restart.
 /// Clones share them.
@@ -24,9 +29,14 @@ struct State {
     steps_created: i64,
     leased: BTreeSet<(String, String)>,
     checkpoints: HashMap<String, StoredCheckpoint>,
+    rejects: HashMap<String, BTreeMap<u64, Reject>>,
 }
 
 impl State {
+    fn rejects(&mut self, key: &StepKey) -> &mut BTreeMap<u64, Reject> {
+        self.rejects.entry(key.hash.clone()).or_default()
+    }
+
     fn execution(&mut self, id: i64) -> Result<&mut JobExecution> {
         let found = usize::try_from(id - 1).ok().and_then(|index| self.executions.get_mut(index));
         found.ok_or_else(taken_over)
@@ -151,6 +161,36 @@ impl Repository for MemoryRepository {
     fn save_step_in(&self, _: &mut dyn Session, _: &StepExecution) -> Result<()> {
         Err(Error::internal("the in-memory repository shares no transaction"))
     }
+
+    fn rejects(&self, key: &StepKey, after: u64, limit: usize) -> Result<Vec<Reject>> {
+        Ok(self
+            .state()
+            .rejects(key)
+            .range(after + 1..)
+            .take(limit)
+            .map(|(_, reject)| reject.clone())
+            .collect())
+    }
+
+    fn last_reject(&self, key: &StepKey) -> Result<u64> {
+        Ok(self.state().rejects(key).keys().next_back().copied().unwrap_or(0))
+    }
+
+    fn save_rejects(&self, key: &StepKey, rejects: &[Reject]) -> Result<()> {
+        let mut state = self.state();
+        let stored = state.rejects(key);
+        for reject in rejects {
+            if stored.get(&reject.number).is_none_or(|older| older.round < reject.round) {
+                stored.insert(reject.number, reject.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn forget_rejects(&self, key: &StepKey, after: u64) -> Result<()> {
+        self.state().rejects(key).retain(|number, _| *number <= after);
+        Ok(())
+    }
 }
 
 struct MemoryLease {
@@ -219,22 +259,58 @@ impl Session for MemoryCheckpoints {
         }))
     }
 
-    fn begin(&mut self) -> Result<()> {
+    fn begin(&mut self, _: &TransactionSettings) -> Result<()> {
         Ok(())
     }
 
+    fn savepoint(&mut self, _: u8) -> Result<()> {
+        Ok(())
+    }
+
+    fn rollback_to(&mut self, _: u8) -> Result<bool> {
+        Ok(true)
+    }
+
     fn commit(&mut self, decision: &Decision<'_>) -> Result<()> {
+        let &Decision { key, epoch, sequence, .. } = decision;
         let mut state = self.0.state();
-        let stored = (state.checkpoints.get_mut(&decision.key.hash))
-            .filter(|stored| (stored.epoch, stored.sequence) == (decision.epoch, decision.sequence))
-            .ok_or_else(taken_over)?;
-        stored.repository = decision.repository.to_owned();
-        stored.sequence += 1;
-        stored.state = Some(decision.state.to_owned());
+        let stored = state.checkpoints.get(&key.hash);
+        if stored.is_none_or(|stored| (stored.epoch, stored.sequence) != (epoch, sequence)) {
+            return Err(taken_over());
+        }
+        match decision.rejects {
+            Rejects::Add(rejects) => {
+                state.rejects(key).extend(rejects.iter().map(|new| (new.number, new.clone())))
+            }
+            Rejects::Forget => state.rejects(key).clear(),
+            Rejects::Update(key, replayed) => {
+                let stored = state.rejects(key);
+                let is_open = |new: &Reject| {
+                    stored
+                        .get(&new.number)
+                        .is_some_and(|old| !old.resolved && old.round < new.round)
+                };
+                if !replayed.iter().all(is_open) {
+                    return Err(taken_over());
+                }
+                for new in replayed {
+                    stored.entry(new.number).and_modify(|old| old.update(new));
+                }
+            }
+        }
+        let (repository, json) = (decision.repository.to_owned(), Some(decision.state.to_owned()));
+        state.checkpoints.insert(
+            key.hash.clone(),
+            StoredCheckpoint { repository, epoch, sequence: sequence + 1, state: json },
+        );
         Ok(())
     }
 
     fn rollback(&mut self) -> Result<()> {
         Ok(())
+    }
+
+    fn rejects(&mut self, key: &StepKey, after: u64, limit: usize) -> Result<Vec<Reject>> {
+        self.0.rejects(key, after, limit)
     }
 }

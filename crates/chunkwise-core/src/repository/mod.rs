@@ -5,8 +5,10 @@ mod memory;
 use std::sync::Arc;
 
 pub use self::memory::MemoryRepository;
-use crate::protocol::{Decider, Session};
-use crate::{Error, ExecutionContext, JobExecution, JobInstance, Result, StepExecution, class};
+use crate::protocol::{Decider, Session, StepKey};
+use crate::{
+    Error, ExecutionContext, JobExecution, JobInstance, Reject, Result, StepExecution, class,
+};
 
 /// Records instances and executions, and lets one process at a time run an instance.
 ///
@@ -58,6 +60,18 @@ pub trait Repository: Send + Sync + 'static {
     /// Saves a running step execution as part of the open transaction of a session that the
     /// repository [lives in](Repository::lives_in).
     fn save_step_in(&self, session: &mut dyn Session, step: &StepExecution) -> Result<()>;
+
+    /// At most `limit` of a step's rejects whose numbers are above `after`, in order.
+    fn rejects(&self, key: &StepKey, after: u64, limit: usize) -> Result<Vec<Reject>>;
+
+    /// The highest number among a step's rejects, or 0.
+    fn last_reject(&self, key: &StepKey) -> Result<u64>;
+
+    /// Stores copies of rejects. One that is already there gives way only to a later round.
+    fn save_rejects(&self, key: &StepKey, rejects: &[Reject]) -> Result<()>;
+
+    /// Drops the copies of a step's rejects whose numbers are above `after`.
+    fn forget_rejects(&self, key: &StepKey, after: u64) -> Result<()>;
 
     /// The execution with this id.
     fn execution(&self, id: i64) -> Result<Option<JobExecution>> {

@@ -1,12 +1,13 @@
 //! The typed builders of a chunk step: a reader, any number of processors, then a writer.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::chain::{self, Chain};
-use super::chunk::Limits;
-use super::chunk_loop::ChunkWork;
+use super::chunk::chain::{self, Chain, Processed, Transformed};
+use super::chunk::{ChunkWork, Limits, ListenerFactory};
 use super::{Factory, Step, copies};
-use crate::{Processor, Reader, Result, Scope, Transform, Writer};
+use crate::listener::ItemListener;
+use crate::{CompletionPolicy, Fill, Processor, Reader, Result, Scope, Transform, Writer};
 
 /// A chunk step that has no reader yet. See [`Step::chunk`].
 #[must_use]
@@ -17,12 +18,23 @@ pub struct ChunkBuilder {
 
 impl ChunkBuilder {
     pub(super) fn new(name: String, size: usize) -> Self {
-        Self { name, limits: Limits::of(size) }
+        Self { name, limits: Limits { records: size, bytes: 64 << 20, policies: Vec::new() } }
     }
 
     /// Also closes a chunk once its items take this many bytes, instead of 64 MiB.
     pub fn max_bytes(mut self, bytes: usize) -> Self {
         self.limits.bytes = bytes;
+        self
+    }
+
+    /// Also closes a chunk with the first record that is read after `limit` has passed.
+    pub fn max_time(self, limit: Duration) -> Self {
+        self.complete_when(move |fill: Fill| fill.elapsed >= limit)
+    }
+
+    /// Also closes a chunk once `policy` says so.
+    pub fn complete_when(mut self, policy: impl CompletionPolicy) -> Self {
+        self.limits.policies.push(Arc::new(policy));
         self
     }
 
@@ -34,7 +46,7 @@ impl ChunkBuilder {
         ItemsBuilder {
             head: self,
             reader: Arc::new(build),
-            chain: Arc::new(|_| Ok(chain::start())),
+            chain: Arc::new(|_| Ok(Box::new(chain::Start))),
         }
     }
 }
@@ -72,7 +84,9 @@ impl<R: Reader, T: Send + 'static> ItemsBuilder<R, T> {
     /// Passes each item through a copy of `transform`.
     pub fn transform<P: Transform<T> + Clone>(self, transform: P) -> ItemsBuilder<R, P::Output> {
         let build = copies(transform);
-        self.extend(move |before, scope| Ok(chain::transform(before, build(scope)?)))
+        self.extend(move |before, scope| {
+            Ok(Box::new(Transformed { before, transform: build(scope)? }))
+        })
     }
 
     /// Passes each item through a copy of `processor`, inside the chunk's transaction.
@@ -85,13 +99,22 @@ impl<R: Reader, T: Send + 'static> ItemsBuilder<R, T> {
         self,
         build: impl Fn(&Scope) -> Result<P> + Send + Sync + 'static,
     ) -> ItemsBuilder<R, P::Output> {
-        self.extend(move |before, scope| Ok(chain::process(before, build(scope)?)))
+        self.extend(move |before, scope| {
+            Ok(Box::new(Processed { before, processor: build(scope)? }))
+        })
+    }
+
+    /// Ends the processors, and calls a copy of `listener` around each read, process and write.
+    pub fn item_listener(
+        self,
+        listener: impl ItemListener<R::Item, T> + Clone,
+    ) -> WriterBuilder<R, T> {
+        WriterBuilder::from(self).item_listener(listener)
     }
 
     /// Writes with a copy of `writer`. If that writes a database, the checkpoint is kept there.
     pub fn writer(self, writer: impl Writer<T> + Clone) -> Step {
-        let decider = writer.decider();
-        self.writer_with(copies(writer)).deciding_in(decider)
+        WriterBuilder::from(self).writer(writer)
     }
 
     /// Writes with the writer that `build` makes for each step execution. If that writes a database,
@@ -100,10 +123,7 @@ impl<R: Reader, T: Send + 'static> ItemsBuilder<R, T> {
         self,
         build: impl Fn(&Scope) -> Result<W> + Send + Sync + 'static,
     ) -> Step {
-        let Self { head: ChunkBuilder { name, limits }, reader, chain } = self;
-        let writer: Factory<Box<dyn Writer<T>>> =
-            Arc::new(move |scope| Ok(Box::new(build(scope)?)));
-        Step::new(name, ChunkWork { limits, reader, chain, writer })
+        WriterBuilder::from(self).writer_with(build)
     }
 
     fn extend<O>(
@@ -115,5 +135,44 @@ impl<R: Reader, T: Send + 'static> ItemsBuilder<R, T> {
     ) -> ItemsBuilder<R, O> {
         let Self { head, reader, chain } = self;
         ItemsBuilder { head, reader, chain: Arc::new(move |scope| link(chain(scope)?, scope)) }
+    }
+}
+
+/// A chunk step that has all of its processors, and may get item listeners before its writer.
+#[must_use]
+pub struct WriterBuilder<R: Reader, T> {
+    items: ItemsBuilder<R, T>,
+    listeners: Vec<ListenerFactory<R::Item, T>>,
+}
+
+impl<R: Reader, T> From<ItemsBuilder<R, T>> for WriterBuilder<R, T> {
+    fn from(items: ItemsBuilder<R, T>) -> Self {
+        Self { items, listeners: Vec::new() }
+    }
+}
+
+impl<R: Reader, T: Send + 'static> WriterBuilder<R, T> {
+    /// As [`ItemsBuilder::item_listener`].
+    pub fn item_listener(mut self, listener: impl ItemListener<R::Item, T> + Clone) -> Self {
+        let build = copies(listener);
+        self.listeners.push(Arc::new(move |scope| Ok(Box::new(build(scope)?))));
+        self
+    }
+
+    /// As [`ItemsBuilder::writer`].
+    pub fn writer(self, writer: impl Writer<T> + Clone) -> Step {
+        let decider = writer.decider();
+        self.writer_with(copies(writer)).deciding_in(decider)
+    }
+
+    /// As [`ItemsBuilder::writer_with`].
+    pub fn writer_with<W: Writer<T>>(
+        self,
+        build: impl Fn(&Scope) -> Result<W> + Send + Sync + 'static,
+    ) -> Step {
+        let ItemsBuilder { head: ChunkBuilder { name, limits }, reader, chain } = self.items;
+        let writer: Factory<Box<dyn Writer<T>>> =
+            Arc::new(move |scope| Ok(Box::new(build(scope)?)));
+        Step::new(name, ChunkWork { limits, reader, chain, listeners: self.listeners, writer })
     }
 }

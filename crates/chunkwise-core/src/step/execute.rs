@@ -1,12 +1,12 @@
 //! One step execution, from its first row in the repository to its last.
 
 use super::Step;
+use super::driver::Driver;
 use crate::launch::{History, Run};
-use crate::protocol::{Advance, Checkpoint, Committer, Participant};
+use crate::protocol::{Checkpoint, Committer};
 use crate::repository::Durability;
 use crate::{
-    BatchStatus, ChunkContext, Error, Event, ExecutionContext, ExitStatus, JobExecution, Point,
-    Result, StepExecution, Writer, class,
+    BatchStatus, Error, Event, ExecutionContext, JobExecution, Point, Result, StepExecution, class,
 };
 
 /// Runs `step`, and adds its execution to `job`. It fails only if that could not be recorded.
@@ -25,22 +25,16 @@ pub(crate) fn execute(
     }
     run.repository.create_step(&mut execution)?;
     let outcome = Error::catching(|| work(run, step, &mut execution, &mut job.context, history));
-    let (status, exit, fenced) = match outcome {
-        Ok(status) => (status, status.into(), false),
-        Err(error) => {
-            let error = run.explain(error);
-            let exit = ExitStatus::from(BatchStatus::Failed).described(error.to_string());
-            let fenced = error.is(class::FENCED);
-            execution.details.failures.push(error);
-            (BatchStatus::Failed, exit, fenced)
-        }
-    };
-    execution.end(status, exit, run.clock.now());
-    let saved = match execution.details.failures.last() {
-        Some(error) if fenced => Err(error.clone()),
+    let outcome = outcome.map_err(|error| run.explain(error));
+    if let Err(error) = &outcome {
+        execution.fail(error.clone(), run.clock.now());
+    }
+    let saved = match outcome {
+        Err(error) if error.is(class::FENCED) => Err(error),
         _ => run.repository.save_step(&execution, Some(&job.context), Durability::Durable),
     };
     run.emit(Event::StepEnded(&execution));
+    let status = execution.status;
     job.steps.push(execution);
     saved?;
     run.reached(Point::StepEnded)?;
@@ -53,7 +47,7 @@ fn work(
     execution: &mut StepExecution,
     job_context: &mut ExecutionContext,
     history: &mut History,
-) -> Result<BatchStatus> {
+) -> Result<()> {
     run.reached(Point::StepCreated)?;
     let mut ownership = run.connect(step, job_context)?;
     let claimed = ownership.take(run, execution.details.checkpoint.as_ref())?;
@@ -61,44 +55,8 @@ fn work(
         history.reconcile(run, &step.name, checkpoint, &ownership)?;
     }
     run.reached(Point::Claimed)?;
-    let pass = execution.details.pass;
-    let checkpoint = claimed.filter(|checkpoint| checkpoint.pass >= pass);
-    let checkpoint = checkpoint.unwrap_or_else(|| Checkpoint::start_of(pass));
+    let checkpoint = claimed.unwrap_or_else(Checkpoint::new).in_pass(execution.details.pass);
     let mut committer = Committer::new(run, execution, job_context, ownership, checkpoint)?;
-    committer.announce();
-    (step.work)(committer.scope())?.run(&mut committer)
-}
-
-/// What holds a transaction's participants.
-pub(super) trait Participants {
-    fn list(&mut self) -> Vec<Participant<'_>>;
-}
-
-impl Participants for () {
-    fn list(&mut self) -> Vec<Participant<'_>> {
-        Vec::new()
-    }
-}
-
-impl<T: 'static> Participants for Box<dyn Writer<T>> {
-    fn list(&mut self) -> Vec<Participant<'_>> {
-        self.participants()
-    }
-}
-
-/// Runs `body` in a transaction and commits it, or rolls all of it back.
-pub(super) fn transact<P: Participants>(
-    committer: &mut Committer<'_>,
-    participants: &mut P,
-    mut body: impl FnMut(&mut P, &mut ChunkContext<'_>) -> Result<Advance>,
-) -> Result<()> {
-    let outcome = Error::catching(|| body(participants, &mut committer.cx()))
-        .and_then(|advance| committer.commit(&mut participants.list(), &advance));
-    let Err(error) = outcome else { return Ok(()) };
-    if !error.is(class::FENCED)
-        && let Err(also) = committer.rollback(&mut participants.list())
-    {
-        tracing::warn!("the next run will finish the rollback, which failed: {also}");
-    }
-    Err(error)
+    run.emit(Event::StepStarted(committer.execution()));
+    Driver::new(step.define(committer.scope())?, &mut committer)?.run()
 }

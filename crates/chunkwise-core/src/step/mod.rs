@@ -1,26 +1,29 @@
 //! Steps: how they are defined, and how one execution of each kind runs.
 
 mod builder;
-mod chain;
 mod chunk;
-mod chunk_loop;
+mod driver;
 mod execute;
-mod source;
-mod tasklet_loop;
+mod settings;
+mod tasklet;
 
 use std::sync::Arc;
 
-pub use self::builder::{ChunkBuilder, ItemsBuilder};
+pub use self::builder::{ChunkBuilder, ItemsBuilder, WriterBuilder};
+use self::driver::Body;
 pub(crate) use self::execute::execute;
-use self::tasklet_loop::TaskletWork;
+use self::settings::Settings;
+use self::tasklet::TaskletWork;
 use crate::protocol::{Committer, Decider};
-use crate::{BatchStatus, ChunkContext, Repeat, Result, SavedState, Scope, Tasklet};
+use crate::{ChunkContext, Repeat, Result, SavedState, Scope, Tasklet};
 
 /// Builds a part of a step anew for each step execution.
-type Factory<T> = Arc<dyn Fn(&Scope) -> Result<T> + Send + Sync>;
+pub(crate) type Factory<T> = Arc<dyn Fn(&Scope) -> Result<T> + Send + Sync>;
 
 /// Hands each step execution its own copy of `prototype`.
-fn copies<T: Clone + Send + 'static>(prototype: T) -> impl Fn(&Scope) -> Result<T> + Send + Sync {
+pub(crate) fn copies<T: Clone + Send + 'static>(
+    prototype: T,
+) -> impl Fn(&Scope) -> Result<T> + Send + Sync {
     // The lock spares components the need to be `Sync`.
     let prototype = std::sync::Mutex::new(prototype);
     move |_| Ok(prototype.lock().unwrap_or_else(std::sync::PoisonError::into_inner).clone())
@@ -28,13 +31,22 @@ fn copies<T: Clone + Send + 'static>(prototype: T) -> impl Fn(&Scope) -> Result<
 
 /// What a step does between claiming its checkpoint and recording its end.
 trait Work: Send + Sync {
-    /// Runs until the step is COMPLETED or STOPPED.
-    fn run(&self, committer: &mut Committer<'_>) -> Result<BatchStatus>;
+    /// Fails if `settings` do not suit this kind of step.
+    fn check(&self, settings: &Settings) -> Result<()>;
+
+    /// Builds the components of one step execution.
+    fn build(&self, settings: &Settings, committer: &mut Committer<'_>) -> Result<Box<dyn Body>>;
 
     /// Checks that the input can be resumed at `position`.
     fn verify(&self, _scope: &mut Scope, _position: &SavedState) -> Result<()> {
         Ok(())
     }
+}
+
+#[derive(Clone)]
+struct Definition {
+    work: Arc<dyn Work>,
+    settings: Settings,
 }
 
 /// One phase of a job, with a checkpoint of its own.
@@ -43,7 +55,9 @@ trait Work: Send + Sync {
 pub struct Step {
     name: String,
     decider: Option<Factory<Arc<dyn Decider>>>,
-    work: Factory<Arc<dyn Work>>,
+    definition: Factory<Definition>,
+    /// Whether the definition needs a real scope.
+    is_late: bool,
 }
 
 impl Step {
@@ -81,8 +95,8 @@ impl Step {
         name: impl Into<String>,
         define: impl Fn(&Scope) -> Result<Step> + Send + Sync + 'static,
     ) -> Self {
-        let work = Arc::new(move |scope: &Scope| (define(scope)?.work)(scope));
-        Self { name: name.into(), decider: None, work }
+        let definition = Arc::new(move |scope: &Scope| (define(scope)?.definition)(scope));
+        Self { name: name.into(), decider: None, definition, is_late: true }
     }
 
     /// Keeps the checkpoint in `database`, and makes its transaction the chunk's. Without this it is
@@ -101,14 +115,26 @@ impl Step {
         Self { decider: Some(decider), ..self }
     }
 
+    /// Fails if its settings make no sense, as far as they are known before it starts.
+    pub fn check(&self) -> Result<()> {
+        if self.is_late { Ok(()) } else { self.define(&Scope::default()).map(drop) }
+    }
+
     /// The step's name.
     pub fn name(&self) -> &str {
         &self.name
     }
 
     fn new(name: String, work: impl Work + 'static) -> Self {
-        let work: Arc<dyn Work> = Arc::new(work);
-        Self { name, decider: None, work: Arc::new(move |_| Ok(work.clone())) }
+        let definition = Definition { work: Arc::new(work), settings: Settings::default() };
+        Self { name, decider: None, definition: Arc::new(copies(definition)), is_late: false }
+    }
+
+    fn define(&self, scope: &Scope) -> Result<Definition> {
+        let definition = (self.definition)(scope)?;
+        definition.settings.check()?;
+        definition.work.check(&definition.settings)?;
+        Ok(definition)
     }
 
     fn deciding_in(self, decider: Option<Arc<dyn Decider>>) -> Self {
@@ -121,6 +147,6 @@ impl Step {
     }
 
     pub(crate) fn verify(&self, scope: &mut Scope, position: &SavedState) -> Result<()> {
-        (self.work)(scope)?.verify(scope, position)
+        self.define(scope)?.work.verify(scope, position)
     }
 }

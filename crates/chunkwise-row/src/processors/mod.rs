@@ -83,4 +83,15 @@ impl Transform<Row> for RowProcessors {
         }
         Ok(Some(row))
     }
+
+    /// The reader has counted the values that lie within the row, and an expression can make long ones.
+    fn added_bytes(&self, Row(values): &Row) -> usize {
+        let outside = values.iter().map(|value| match value {
+            Value::Text(text) if text.is_heap_allocated() => text.len(),
+            Value::Json(text) => text.len(),
+            Value::Bytes(bytes) => bytes.len(),
+            _ => 0,
+        });
+        outside.sum()
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use chunkwise_core::repository::Durability;
-use chunkwise_core::{Error, Result, Schema, Value};
+use chunkwise_core::{Error, Isolation, Result, Schema, TransactionSettings, Value};
 use futures_util::TryStreamExt;
 use futures_util::future::join_all;
 use tokio::runtime::{Builder, Handle, Runtime};
@@ -79,7 +79,7 @@ impl PgConnection {
 
     /// A connection whose locks end with the `lease`, should its process be paused.
     pub fn open_for_repository(server: &Postgres, lease: Duration) -> Result<Self> {
-        let connection = Self::open(server)?;
+        let mut connection = Self::open(server)?;
         let millis = lease.as_millis().min(i32::MAX as u128 / 2);
         connection.script(&format!(
             "SET idle_in_transaction_session_timeout = {millis}; SET lock_timeout = {};
@@ -104,10 +104,6 @@ impl PgConnection {
 
     pub fn run<T: Send>(&self, work: impl Future<Output = Result<T>> + Send) -> Result<T> {
         self.runtime.run(work)
-    }
-
-    fn script(&self, sql: &str) -> Result<()> {
-        self.run(async { self.client.batch_execute(sql).await.map_err(classify) })
     }
 
     /// Ends the backend that had this [`identity`](Connection::identity), if it is still there.
@@ -164,11 +160,33 @@ impl Connection for PgConnection {
         self.run(async { sent.await.into_iter().collect() })
     }
 
-    fn begin(&mut self, durability: Durability) -> Result<()> {
-        self.script(match durability {
-            Durability::Durable => "BEGIN",
-            Durability::Lazy => "BEGIN; SET LOCAL synchronous_commit = off",
-        })
+    fn script(&mut self, sql: &str) -> Result<()> {
+        self.run(async { self.client.batch_execute(sql).await.map_err(classify) })
+    }
+
+    fn begin(&mut self, durability: Durability, settings: &TransactionSettings) -> Result<()> {
+        let mut sql = match settings.isolation {
+            None => "BEGIN",
+            Some(Isolation::ReadUncommitted) => "BEGIN ISOLATION LEVEL READ UNCOMMITTED",
+            Some(Isolation::ReadCommitted) => "BEGIN ISOLATION LEVEL READ COMMITTED",
+            Some(Isolation::RepeatableRead) => "BEGIN ISOLATION LEVEL REPEATABLE READ",
+            Some(Isolation::Serializable) => "BEGIN ISOLATION LEVEL SERIALIZABLE",
+        }
+        .to_owned();
+        if durability == Durability::Lazy {
+            sql += "; SET LOCAL synchronous_commit = off";
+        }
+        if let Some(timeout) = settings.timeout {
+            sql += &format!(
+                "; SET LOCAL statement_timeout = {}",
+                timeout.as_millis().clamp(1, i32::MAX as u128)
+            );
+        }
+        self.script(&sql)
+    }
+
+    fn has_lost_transaction(&self) -> bool {
+        false
     }
 
     fn commit(&mut self) -> Result<()> {

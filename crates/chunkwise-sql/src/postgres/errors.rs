@@ -25,10 +25,7 @@ pub(super) fn lost(message: String) -> Error {
 }
 
 fn refused(refusal: &DbError) -> Error {
-    let mut message = refusal.message().to_owned();
-    if let Some(detail) = refusal.detail() {
-        message = format!("{message}: {}", detail.trim_end_matches('.'));
-    }
+    let message = refusal.message().to_owned();
     let code = refusal.code().code();
     let class = match (code.get(..2).unwrap_or_default(), code) {
         ("08", _) | (_, "57P01" | "57P02" | "57P03" | "57P05" | "25P03" | "53300") => {
@@ -50,6 +47,9 @@ fn refused(refusal: &DbError) -> Error {
         _ => class::CONFIG,
     };
     let mut error = Error::new(class, message);
+    if let Some(detail) = refusal.detail() {
+        error = error.with_detail(detail.trim_end_matches('.'));
+    }
     if let Some(hint) = refusal.hint() {
         error = error.with_hint(hint);
     }

@@ -6,10 +6,11 @@ mod write;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use chunkwise_core::protocol::{Decider, Session};
+use chunkwise_core::protocol::{Decider, Session, StepKey};
 use chunkwise_core::repository::{Durability, Leasing, Query, Repository, taken_over};
 use chunkwise_core::{
-    Error, ExecutionContext, JobExecution, JobInstance, Result, StepExecution, class,
+    Error, ExecutionContext, JobExecution, JobInstance, Reject, Result, StepExecution,
+    TransactionSettings, class,
 };
 use md5::{Digest, Md5};
 
@@ -17,6 +18,7 @@ pub use self::tables::RepositorySettings;
 use self::tables::{SCHEMA_VERSION, Tables};
 use crate::Database;
 use crate::connection::{Connection, Fields, Statement};
+use crate::rejects::RejectTable;
 use crate::session::SqlSession;
 
 /// Records executions in a SQL database.
@@ -101,6 +103,10 @@ impl SqlRepository {
         outcome.map_err(|error| error.at(format_args!("the repository in {}", self.database)))
     }
 
+    fn reject_table(&self) -> RejectTable {
+        RejectTable::beside(&self.database.checkpoint_table)
+    }
+
     /// Commits the statements that `plan` gives, each of which must change a row.
     fn transact(
         &self,
@@ -108,13 +114,14 @@ impl SqlRepository {
         mut plan: impl FnMut(&mut dyn Connection) -> Result<Vec<Statement>>,
     ) -> Result<()> {
         self.with(|connection| {
-            let outcome = connection.begin(durability).and_then(|()| {
-                let statements = plan(connection)?;
-                match connection.execute_all(&statements)?.contains(&0) {
-                    true => Err(taken_over()),
-                    false => connection.commit(),
-                }
-            });
+            let outcome =
+                connection.begin(durability, &TransactionSettings::default()).and_then(|()| {
+                    let statements = plan(connection)?;
+                    match connection.execute_all(&statements)?.contains(&0) {
+                        true => Err(taken_over()),
+                        false => connection.commit(),
+                    }
+                });
             if outcome.is_err()
                 && let Err(also) = connection.rollback()
             {
@@ -205,5 +212,26 @@ impl Repository for SqlRepository {
             SqlSession::within(session).ok_or_else(|| Error::internal("not a SQL session"))?;
         session.with_checkpoint = self.tables.update_running_step(step)?;
         Ok(())
+    }
+
+    fn rejects(&self, key: &StepKey, after: u64, limit: usize) -> Result<Vec<Reject>> {
+        self.with(|connection| self.reject_table().page(connection, key, after, limit))
+    }
+
+    fn last_reject(&self, key: &StepKey) -> Result<u64> {
+        self.with(|connection| self.reject_table().last(connection, key))
+    }
+
+    fn save_rejects(&self, key: &StepKey, rejects: &[Reject]) -> Result<()> {
+        // The save that ends their step makes them durable.
+        self.transact(Durability::Lazy, |connection| {
+            connection.execute_all(&self.reject_table().upserts(key, rejects)).map(|_| Vec::new())
+        })
+    }
+
+    fn forget_rejects(&self, key: &StepKey, after: u64) -> Result<()> {
+        self.transact(Durability::Durable, |connection| {
+            self.reject_table().forget(connection, key, after).map(|()| Vec::new())
+        })
     }
 }

@@ -114,7 +114,8 @@ impl Tables {
         let sql = format!(
             "SELECT e.JOB_EXECUTION_ID, e.STEP_NAME, e.STEP_EXECUTION_ID, {STATE},
                  e.READ_COUNT, e.WRITE_COUNT, e.FILTER_COUNT, e.READ_SKIP_COUNT,
-                 e.PROCESS_SKIP_COUNT, e.WRITE_SKIP_COUNT, e.COMMIT_COUNT, e.ROLLBACK_COUNT
+                 e.PROCESS_SKIP_COUNT, e.WRITE_SKIP_COUNT, e.COMMIT_COUNT, e.ROLLBACK_COUNT,
+                 d.RETRY_COUNT
              FROM {} WHERE e.JOB_EXECUTION_ID IN ({ids})
              ORDER BY e.JOB_EXECUTION_ID, e.STEP_EXECUTION_ID",
             self.with_json("STEP")
@@ -167,6 +168,7 @@ fn step_execution(row: &mut Fields) -> Result<StepExecution> {
     (counters.read_skips, counters.process_skips) = (row.count()?, row.count()?);
     (counters.write_skips, counters.commits, counters.rollbacks) =
         (row.count()?, row.count()?, row.count()?);
+    counters.retries = row.count()?;
     Ok(step)
 }
 

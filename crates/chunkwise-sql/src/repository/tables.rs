@@ -52,8 +52,8 @@ impl RepositorySettings {
     }
 
     /// The script that creates what a step needs in a database that it writes.
-    pub fn target_ddl() -> String {
-        checkpoint_ddl("chunkwise_checkpoint")
+    pub fn target_ddl(dialect: Dialect) -> String {
+        checkpoint_ddl("chunkwise_checkpoint", dialect)
     }
 
     /// A query that finds the schema, and the statement that creates it.
@@ -137,7 +137,7 @@ impl Tables {
         };
         let sequences = ["JOB_INSTANCE_SEQ", "JOB_EXECUTION_SEQ", "STEP_EXECUTION_SEQ"];
         let sequences = sequences.map(|name| sequence.replace("{name}", name)).concat();
-        [template, &sequences, rest, &checkpoint_ddl("{own}CHECKPOINT")]
+        [template, &sequences, rest, &checkpoint_ddl("{own}checkpoint", self.dialect)]
             .join("\n")
             .replace("{int}", int)
             .replace("{serial}", serial)

@@ -64,7 +64,12 @@ impl Tables {
             ];
             statements.push(insert(self.batch("JOB_EXECUTION_PARAMS"), columns));
         }
-        statements.extend(self.insert_json("JOB", id, &execution.context, &execution.details)?);
+        statements.extend(self.insert_json(
+            "JOB",
+            id,
+            &execution.context,
+            job_details(execution)?,
+        )?);
         Ok(statements)
     }
 
@@ -74,7 +79,7 @@ impl Tables {
         Ok(vec![
             unless_ended(row, execution.status, &execution.times),
             self.update_context("JOB", execution.id, &execution.context)?,
-            self.update_details("JOB", execution.id, &execution.details)?,
+            self.update_details("JOB", execution.id, job_details(execution)?),
         ])
     }
 
@@ -99,7 +104,7 @@ impl Tables {
             ("JOB_EXECUTION_ID", step.job_execution.into()),
         ]);
         let mut statements = vec![job_is_running, insert(self.batch("STEP_EXECUTION"), columns)];
-        statements.extend(self.insert_json("STEP", id, &step.context, &step.details)?);
+        statements.extend(self.insert_json("STEP", id, &step.context, step_details(step)?)?);
         Ok(statements)
     }
 
@@ -107,7 +112,7 @@ impl Tables {
         Ok(vec![
             self.update_row("STEP", step.id, step_state(step)),
             self.update_context("STEP", step.id, &step.context)?,
-            self.update_details("STEP", step.id, &step.details)?,
+            self.update_details("STEP", step.id, step_details(step)?),
         ])
     }
 
@@ -144,13 +149,8 @@ impl Tables {
         ))
     }
 
-    fn update_details(&self, kind: &str, id: i64, details: &impl Serialize) -> Result<Statement> {
-        Ok(update(
-            self.own(&format!("{kind}_DETAILS")),
-            kind,
-            id,
-            vec![("DETAILS", json(details)?.into())],
-        ))
+    fn update_details(&self, kind: &str, id: i64, details: Columns) -> Statement {
+        update(self.own(&format!("{kind}_DETAILS")), kind, id, details)
     }
 
     fn update_row(&self, kind: &str, id: i64, columns: Columns) -> Statement {
@@ -167,16 +167,14 @@ impl Tables {
         kind: &str,
         id: (&'static str, Value),
         context: &ExecutionContext,
-        details: &impl Serialize,
+        mut details: Columns,
     ) -> Result<[Statement; 2]> {
         let mut context = context_columns(context)?;
         context.push(id.clone());
+        details.push(id);
         Ok([
             insert(self.batch(&format!("{kind}_EXECUTION_CONTEXT")), context),
-            insert(
-                self.own(&format!("{kind}_DETAILS")),
-                vec![id, ("DETAILS", json(details)?.into())],
-            ),
+            insert(self.own(&format!("{kind}_DETAILS")), details),
         ])
     }
 
@@ -243,6 +241,17 @@ fn step_state(step: &StepExecution) -> Columns {
         ("ROLLBACK_COUNT", count(counters.rollbacks)),
     ]);
     columns
+}
+
+fn job_details(execution: &JobExecution) -> Result<Columns> {
+    Ok(vec![("DETAILS", json(&execution.details)?.into())])
+}
+
+fn step_details(step: &StepExecution) -> Result<Columns> {
+    Ok(vec![
+        ("RETRY_COUNT", count(step.counters.retries)),
+        ("DETAILS", json(&step.details)?.into()),
+    ])
 }
 
 fn context_columns(context: &ExecutionContext) -> Result<Columns> {

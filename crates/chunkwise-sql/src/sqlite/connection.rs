@@ -1,10 +1,11 @@
 //! One connection to a SQLite file.
 
 use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use chunkwise_core::repository::Durability;
-use chunkwise_core::{Error, Result, Schema, Value, class};
+use chunkwise_core::{Error, Result, Schema, TransactionSettings, Value, class};
 use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, OpenFlags};
 
@@ -18,12 +19,32 @@ use crate::table::TableName;
 /// A loading job leaves its file unlocked only for a moment between chunks, so others look often.
 const BUSY_PAUSE: Duration = Duration::from_micros(500);
 const BUSY_LIMIT: Duration = Duration::from_secs(30);
+const STEPS_BETWEEN_LOOKS: i32 = 100_000;
 
 pub(super) struct SqliteConnection {
     inner: rusqlite::Connection,
     wal: bool,
     durability: Durability,
     in_transaction: bool,
+    deadline: Deadline,
+}
+
+/// When the open transaction's time is up, if it has a timeout.
+#[derive(Clone, Default)]
+struct Deadline(Arc<Mutex<Option<Instant>>>);
+
+impl Deadline {
+    fn set(&self, timeout: Option<Duration>) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) =
+            timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    }
+
+    fn is_past(&self) -> Option<bool> {
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .map(|deadline| Instant::now() > deadline)
+    }
 }
 
 impl SqliteConnection {
@@ -31,14 +52,25 @@ impl SqliteConnection {
         // Without the URI flag, so that every path is a plain path.
         let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI;
         let mut inner = rusqlite::Connection::open_with_flags(path, flags).map_err(classify)?;
-        let wait = |tries: i32| {
+        let deadline = Deadline::default();
+        let (while_busy, while_working) = (deadline.clone(), deadline.clone());
+        let wait = move |tries: i32| {
             std::thread::sleep(BUSY_PAUSE);
-            BUSY_PAUSE * tries.unsigned_abs() < BUSY_LIMIT
+            while_busy
+                .is_past()
+                .map_or(BUSY_PAUSE * tries.unsigned_abs() < BUSY_LIMIT, |past| !past)
         };
         inner.busy_handler(Some(wait)).map_err(classify)?;
+        let interrupt = move || while_working.is_past() == Some(true);
+        inner.progress_handler(STEPS_BETWEEN_LOOKS, Some(interrupt)).map_err(classify)?;
         inner.set_prepared_statement_cache_capacity(64);
-        let mut connection =
-            Self { inner, wal: false, durability: Durability::Durable, in_transaction: false };
+        let mut connection = Self {
+            inner,
+            wal: false,
+            durability: Durability::Durable,
+            in_transaction: false,
+            deadline,
+        };
         connection.script("PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA")?;
         connection.wal = connection.journal_mode()? == "wal";
         if !connection.wal {
@@ -66,18 +98,19 @@ impl SqliteConnection {
         }
     }
 
-    fn script(&self, sql: &str) -> Result<()> {
-        self.inner.execute_batch(sql).map_err(classify)
+    /// Some errors end the whole transaction. What followed would then commit without a checkpoint.
+    fn check_transaction(&self) -> Result<()> {
+        match self.has_lost_transaction() {
+            true => {
+                Err(Error::config("SQLite has rolled the transaction back after an earlier error"))
+            }
+            false => Ok(()),
+        }
     }
 
     /// `sql` is in SQLite's own form.
     pub fn prepare(&self, sql: &str) -> Result<CachedStatement<'_>> {
-        // Some errors end the whole transaction. What followed would then commit without a checkpoint.
-        if self.in_transaction && self.inner.is_autocommit() {
-            return Err(Error::config(
-                "SQLite has rolled the transaction back after an earlier error",
-            ));
-        }
+        self.check_transaction()?;
         self.inner.prepare_cached(sql).map_err(classify)
     }
 
@@ -174,7 +207,16 @@ impl Connection for SqliteConnection {
         Ok(result)
     }
 
-    fn begin(&mut self, durability: Durability) -> Result<()> {
+    fn script(&mut self, sql: &str) -> Result<()> {
+        self.check_transaction()?;
+        self.inner.execute_batch(sql).map_err(classify)
+    }
+
+    fn has_lost_transaction(&self) -> bool {
+        self.in_transaction && self.inner.is_autocommit()
+    }
+
+    fn begin(&mut self, durability: Durability, settings: &TransactionSettings) -> Result<()> {
         // Only a write-ahead log stays whole through a power cut without its syncs.
         if self.wal && durability != self.durability {
             let lazy = durability == Durability::Lazy;
@@ -185,25 +227,28 @@ impl Connection for SqliteConnection {
             })?;
             self.durability = durability;
         }
+        self.deadline.set(settings.timeout);
         // A deferred transaction fails, without waiting, if it reads and another then writes.
-        self.script("BEGIN IMMEDIATE")?;
+        self.script("BEGIN IMMEDIATE").inspect_err(|_| self.deadline.set(None))?;
         self.in_transaction = true;
         Ok(())
     }
 
     fn commit(&mut self) -> Result<()> {
         self.script("COMMIT")?;
+        self.deadline.set(None);
         self.in_transaction = false;
         Ok(())
     }
 
     fn rollback(&mut self) -> Result<()> {
         self.in_transaction = false;
+        self.deadline.set(None);
         if self.inner.is_autocommit() { Ok(()) } else { self.script("ROLLBACK") }
     }
 
     fn create(&mut self, script: &str) -> Result<()> {
-        self.begin(Durability::Durable)?;
+        self.begin(Durability::Durable, &TransactionSettings::default())?;
         let created = self.script(script).and_then(|()| self.commit());
         created.or_else(|error| self.rollback().and(Err(error)))
     }

@@ -1,7 +1,9 @@
 //! What every [`Decider`] must do.
 
-use chunkwise_core::protocol::{Claim, Decider, Decision, Session, StepKey, StoredCheckpoint};
-use chunkwise_core::{JobInstance, Result, class};
+use chunkwise_core::protocol::{
+    Claim, Decider, Decision, Rejects, Session, StepKey, StoredCheckpoint,
+};
+use chunkwise_core::{Error, JobInstance, Phase, Reject, Result, TransactionSettings, class};
 
 /// Checks that a decider keeps checkpoints, and lets only the latest claim commit.
 ///
@@ -14,9 +16,15 @@ pub fn decider(decider: &dyn Decider) {
         session.claim(&Claim { key, epoch, repository: "first" }).unwrap()
     };
     let commit = |session: &mut dyn Session, epoch, sequence, state| -> Result<()> {
-        session.begin()?;
-        let committed =
-            session.commit(&Decision { key, epoch, sequence, repository: "second", state });
+        session.begin(&TransactionSettings::default())?;
+        let committed = session.commit(&Decision {
+            key,
+            epoch,
+            sequence,
+            repository: "second",
+            state,
+            rejects: Rejects::Add(&[]),
+        });
         committed.or_else(|error| session.rollback().and(Err(error)))
     };
     let stored = |repository: &str, epoch, sequence, state: Option<&str>| {
@@ -38,4 +46,56 @@ pub fn decider(decider: &dyn Decider) {
     commit(new, 2, 1, "two").unwrap();
     assert_eq!(decider.connect().unwrap().peek(key).unwrap(), stored("second", 2, 2, Some("two")));
     assert_eq!(new.peek(&StepKey::new(&instance, "another step")).unwrap(), None);
+    keeps_rejects(new);
+}
+
+pub(super) fn some_rejects() -> Vec<Reject> {
+    let mut rejects: Vec<_> = (1..=40)
+        .map(|number| Reject::new(number, Phase::Read, &Error::conversion("a \0 ?")))
+        .collect();
+    (rejects[0].source, rejects[0].line) = (Some("in.csv".to_owned()), Some(7));
+    (rejects[0].heading, rejects[0].raw) = (b"id\r\n".to_vec(), Some(b"\xff\0\\".to_vec()));
+    rejects
+}
+
+fn keeps_rejects(session: &mut dyn Session) {
+    let key = &StepKey::new(&JobInstance::new("conformance", "key"), "rejecting");
+    session.claim(&Claim { key, epoch: 0, repository: "first" }).unwrap();
+    let mut sequence = 0;
+    let mut commit = |rejects: Rejects<'_>| {
+        session.begin(&TransactionSettings::default()).unwrap();
+        session
+            .savepoint(0)
+            .and_then(|()| session.savepoint(1))
+            .and_then(|()| session.savepoint(1))
+            .unwrap();
+        assert!(session.rollback_to(0).unwrap());
+        let committed = session.commit(&Decision {
+            key,
+            epoch: 1,
+            sequence,
+            repository: "first",
+            state: "",
+            rejects,
+        });
+        session.rollback().unwrap();
+        sequence += u64::from(committed.is_ok());
+        (committed.is_ok(), session.rejects(key, 0, 100).unwrap())
+    };
+    let mut rejects = some_rejects();
+    assert_eq!(commit(Rejects::Add(&rejects)), (true, rejects.clone()));
+
+    let mut replayed =
+        [1, 2].map(|number| Reject::new(number, Phase::Write, &Error::new("data.other", "again")));
+    (replayed[0].resolved, replayed[0].round, replayed[1].round) = (true, 1, 1);
+    replayed[1].mended = Some(b"mended".to_vec());
+    rejects.iter_mut().zip(&replayed).for_each(|(stored, replayed)| stored.update(replayed));
+    assert_eq!(commit(Rejects::Update(key, &replayed)), (true, rejects.clone()));
+    (replayed[0].round, replayed[1].round) = (2, 2);
+    assert_eq!(
+        commit(Rejects::Update(key, &replayed)),
+        (false, rejects),
+        "a reject is resolved once"
+    );
+    assert_eq!(commit(Rejects::Forget), (true, Vec::new()));
 }

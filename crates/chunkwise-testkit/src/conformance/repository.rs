@@ -1,5 +1,6 @@
 //! What every [`Repository`] must do.
 
+use chunkwise_core::protocol::StepKey;
 use chunkwise_core::repository::{Durability, Leasing, Query, Repository};
 use chunkwise_core::spring::job_key;
 use chunkwise_core::{
@@ -20,6 +21,7 @@ pub fn repository<R: Repository>(open: impl Fn() -> R) {
     selects_and_pages(&one);
     an_ended_execution_is_final(&one);
     leases_exclude(&one, &other);
+    mirrors_rejects(&one, &other);
     super::decider(&*one.decider());
 }
 
@@ -81,7 +83,7 @@ fn stores_everything(one: &impl Repository, other: &impl Repository) {
     (counters.read, counters.written, counters.filtered, counters.commits) = (1 << 40, 2, 3, 4);
     (counters.read_skips, counters.process_skips, counters.write_skips, counters.rollbacks) =
         (5, 6, 7, 8);
-    second.details.earlier.read = 9;
+    (second.counters.retries, second.details.earlier.read) = (9, 10);
     one.save_step(&second, None, Durability::Lazy).unwrap();
     assert_eq!(
         other.execution(execution.id).unwrap().unwrap().steps,
@@ -159,4 +161,19 @@ fn leases_exclude(one: &impl Repository, other: &impl Repository) {
     lease.check().and_then(|()| lease.confirm()).unwrap();
     drop(lease);
     assert!(matches!(other.lease("job", "key").unwrap(), Leasing::Granted(_)));
+}
+
+fn mirrors_rejects(one: &impl Repository, other: &impl Repository) {
+    let key = &StepKey::new(&JobInstance::new("mirrored", "key"), "step");
+    assert_eq!(other.last_reject(key).unwrap(), 0);
+    let first = super::decider::some_rejects();
+    let mut later = first.clone();
+    (later[1].round, later[1].resolved) = (1, true);
+    for copies in [&first, &later, &first] {
+        one.save_rejects(key, copies).unwrap();
+    }
+    assert_eq!(other.rejects(key, 0, 100).unwrap(), later, "a stale copy changes nothing");
+    assert_eq!(other.rejects(key, 2, 3).unwrap(), later[2..5]);
+    one.forget_rejects(key, 30).unwrap();
+    assert_eq!(other.last_reject(key).unwrap(), 30);
 }

@@ -1,0 +1,121 @@
+//! Sending an instance's rejects through their step again.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::{History, LaunchError, Launcher, admission};
+use crate::protocol::StepKey;
+use crate::reject::paged;
+use crate::spring::job_key;
+use crate::{BatchStatus, Error, Job, JobExecution, JobInstance, JobParameters, Reject, Result};
+
+/// What to replay. See [`Launcher::replay`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Replay {
+    pub(crate) of: JobInstance,
+    step: String,
+    pub(crate) file: PathBuf,
+    pub(crate) only: BTreeSet<u64>,
+    /// Counts the replays of this step of this instance, from 1.
+    pub(crate) round: u64,
+}
+
+impl Replay {
+    /// Replays the open rejects of `step` in `instance` from `file`, which holds them as a
+    /// [`RejectExport`](crate::RejectExport) wrote them, mended or not.
+    pub fn new(instance: &JobInstance, step: impl Into<String>, file: impl Into<PathBuf>) -> Self {
+        Self {
+            of: instance.clone(),
+            step: step.into(),
+            file: file.into(),
+            only: BTreeSet::new(),
+            round: 0,
+        }
+    }
+
+    /// Says that the file holds just the rejects with these numbers.
+    pub fn only(self, numbers: impl IntoIterator<Item = u64>) -> Self {
+        Self { only: numbers.into_iter().collect(), ..self }
+    }
+}
+
+impl Launcher {
+    /// The rejects of `step` in `instance`, in order, those that are resolved included.
+    pub fn rejects(
+        &self,
+        instance: &JobInstance,
+        step: &str,
+    ) -> impl Iterator<Item = Result<Reject>> + use<'_> {
+        let key = StepKey::new(instance, step);
+        paged(0, move |after, limit| self.repository.rejects(&key, after, limit)).flat_map(|page| {
+            match page {
+                Ok(rejects) => rejects.into_iter().map(Ok).collect(),
+                Err(error) => vec![Err(error)],
+            }
+        })
+    }
+
+    /// Runs one step of `job` on rejects, as an instance with a checkpoint of its own. Each reject is
+    /// marked resolved by the transaction that writes it, so no second or killed replay writes it
+    /// again. An unfinished replay is resumed. `None` if nothing is left to replay.
+    ///
+    /// The parameters are those of the instance's last execution, and `secrets`.
+    pub fn replay(
+        &self,
+        job: &Job,
+        mut replay: Replay,
+        secrets: JobParameters,
+    ) -> Result<Option<JobExecution>, LaunchError> {
+        let step = job
+            .0
+            .steps
+            .iter()
+            .find(|step| step.name() == replay.step && job.name() == replay.of.job);
+        let step = step.ok_or_else(|| {
+            Error::config(format!(
+                "this is not a job `{}` with a step `{}`",
+                replay.of.job, replay.step
+            ))
+        })?;
+        let last = History::load(self.repository(), &replay.of)?.executions.into_iter().next();
+        let last = last.ok_or_else(|| Error::config("the instance has no execution"))?;
+        let parameters = job
+            .resolve(&last.parameters.merged(&secrets))
+            .map_err(LaunchError::InvalidParameters)?;
+        self.on_own_thread(&parameters, || {
+            // The instance's own lease keeps out its runs and its other replays.
+            let lease = admission::lease(self, job.name(), &replay.of.key)?;
+            let (parameters, instance) = loop {
+                replay.round += 1;
+                let named = (parameters.clone().with("replay.of", replay.of.key.as_str()))
+                    .with("replay.step", step.name())
+                    .with("replay.round", replay.round as i64);
+                // Not by the job's parameters, which a later job file may add to.
+                let key = job_key(&named.only(|name, _| name.starts_with("replay.")));
+                let Some(instance) = self.repository.instance(job.name(), &key)? else {
+                    if !self.has_open_rejects(&replay)? {
+                        return Ok(None);
+                    }
+                    break (named, JobInstance::new(job.name(), key));
+                };
+                let executions = History::load(self.repository(), &instance)?.executions;
+                if executions.iter().all(|execution| execution.status != BatchStatus::Completed) {
+                    break (named, instance);
+                }
+            };
+            let alone = job.with_only(step.clone());
+            let run = self.prepare(instance, &parameters, lease, Some(replay));
+            let (run, execution, history) = admission::admit(run, &alone, last.context)?;
+            Ok(Some(run.execute(&alone, execution, history)))
+        })
+    }
+
+    fn has_open_rejects(&self, replay: &Replay) -> Result<bool> {
+        let is_wanted = |reject: &Reject| {
+            !reject.resolved && (replay.only.is_empty() || replay.only.contains(&reject.number))
+        };
+        let mut rejects = self.rejects(&replay.of, &replay.step);
+        Ok(rejects.find(|reject| reject.as_ref().map_or(true, is_wanted)).transpose()?.is_some())
+    }
+}

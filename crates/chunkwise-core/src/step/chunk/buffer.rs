@@ -1,0 +1,185 @@
+//! The records of one transaction, and what has become of each. It outlives a rollback.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::chain::Slot;
+use crate::protocol::Advance;
+use crate::{Counters, Error, Origin, Phase, Progress, SavedState};
+
+pub(super) struct Chunk<I, O> {
+    pub records: Vec<Record<I>>,
+    /// In the order of their records, once all are processed.
+    pub outputs: Vec<O>,
+    /// For each output, the index of its record.
+    pub output_records: Vec<usize>,
+    /// The name and the heading of each input that the records came from.
+    sources: Vec<(Arc<str>, Vec<u8>)>,
+    /// The records' texts, if the step may need them.
+    raw: Vec<u8>,
+    pub bytes: usize,
+    /// The reader's position behind the last record. Reading ahead never moves it.
+    pub position: Option<SavedState>,
+    pub progress: Option<Progress>,
+    /// Whether the input ends with this chunk.
+    pub last: bool,
+}
+
+pub(super) struct Record<I> {
+    /// An index into the chunk's sources, and a line.
+    place: Option<(usize, u64)>,
+    raw: Range<usize>,
+    /// In a replay, the number of the reject that it mends.
+    pub reject: Option<u64>,
+    pub slot: Slot<I>,
+    pub fate: Fate,
+    /// Whether processing it used the transaction or changed a context.
+    pub had_effects: bool,
+}
+
+pub(super) enum Fate {
+    Unprocessed,
+    Output,
+    Filtered,
+    Skipped(Phase, Error),
+}
+
+impl<I, O> Default for Chunk<I, O> {
+    fn default() -> Self {
+        let (records, outputs, output_records, sources, raw) = Default::default();
+        Self {
+            records,
+            outputs,
+            output_records,
+            sources,
+            raw,
+            bytes: 0,
+            position: None,
+            progress: None,
+            last: false,
+        }
+    }
+}
+
+impl<I, O> Chunk<I, O> {
+    /// Empties it, and keeps its allocations.
+    pub fn clear(&mut self) {
+        self.records.clear();
+        self.outputs.clear();
+        self.output_records.clear();
+        self.sources.clear();
+        self.raw.clear();
+        (self.bytes, self.last) = (0, false);
+    }
+
+    /// Adds a record, which has no item if it could not be read, and returns its index.
+    pub fn add(&mut self, item: Option<I>, origin: Option<Origin<'_>>, keeps_raw: bool) -> usize {
+        let start = self.raw.len();
+        self.bytes += origin.map_or(size_of::<I>(), |origin| origin.size);
+        let place = origin.map(|origin| {
+            if self.sources.last().is_none_or(|(name, _)| !Arc::ptr_eq(name, origin.source)) {
+                self.sources.push((Arc::clone(origin.source), origin.heading.to_vec()));
+            }
+            if keeps_raw {
+                self.raw.extend_from_slice(origin.raw);
+                self.bytes += origin.raw.len();
+            }
+            (self.sources.len() - 1, origin.line)
+        });
+        let (raw, reject) = (start..self.raw.len(), origin.and_then(|origin| origin.reject));
+        self.records.push(Record {
+            place,
+            raw,
+            reject,
+            slot: Slot::of(item),
+            fate: Fate::Unprocessed,
+            had_effects: false,
+        });
+        self.records.len() - 1
+    }
+
+    /// Records what processing made of a record.
+    pub fn settle(&mut self, record: usize, output: Option<O>) {
+        self.records[record].fate = if output.is_some() { Fate::Output } else { Fate::Filtered };
+        if let Some(output) = output {
+            self.outputs.push(output);
+            self.output_records.push(record);
+        }
+    }
+
+    /// After a rollback, has the records that met a [`Processor`](crate::Processor) processed again.
+    pub fn forget_processing(&mut self, keeps_outputs: bool) {
+        for record in self.records.iter_mut().filter(|record| record.slot.can_run_again()) {
+            if matches!(record.fate, Fate::Output | Fate::Filtered)
+                && (record.had_effects || !keeps_outputs)
+            {
+                record.fate = Fate::Unprocessed;
+            }
+        }
+        let is_kept = |record: &usize| !matches!(self.records[*record].fate, Fate::Unprocessed);
+        let mut records = self.output_records.iter();
+        self.outputs.retain(|_| records.next().is_some_and(is_kept));
+        self.output_records.retain(is_kept);
+    }
+
+    /// Puts outputs that were made anew back among the ones that were kept.
+    pub fn sort_outputs(&mut self) {
+        if !self.output_records.is_sorted() {
+            let mut pairs: Vec<_> =
+                self.output_records.drain(..).zip(self.outputs.drain(..)).collect();
+            pairs.sort_by_key(|(record, _)| *record);
+            (self.output_records, self.outputs) = pairs.into_iter().unzip();
+        }
+    }
+
+    /// Each skipped record's index, phase and error, in input order.
+    pub fn skipped(&self) -> impl Iterator<Item = (usize, Phase, &Error)> {
+        self.records.iter().enumerate().filter_map(|(index, record)| match &record.fate {
+            Fate::Skipped(phase, error) => Some((index, *phase, error)),
+            _ => None,
+        })
+    }
+
+    pub fn raw(&self, record: usize) -> &[u8] {
+        &self.raw[self.records[record].raw.clone()]
+    }
+
+    /// The record's source, line and heading, if its reader gave them.
+    pub fn origin(&self, record: usize) -> Option<(&str, u64, &[u8])> {
+        let (source, line) = self.records.get(record)?.place?;
+        Some((&self.sources[source].0, line, &self.sources[source].1))
+    }
+
+    /// `error`, placed at the record that it is about, or at several of which it is about one.
+    pub fn blame(&self, records: Range<usize>, error: Error) -> Error {
+        match (
+            self.origin(records.start),
+            records.end.checked_sub(1).and_then(|last| self.origin(last)),
+        ) {
+            (Some((source, line, _)), _) if records.len() == 1 => {
+                error.at(format_args!("{source}:{line}"))
+            }
+            (Some((source, first, _)), Some((_, last, _))) if error.is("data") => {
+                error.at(format_args!("{source}, lines {first} to {last}"))
+            }
+            _ => error,
+        }
+    }
+
+    pub fn advance(&self) -> Advance {
+        let mut counters =
+            Counters { commits: u64::from(!self.records.is_empty()), ..Counters::default() };
+        for record in &self.records {
+            *match record.fate {
+                Fate::Output => &mut counters.written,
+                Fate::Filtered | Fate::Unprocessed => &mut counters.filtered,
+                Fate::Skipped(Phase::Read, _) => &mut counters.read_skips,
+                Fate::Skipped(Phase::Process, _) => &mut counters.process_skips,
+                Fate::Skipped(Phase::Write, _) => &mut counters.write_skips,
+            } += 1;
+        }
+        counters.read = self.records.len() as u64 - counters.read_skips;
+        let (position, progress) = (self.position.clone(), self.progress);
+        Advance { counters, position, complete: self.last, progress, ..Advance::default() }
+    }
+}

@@ -1,0 +1,173 @@
+//! One chunk's transaction: read, process, write, and tell of the skips.
+
+mod buffer;
+pub(super) mod chain;
+mod isolation;
+mod processing;
+mod skipping;
+mod source;
+mod work;
+
+use std::any::TypeId;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use self::buffer::Chunk;
+use self::isolation::Windows;
+pub(super) use self::source::Limits;
+use self::source::{Filler, ReadAhead};
+pub(super) use self::work::{ChunkWork, ListenerFactory};
+use super::Settings;
+use super::driver::{Attempts, Body, Fault};
+use crate::listener::{ItemListener, StepListener};
+use crate::protocol::{Advance, Committer, Participant};
+use crate::reject::Masking;
+use crate::{Error, NoRestart, Reader, Reject, Result, SavedState, Writer};
+
+type ItemListeners<I, O> = Vec<Box<dyn ItemListener<I, O>>>;
+
+/// The components of one step execution, and the chunk that they work on.
+struct ChunkBody<R: Reader, O> {
+    settings: Settings,
+    /// One of these two holds the reader and the processors.
+    filler: Option<Filler<R, O>>,
+    ahead: Option<ReadAhead<R::Item, O>>,
+    writer: Box<dyn Writer<O>>,
+    listeners: ItemListeners<R::Item, O>,
+    masking: Masking,
+    cap: Arc<AtomicUsize>,
+    size: usize,
+    chunk: Chunk<R::Item, O>,
+    reading: Reading,
+    windows: Windows,
+    /// The chunk's skips that the limit has allowed.
+    admitted: u64,
+    last_skip: Option<Error>,
+}
+
+/// How the reading of the open chunk stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reading {
+    Due,
+    Done,
+    /// Done, through the transaction or with a change to a context.
+    DoneWithEffects,
+    /// Those effects were rolled back, so the buffer cannot stand in for the reading.
+    Undone,
+}
+
+impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
+    fn open_reader(reader: &mut R, committer: &mut Committer<'_>, is_repeat: bool) -> Result<()> {
+        let position = committer.position().map(SavedState::restore).transpose()?;
+        if (is_repeat || position.is_some())
+            && TypeId::of::<R::Position>() == TypeId::of::<NoRestart>()
+        {
+            return Err(Error::config(
+                "part of the input is already read, and the reader cannot resume",
+            )
+            .with_hint("undo what is committed, and run the job as a new instance"));
+        }
+        reader.open(position, &mut committer.cx())
+    }
+
+    fn read(&mut self, committer: &mut Committer<'_>) -> Result<()> {
+        let mut reading = Reading::Done;
+        if let Some(filler) = &mut self.filler {
+            if self.reading == Reading::Undone {
+                Self::open_reader(&mut filler.reader, committer, true)?;
+            }
+            let cx = &mut committer.cx();
+            filler.fill(&mut self.chunk, &mut self.listeners, cx)?;
+            if cx.has_had_effects() || self.reading == Reading::Undone {
+                reading = Reading::DoneWithEffects;
+            }
+        } else if let Some(ahead) = &mut self.ahead {
+            ahead.swap(&mut self.chunk)?;
+        }
+        (self.reading, self.windows, self.admitted) = (reading, Windows::default(), 0);
+        let skipped: Vec<_> = self.chunk.skipped().map(|(_, _, error)| error.clone()).collect();
+        skipped.into_iter().try_for_each(|error| self.admit(error, committer))
+    }
+}
+
+impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
+    fn listeners(&mut self) -> Vec<&mut dyn StepListener> {
+        let mut listeners = Vec::new();
+        if let Some(Filler { reader, chain, .. }) = &mut self.filler {
+            listeners.extend(reader.listener());
+            listeners.extend(chain.listeners());
+        }
+        listeners.extend(self.writer.listener());
+        listeners
+    }
+
+    fn participants(&mut self) -> Vec<Participant<'_>> {
+        self.writer.participants()
+    }
+
+    fn open(&mut self, committer: &mut Committer<'_>, may_read_ahead: bool) -> Result<()> {
+        let Some(filler) = &mut self.filler else {
+            return Err(Error::internal("a step was opened twice"));
+        };
+        Self::open_reader(&mut filler.reader, committer, false)?;
+        let (cx, mask) = (&mut committer.cx(), &self.settings.mask);
+        Masking::check(mask, filler.reader.schema().as_ref())?;
+        self.masking = Masking::new(&filler.reader, mask, cx.parameters())?;
+        filler.masking = Masking::new(&filler.reader, mask, cx.parameters())?;
+        let schema = filler.chain.open(filler.reader.schema(), cx)?;
+        self.writer.open(schema.as_ref(), cx)?;
+        committer.open(&mut self.writer.participants())?;
+
+        let is_watched = self.listeners.iter().any(|listener| listener.watches_input());
+        filler.is_fused = !filler.chain.has_effects() && !is_watched;
+        let is_free =
+            filler.is_fused && !filler.reader.has_effects() && filler.reader.listener().is_none();
+        if let Some(filler) = self.filler.take_if(|_| is_free && may_read_ahead) {
+            self.ahead = Some(ReadAhead::start(filler, committer.scope().clone())?);
+        }
+        Ok(())
+    }
+
+    fn attempt(
+        &mut self,
+        committer: &mut Committer<'_>,
+        attempts: &Attempts,
+    ) -> Result<Advance, Fault> {
+        if matches!(self.reading, Reading::Due | Reading::Undone) {
+            self.read(committer).map_err(Fault::Final)?;
+        }
+        if !self.chunk.records.is_empty() {
+            self.process_and_write(committer, attempts)?;
+        }
+        let mut advance = self.chunk.advance();
+        self.check_final_tally(&advance, committer)?;
+        advance.rejects = self.rejects(committer);
+        Ok(advance)
+    }
+
+    fn tell_skips(
+        &mut self,
+        rejects: &[Reject],
+        added: &mut [Box<dyn StepListener>],
+        committer: &mut Committer<'_>,
+    ) -> Result<()> {
+        self.call_skip_listeners(rejects, added, &mut committer.cx())
+    }
+
+    fn explain(&self, error: Error) -> Error {
+        let all = 0..self.chunk.records.len();
+        self.masking
+            .error(self.chunk.blame(all.clone(), error), all.map(|record| self.chunk.raw(record)))
+    }
+
+    fn rolled_back(&mut self) {
+        match self.reading {
+            Reading::DoneWithEffects => self.reading = Reading::Undone,
+            _ => self.chunk.forget_processing(self.settings.keeps_outputs),
+        }
+    }
+
+    fn committed(&mut self) {
+        self.reading = Reading::Due;
+    }
+}

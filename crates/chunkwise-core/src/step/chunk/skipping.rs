@@ -1,0 +1,132 @@
+//! The skip limit, and the rejects that a chunk commits.
+
+use super::ChunkBody;
+use super::buffer::Fate;
+use crate::listener::{Skipped, StepListener};
+use crate::policy::is_hopeless;
+use crate::protocol::{Advance, Committer};
+use crate::step::driver::Body;
+use crate::{ChunkContext, Counters, Error, Phase, Reader, Reject, Result, Tally, class};
+
+impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
+    pub(super) fn may_skip(&self, error: &Error) -> bool {
+        !is_hopeless(error) && self.settings.skip.as_ref().is_some_and(|skip| skip.covers(error))
+    }
+
+    pub(super) fn skip(
+        &mut self,
+        record: usize,
+        phase: Phase,
+        error: Error,
+        committer: &Committer<'_>,
+    ) -> Result<()> {
+        self.admit(error.clone(), committer)?;
+        self.chunk.records[record].fate = Fate::Skipped(phase, error);
+        if phase == Phase::Write {
+            // Its output stays for the listeners, so no window of a later pass may span it.
+            self.windows.cut_around(record);
+        }
+        Ok(())
+    }
+
+    /// Counts one more skip against the limit.
+    pub(super) fn admit(&mut self, error: Error, committer: &Committer<'_>) -> Result<()> {
+        self.admitted += 1;
+        self.last_skip = Some(error);
+        self.check_limit(false, committer)
+    }
+
+    pub(super) fn check_final_tally(
+        &self,
+        advance: &Advance,
+        committer: &Committer<'_>,
+    ) -> Result<()> {
+        if advance.complete { self.check_limit(true, committer) } else { Ok(()) }
+    }
+
+    fn check_limit(&self, is_final: bool, committer: &Committer<'_>) -> Result<()> {
+        let with_chunk = |counters: Counters| {
+            (
+                counters.skips() + self.admitted,
+                counters.read + counters.read_skips + self.chunk.records.len() as u64,
+            )
+        };
+        let (skips, records) = with_chunk(committer.execution().totals());
+        let (attempt_skips, attempt_records) = with_chunk(committer.execution().counters);
+        let tally = Tally { skips, records, attempt_skips, attempt_records, is_final };
+        // What a replay refuses was counted when it was first refused.
+        let policy = self.settings.skip.as_ref().filter(|_| committer.run.replay.is_none());
+        let Some(limit) = policy.and_then(|policy| policy.exceeded(tally)) else { return Ok(()) };
+        let last = self
+            .last_skip
+            .as_ref()
+            .map(|last| format!("; the last error is {}: {last}", last.class()));
+        Err(Error::new(
+            class::SKIP_LIMIT,
+            format!("the skip limit of {limit} is exceeded{}", last.unwrap_or_default()),
+        )
+        .with_hint("mend the records behind the checkpoint, or raise the limit"))
+    }
+
+    /// A reject for each skipped record. In a replay, what has become of each record's reject.
+    pub(super) fn rejects(&self, committer: &Committer<'_>) -> Vec<Reject> {
+        let Some(replay) = &committer.run.replay else {
+            let numbered = self.chunk.skipped().zip(committer.rejects_so_far() + 1..);
+            return numbered
+                .map(|((record, phase, error), number)| self.reject(record, number, phase, error))
+                .collect();
+        };
+        let no_error = Error::new("", "");
+        let replayed = self.chunk.records.iter().enumerate().filter_map(|(index, record)| {
+            let mut reject = match &record.fate {
+                Fate::Skipped(phase, error) => self.reject(index, record.reject?, *phase, error),
+                _ => Reject {
+                    resolved: true,
+                    ..self.reject(index, record.reject?, Phase::Write, &no_error)
+                },
+            };
+            (reject.mended, reject.round) = (reject.raw.clone(), replay.round);
+            Some(reject)
+        });
+        replayed.collect()
+    }
+
+    fn reject(&self, record: usize, number: u64, phase: Phase, error: &Error) -> Reject {
+        let mut reject = Reject::new(number, phase, error);
+        if let Some((source, line, heading)) = self.chunk.origin(record) {
+            (reject.source, reject.line) = (Some(self.masking.name(source)), Some(line));
+            (reject.heading, reject.raw) =
+                (heading.to_vec(), Some(self.masking.raw(self.chunk.raw(record))));
+        }
+        reject
+    }
+
+    pub(super) fn call_skip_listeners(
+        &mut self,
+        rejects: &[Reject],
+        added: &mut [Box<dyn StepListener>],
+        cx: &mut ChunkContext<'_>,
+    ) -> Result<()> {
+        let records = self.chunk.skipped().map(|(record, ..)| record);
+        let mut skips: Vec<_> =
+            records.zip(rejects.iter().filter(|reject| !reject.resolved)).collect();
+        skips.sort_by_key(|(_, reject)| {
+            [Phase::Process, Phase::Write, Phase::Read].map(|phase| phase != reject.phase)
+        });
+        for (record, reject) in skips {
+            added.iter_mut().try_for_each(|listener| listener.on_skip(reject, cx))?;
+            for listener in &mut self.listeners {
+                let item = match self.chunk.output_records.binary_search(&record) {
+                    Ok(output) => Skipped::InWrite(&self.chunk.outputs[output]),
+                    Err(_) if reject.phase == Phase::Read => Skipped::InRead,
+                    Err(_) => Skipped::InProcess(self.chunk.records[record].slot.item()),
+                };
+                listener.on_skipped_item(item, reject, cx)?;
+            }
+            Body::listeners(self)
+                .into_iter()
+                .try_for_each(|listener| listener.on_skip(reject, cx))?;
+        }
+        Ok(())
+    }
+}

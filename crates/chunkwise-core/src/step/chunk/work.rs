@@ -1,0 +1,100 @@
+//! Builds a chunk step's components for one execution.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use super::chain::Chain;
+use super::source::Filler;
+use super::{ChunkBody, Limits, Reading};
+use crate::listener::ItemListener;
+use crate::protocol::Committer;
+use crate::reject::{Masking, Replaying};
+use crate::step::driver::Body;
+use crate::step::{Factory, Settings, Work};
+use crate::{ChunkContext, Error, Propagation, Reader, Result, SavedState, Scope, Writer};
+
+pub(in crate::step) type ListenerFactory<I, O> = Factory<Box<dyn ItemListener<I, O>>>;
+
+pub(in crate::step) struct ChunkWork<R: Reader, O> {
+    pub limits: Limits,
+    pub reader: Factory<R>,
+    pub chain: Factory<Box<dyn Chain<R::Item, O>>>,
+    pub listeners: Vec<ListenerFactory<R::Item, O>>,
+    pub writer: Factory<Box<dyn Writer<O>>>,
+}
+
+impl<R: Reader, O: Send + 'static> Work for ChunkWork<R, O> {
+    fn check(&self, settings: &Settings) -> Result<()> {
+        if self.limits.records == 0 {
+            return Err(Error::config("a chunk holds at least one record"));
+        }
+        if settings.skip.is_some() && settings.transaction.propagation == Propagation::NotSupported
+        {
+            return Err(Error::config(
+                "a step with no transaction cannot undo a record, and so cannot skip one",
+            ));
+        }
+        Ok(())
+    }
+
+    fn build(&self, settings: &Settings, committer: &mut Committer<'_>) -> Result<Box<dyn Body>> {
+        let mut reader = (self.reader)(committer.scope())?;
+        let Some(replay) = &committer.run.replay else {
+            return self.around(reader, settings, committer);
+        };
+        let mut scout = (self.reader)(committer.scope())?;
+        reader.redirect(&replay.file)?;
+        scout.redirect(&replay.file)?;
+        let mut replaying = Replaying::new(reader, scout, settings.mask.clone());
+        for page in committer.stored_rejects() {
+            let mut page = page?;
+            page.retain(|reject| replay.only.is_empty() || replay.only.contains(&reject.number));
+            replaying.consider(&page, replay.round);
+        }
+        self.around(replaying, settings, committer)
+    }
+
+    fn verify(&self, scope: &mut Scope, position: &SavedState) -> Result<()> {
+        if !R::VERIFIES_INPUT {
+            return Ok(());
+        }
+        (self.reader)(scope)?.open(Some(position.restore()?), &mut ChunkContext::detached(scope))
+    }
+}
+
+impl<R: Reader, O: Send + 'static> ChunkWork<R, O> {
+    fn around(
+        &self,
+        reader: impl Reader<Item = R::Item>,
+        settings: &Settings,
+        committer: &Committer<'_>,
+    ) -> Result<Box<dyn Body>> {
+        let scope = committer.scope();
+        let cap = Arc::new(AtomicUsize::new(self.limits.records));
+        let filler = Filler {
+            reader,
+            chain: (self.chain)(scope)?,
+            limits: self.limits.clone(),
+            cap: Arc::clone(&cap),
+            skip: settings.skip.clone(),
+            masking: Masking::default(),
+            clock: Arc::clone(&committer.run.clock),
+            is_fused: false,
+        };
+        Ok(Box::new(ChunkBody {
+            settings: settings.clone(),
+            filler: Some(filler),
+            ahead: None,
+            writer: (self.writer)(scope)?,
+            listeners: self.listeners.iter().map(|build| build(scope)).collect::<Result<_>>()?,
+            masking: Masking::default(),
+            cap,
+            size: self.limits.records,
+            chunk: Default::default(),
+            reading: Reading::Due,
+            windows: Default::default(),
+            admitted: 0,
+            last_skip: None,
+        }))
+    }
+}

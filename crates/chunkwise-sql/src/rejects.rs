@@ -1,0 +1,140 @@
+//! The table of rejects. A decider holds the real one and the repository a copy of the same shape,
+//! and where they are one database it may be the same table.
+
+use chunkwise_core::protocol::StepKey;
+use chunkwise_core::{Reject, Result, Value};
+
+use crate::Dialect;
+use crate::connection::{Connection, Fields, Statement, count, single};
+
+const COLUMNS: &str =
+    "number, phase, class, message, source, line, heading, raw, mended, round, resolved";
+
+/// The table's name, as it is written in SQL.
+pub(crate) struct RejectTable(pub String);
+
+impl RejectTable {
+    /// The one that goes with a checkpoint table.
+    pub fn beside(checkpoints: &str) -> Self {
+        Self(format!(
+            "{}reject",
+            &checkpoints[..checkpoints.len().saturating_sub("checkpoint".len())]
+        ))
+    }
+
+    pub fn ddl(&self, dialect: Dialect) -> String {
+        let bytes = if dialect == Dialect::Postgres { "BYTEA" } else { "BLOB" };
+        format!(
+            "CREATE TABLE IF NOT EXISTS {} (
+    step_key VARCHAR(32) NOT NULL,
+    job_name TEXT NOT NULL,
+    step_name TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    phase TEXT NOT NULL,
+    class TEXT NOT NULL,
+    message TEXT NOT NULL,
+    source TEXT,
+    line BIGINT,
+    heading {bytes} NOT NULL,
+    raw {bytes},
+    mended {bytes},
+    round BIGINT NOT NULL,
+    resolved BOOLEAN NOT NULL,
+    PRIMARY KEY (step_key, number)
+);
+",
+            self.0
+        )
+    }
+
+    /// Stores `rejects`, many to a statement. One that is already there gives way only to a later round.
+    pub fn upserts(&self, key: &StepKey, rejects: &[Reject]) -> Vec<Statement> {
+        let upsert = |rejects: &[Reject]| {
+            let sql = format!(
+                "INSERT INTO {} AS r (step_key, job_name, step_name, {COLUMNS}) VALUES {}
+                 ON CONFLICT (step_key, number) DO UPDATE SET phase = excluded.phase,
+                     class = excluded.class, message = excluded.message, mended = excluded.mended,
+                     round = excluded.round, resolved = excluded.resolved
+                 WHERE r.round < excluded.round",
+                self.0,
+                vec!["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"; rejects.len()].join(", ")
+            );
+            Statement::new(
+                sql,
+                rejects.iter().flat_map(|reject| values(key, reject)).collect::<Vec<_>>(),
+            )
+        };
+        rejects.chunks(16).map(upsert).collect()
+    }
+
+    /// Records what a replay made of a reject, if that is still open.
+    pub fn update(&self, key: &StepKey, replayed: &Reject) -> Statement {
+        let Reject { number, phase, class, message, mended, round, resolved, .. } = replayed;
+        let mut values = vec![mended.clone().into(), count(*round), (*resolved).into()];
+        let mut assignments = "mended = ?, round = ?, resolved = ?".to_owned();
+        if !resolved {
+            assignments += ", phase = ?, class = ?, message = ?";
+            values.extend([phase.to_string(), class.clone(), message.clone()].map(Value::from));
+        }
+        values.extend([key.hash.as_str().into(), count(*number), count(*round)]);
+        let open = "step_key = ? AND number = ? AND round < ? AND NOT resolved";
+        Statement::new(format!("UPDATE {} SET {assignments} WHERE {open}", self.0), values)
+    }
+
+    pub fn forget(&self, connection: &mut dyn Connection, key: &StepKey, after: u64) -> Result<()> {
+        let sql = format!("DELETE FROM {} WHERE step_key = ? AND number > ?", self.0);
+        connection.execute(&sql, &[key.hash.as_str().into(), count(after)]).map(drop)
+    }
+
+    pub fn last(&self, connection: &mut dyn Connection, key: &StepKey) -> Result<u64> {
+        let sql = format!("SELECT max(number) FROM {} WHERE step_key = ?", self.0);
+        Ok(single(connection.query(&sql, &[key.hash.as_str().into()])?)?
+            .map_or(0, i64::unsigned_abs))
+    }
+
+    pub fn page(
+        &self,
+        connection: &mut dyn Connection,
+        key: &StepKey,
+        after: u64,
+        limit: usize,
+    ) -> Result<Vec<Reject>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM {} WHERE step_key = ? AND number > ? ORDER BY number LIMIT ?",
+            self.0
+        );
+        let limit = i64::try_from(limit).unwrap_or(i64::MAX);
+        let rows =
+            connection.query(&sql, &[key.hash.as_str().into(), count(after), limit.into()])?;
+        rows.into_iter().map(|row| reject(&mut Fields::of(row))).collect()
+    }
+}
+
+fn values(key: &StepKey, reject: &Reject) -> [Value; 14] {
+    [
+        key.hash.as_str().into(),
+        key.job.as_str().into(),
+        key.step.as_str().into(),
+        count(reject.number),
+        reject.phase.to_string().into(),
+        reject.class.as_str().into(),
+        reject.message.as_str().into(),
+        reject.source.as_deref().into(),
+        reject.line.map(count).into(),
+        reject.heading.clone().into(),
+        reject.raw.clone().into(),
+        reject.mended.clone().into(),
+        count(reject.round),
+        reject.resolved.into(),
+    ]
+}
+
+fn reject(row: &mut Fields) -> Result<Reject> {
+    let (number, phase) = (row.count()?, row.take::<String>()?.parse()?);
+    let error = chunkwise_core::Error::new(row.take::<String>()?, row.take::<String>()?);
+    let mut reject = Reject::new(number, phase, &error);
+    (reject.source, reject.line) = (row.take()?, row.take::<Option<i64>>()?.map(i64::unsigned_abs));
+    (reject.heading, reject.raw, reject.mended) = (row.take()?, row.take()?, row.take()?);
+    (reject.round, reject.resolved) = (row.count()?, row.take()?);
+    Ok(reject)
+}
