@@ -1,5 +1,6 @@
 //! CSV. Reading goes from bytes to cells (`split`), records (`records`), and rows (`typing`).
 
+mod blank_lines;
 mod header;
 mod likely_cause;
 mod reader;
@@ -14,6 +15,7 @@ pub use self::reader::CsvReader;
 pub use self::writer::CsvWriter;
 
 const QUOTE: u8 = b'"';
+const CTRL_Z: u8 = 0x1A;
 const DEFAULT_DELIMITER: u8 = b',';
 
 fn is_line_end(byte: u8) -> bool {

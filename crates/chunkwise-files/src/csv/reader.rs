@@ -6,8 +6,9 @@ use std::sync::Arc;
 use chunkwise_core::{ChunkContext, Error, Origin, Progress, Reader, Result, Schema, Type};
 use chunkwise_row::Row;
 
+use super::blank_lines::BlankLines;
 use super::header::Header;
-use super::records::{CsvPosition, Records};
+use super::records::{CsvPosition, Records, probably_utf16};
 use super::split::Splitter;
 use super::typing::Typing;
 use super::{DEFAULT_DELIMITER, check_delimiter};
@@ -28,13 +29,14 @@ use crate::input::{InputFile, Passes};
 /// - An empty unquoted cell is NULL. `""` is empty text in a text column, and NULL in any other.
 /// - A quote inside an unquoted cell is text.
 /// - Lines end in LF, CR LF or CR, and the last one may have no end. A byte-order mark is dropped.
-/// - Blank lines are passed over. In a file of one column that includes the rows which are NULL,
-///   as [`CsvWriter`](crate::CsvWriter) writes those as blank lines.
+/// - Blank lines are passed over, unless they are [kept](Self::keep_blank_lines). In a file of
+///   several columns, a line of only spaces and tabs is blank too, unless it has all its cells.
 ///
 /// # Bad records
 ///
-/// A wrong number of cells, text after a closing quote and invalid UTF-8 are `data.parse` errors,
-/// and a value that does not fit its column is `data.conversion`. Reading can go on behind them.
+/// A wrong number of cells, text after a closing quote, invalid UTF-8 and a line of only
+/// Ctrl-Z are `data.parse` errors, and a value that does not fit its column is `data.conversion`.
+/// Reading can go on behind them.
 ///
 /// A record past the size limit is a `config` error, and so is a quote that is never closed,
 /// since skipping either would drop the records behind it. Only on the file's last line is an
@@ -53,7 +55,14 @@ pub struct CsvReader {
     delimiter: Option<u8>,
     max_record_bytes: usize,
     max_columns: usize,
-    opened: Option<(Records, Typing)>,
+    keep_blank_lines: Option<bool>,
+    opened: Option<Opened>,
+}
+
+struct Opened {
+    records: Records,
+    typing: Typing,
+    blank_lines: BlankLines,
 }
 
 impl CsvReader {
@@ -68,6 +77,7 @@ impl CsvReader {
             delimiter: None,
             max_record_bytes: 16 << 20,
             max_columns: 10_000,
+            keep_blank_lines: None,
             opened: None,
         }
     }
@@ -92,6 +102,15 @@ impl CsvReader {
     /// column that holds a `;`, a tab or a `|` is an error.
     pub fn delimiter(mut self, delimiter: u8) -> Self {
         self.delimiter = Some(delimiter);
+        self
+    }
+
+    /// Whether each blank line below the header is a row of NULLs, or is passed over.
+    ///
+    /// [`CsvWriter`](crate::CsvWriter) writes a row whose only column is NULL as a blank line. So
+    /// unless this is set, passing one over in a file of one column gives a warning, once.
+    pub fn keep_blank_lines(mut self, keep: bool) -> Self {
+        self.keep_blank_lines = Some(keep);
         self
     }
 
@@ -136,14 +155,42 @@ impl CsvReader {
     }
 
     fn header_columns(&self, records: &mut Records) -> Result<Schema> {
-        let schema = records.next().and_then(|record| {
+        let mut schema = self.read_header(records);
+        if records.raw().is_some_and(|header| header.contains(&0)) {
+            schema = Err(probably_utf16());
+        }
+        schema.map_err(|error| at_record(error, &self.source, records))
+    }
+
+    fn read_header(&self, records: &mut Records) -> Result<Schema> {
+        loop {
+            let record = records.next()?;
+            if record.as_ref().is_some_and(|record| record.is_blank(usize::MAX)) {
+                continue;
+            }
             let header = Header::read(record, self.max_columns)?;
             if self.delimiter.is_none() {
                 header.check_default_delimiter()?;
             }
-            header.schema(&self.types)
-        });
-        schema.map_err(|error| at_record(error, &self.source, records))
+            return header.schema(&self.types);
+        }
+    }
+}
+
+impl Opened {
+    fn next_row(&mut self) -> Result<Option<Row>> {
+        while let Some(record) = self.records.next()? {
+            let is_blank = record.is_blank(self.typing.schema().columns().len());
+            let row = match is_blank {
+                false => Some(self.typing.row(&record)),
+                true => self.blank_lines.keep.then(|| Ok(self.typing.nulls())),
+            };
+            self.blank_lines.note(self.records.record_line(), is_blank);
+            if row.is_some() {
+                return row.transpose();
+            }
+        }
+        Ok(None)
     }
 }
 
@@ -155,29 +202,31 @@ impl Reader for CsvReader {
 
     fn open(&mut self, from: Option<CsvPosition>, _: &mut ChunkContext<'_>) -> Result<()> {
         let mut records = self.records(from.map_or(Passes::One, |_| Passes::Several))?;
-        let text_start = records.skip_byte_order_mark().map_err(|error| error.at(&self.source))?;
+        records.skip_byte_order_mark().map_err(|error| error.at(&self.source))?;
         let schema = match &self.names {
             Some(names) => self.named_columns(names),
             None => self.header_columns(&mut records),
         };
         // If the file has changed, that is the cause of whatever is wrong with its header.
         if let Some(position) = from {
-            records.resume(position, text_start)?;
+            records.resume(position)?;
         }
-        self.opened = Some((records, Typing::new(schema?)));
+        let schema = schema?;
+        let blank_lines =
+            BlankLines::new(self.keep_blank_lines, schema.columns().len(), self.source.clone());
+        self.opened = Some(Opened { records, typing: Typing::new(schema), blank_lines });
         Ok(())
     }
 
     fn read(&mut self, _: &mut ChunkContext<'_>) -> Result<Option<Row>> {
-        let Some((records, typing)) = &mut self.opened else {
+        let Some(opened) = &mut self.opened else {
             return Err(Error::internal("a CSV reader was read before it was opened"));
         };
-        let row = records.next().and_then(|found| found.map(|r| typing.row(&r)).transpose());
-        row.map_err(|error| at_record(error, &self.source, records))
+        opened.next_row().map_err(|error| at_record(error, &self.source, &opened.records))
     }
 
     fn position(&self) -> CsvPosition {
-        self.opened.as_ref().map(|(records, _)| records.position()).unwrap_or_default()
+        self.opened.as_ref().map(|opened| opened.records.position()).unwrap_or_default()
     }
 
     fn has_effects(&self) -> bool {
@@ -185,18 +234,18 @@ impl Reader for CsvReader {
     }
 
     fn schema(&self) -> Option<Schema> {
-        self.opened.as_ref().map(|(_, typing)| typing.schema().clone())
+        self.opened.as_ref().map(|opened| opened.typing.schema().clone())
     }
 
     fn origin(&self) -> Option<Origin<'_>> {
-        let (records, typing) = self.opened.as_ref()?;
-        let raw = Some(records.raw()).filter(|raw| !raw.is_empty())?;
+        let Opened { records, typing, .. } = self.opened.as_ref()?;
+        let raw = records.raw()?;
         let origin = Origin::new(&self.source, records.record_line(), raw);
         Some(origin.sized(raw.len() + typing.row_bytes()))
     }
 
     fn progress(&self) -> Option<Progress> {
-        self.opened.as_ref()?.0.progress()
+        self.opened.as_ref()?.records.progress()
     }
 }
 

@@ -20,7 +20,7 @@ pub struct CsvPosition {
     line: u64,
 }
 
-/// A well-formed record.
+/// A well-formed record, or a blank line, which has no cells.
 pub(super) struct Record<'a> {
     pub text: &'a str,
     /// No more than the limit on columns.
@@ -30,7 +30,15 @@ pub(super) struct Record<'a> {
     pub following: &'a [u8],
 }
 
-/// A record is consumed without its line end, so that none waits for the byte behind a CR.
+impl Record<'_> {
+    /// Spaces and tabs are text only where they can be a whole row of `columns` cells.
+    pub fn is_blank(&self, columns: usize) -> bool {
+        self.cell_count != columns && self.text.bytes().all(|byte| matches!(byte, b' ' | b'\t'))
+    }
+}
+
+/// A record is consumed without its line end, so that none waits for the byte behind a CR. A blank
+/// line is consumed with the first byte of its end, so that the position moves past it.
 pub(super) struct Records {
     input: InputFile,
     splitter: Splitter,
@@ -38,16 +46,26 @@ pub(super) struct Records {
     /// The line of the next byte.
     line: u64,
     record_line: u64,
-    record_bytes: usize,
+    record_bytes: Option<usize>,
+    /// The offset behind the byte-order mark.
+    text_start: u64,
 }
 
 impl Records {
     pub fn new(input: InputFile, splitter: Splitter, max_record_bytes: usize) -> Self {
-        Self { input, splitter, max_record_bytes, line: 1, record_line: 1, record_bytes: 0 }
+        Self {
+            input,
+            splitter,
+            max_record_bytes,
+            line: 1,
+            record_line: 1,
+            record_bytes: None,
+            text_start: 0,
+        }
     }
 
-    /// Passes a UTF-8 byte-order mark, and returns the offset at which the text starts.
-    pub fn skip_byte_order_mark(&mut self) -> Result<u64> {
+    /// Passes a UTF-8 byte-order mark, and refuses UTF-16.
+    pub fn skip_byte_order_mark(&mut self) -> Result<()> {
         match self.input.peek(UTF8_MARK.len())? {
             UTF8_MARK => self.input.consume(UTF8_MARK.len()),
             [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => {
@@ -56,17 +74,19 @@ impl Records {
             }
             _ => {}
         }
-        Ok(self.input.offset())
+        if let [1..=0x7F, 0, 1..=0x7F, 0] | [0, 1..=0x7F, 0, 1..=0x7F] = self.input.peek(4)? {
+            return Err(probably_utf16());
+        }
+        self.text_start = self.input.offset();
+        Ok(())
     }
 
     /// Goes on to `position` without parsing, if all before it is unchanged.
-    pub fn resume(&mut self, position: CsvPosition, text_start: u64) -> Result<()> {
-        self.record_bytes = 0;
+    pub fn resume(&mut self, position: CsvPosition) -> Result<()> {
+        self.record_bytes = None;
         self.input.skip(position.prefix)?;
         self.line = position.line;
-        let behind_record = self.input.offset() > text_start
-            && self.input.last_consumed().is_some_and(|byte| !is_line_end(byte));
-        if behind_record && self.input.peek(1)?.iter().any(|byte| !is_line_end(*byte)) {
+        if self.is_behind_record() && self.input.peek(1)?.iter().any(|byte| !is_line_end(*byte)) {
             let message = format!("line {} has grown since it was committed", self.line);
             return Err(self.input.changed(message));
         }
@@ -75,18 +95,23 @@ impl Records {
 
     /// The next record. A `data` error leaves it behind the bad one, and any other in front of it.
     pub fn next(&mut self) -> Result<Option<Record<'_>>> {
-        self.record_bytes = 0;
-        if !self.skip_line_ends()? {
-            return Ok(None);
-        }
+        self.record_bytes = None;
+        let Some(first) = self.skip_line_end()? else { return Ok(None) };
         self.record_line = self.line;
+        if is_line_end(first) {
+            self.input.consume(1);
+            self.line += 1;
+            self.record_bytes = Some(0);
+            let following = self.input.pending();
+            return Ok(Some(Record { text: "", cells: &[], cell_count: 0, following }));
+        }
         let length = self.split()?;
         self.consume_record(length);
         self.line += self.splitter.line_breaks;
         if let Some(stray) = self.splitter.stray_text {
             return Err(self.stray_text(stray));
         }
-        let text = str::from_utf8(self.raw()).map_err(|error| {
+        let text = str::from_utf8(self.input.consumed(length)).map_err(|error| {
             let message = format!(
                 "byte {} of the record is not valid UTF-8: \
                  the file is probably in another encoding",
@@ -98,9 +123,9 @@ impl Records {
         Ok(Some(Record { text, cells, cell_count: *cell_count, following: self.input.pending() }))
     }
 
-    /// The bytes of the last record, good or bad. Empty if there is none.
-    pub fn raw(&self) -> &[u8] {
-        self.input.consumed(self.record_bytes)
+    /// The bytes of the last record, good or bad, if there is one.
+    pub fn raw(&self) -> Option<&[u8]> {
+        self.record_bytes.map(|count| self.input.consumed(count))
     }
 
     /// The line on which the last record starts.
@@ -116,18 +141,22 @@ impl Records {
         self.input.progress()
     }
 
-    /// Passes the last record's line end and any blank lines. False at the end of the file.
-    fn skip_line_ends(&mut self) -> Result<bool> {
+    fn is_behind_record(&self) -> bool {
+        self.input.offset() > self.text_start
+            && self.input.last_consumed().is_some_and(|byte| !is_line_end(byte))
+    }
+
+    /// Passes what is left of the last line's end, and returns the next line's first byte.
+    fn skip_line_end(&mut self) -> Result<Option<u8>> {
         loop {
             match self.input.pending().first().copied() {
-                Some(byte) if is_line_end(byte) => {
-                    let ends_pair = byte == b'\n' && self.input.last_consumed() == Some(b'\r');
-                    self.line += u64::from(!ends_pair);
+                Some(b'\n') if self.input.last_consumed() == Some(b'\r') => self.input.consume(1),
+                Some(byte) if is_line_end(byte) && self.is_behind_record() => {
+                    self.line += 1;
                     self.input.consume(1);
                 }
-                Some(_) => return Ok(true),
                 None if self.input.fill()? => {}
-                None => return Ok(false),
+                first => return Ok(first),
             }
         }
     }
@@ -156,7 +185,7 @@ impl Records {
 
     fn consume_record(&mut self, length: usize) {
         self.input.consume(length);
-        self.record_bytes = length;
+        self.record_bytes = Some(length);
     }
 
     /// Not a `data` error: where the next record starts is not known, so this one cannot be skipped.
@@ -193,4 +222,9 @@ impl Records {
         let hint = likely_cause::delimiter_among(&[stray.byte]);
         Error::new(class::PARSE, message).with_hint(hint.unwrap_or_else(|| DOUBLE_QUOTES.into()))
     }
+}
+
+pub(super) fn probably_utf16() -> Error {
+    Error::config("the first line holds NUL bytes: the file is probably in UTF-16")
+        .with_hint(SAVE_AS_UTF8)
 }

@@ -3,8 +3,8 @@
 use chunkwise_core::{Error, Result, Schema, Type, Value, class};
 use chunkwise_row::Row;
 
-use super::likely_cause;
 use super::records::Record;
+use super::{CTRL_Z, likely_cause};
 
 /// Room for computed columns, so that adding a few does not move the row.
 const SPARE_COLUMNS: usize = 4;
@@ -28,8 +28,16 @@ impl Typing {
         size_of::<Row>() + (self.schema.columns().len() + SPARE_COLUMNS) * size_of::<Value>()
     }
 
+    pub fn nulls(&self) -> Row {
+        Row(vec![Value::Null; self.schema.columns().len()])
+    }
+
     pub fn row(&mut self, record: &Record<'_>) -> Result<Row> {
         let columns = self.schema.columns();
+        if record.text.as_bytes() == [CTRL_Z] {
+            let message = "the line is a Ctrl-Z (0x1A), with which DOS marks a file's end";
+            return Err(Error::new(class::PARSE, message).with_hint("remove that line"));
+        }
         if record.cell_count != columns.len() {
             return Err(wrong_cell_count(record, columns.len()));
         }

@@ -6,7 +6,7 @@ use chunkwise_core::protocol::Participant;
 use chunkwise_core::{ChunkContext, Error, Result, Schema, Value, Writer};
 use chunkwise_row::Row;
 
-use super::{DEFAULT_DELIMITER, QUOTE, check_delimiter, is_line_end};
+use super::{CTRL_Z, DEFAULT_DELIMITER, QUOTE, check_delimiter, is_line_end};
 use crate::output::{Layout, OutputFile};
 
 /// Text goes to the file in pieces of about this size, so that no chunk is held twice.
@@ -21,7 +21,8 @@ const FLUSH_BYTES: usize = 256 << 10;
 ///
 /// The file has a header, even if it has no rows. Lines end in LF, and only the cells that need
 /// quotes have them. NULL is an empty cell, and empty text is `""`. So a row whose only column is
-/// NULL is a blank line, which [`CsvReader`](crate::CsvReader) passes over.
+/// NULL is a blank line, which [`CsvReader`](crate::CsvReader) reads only with
+/// [`keep_blank_lines`](crate::CsvReader::keep_blank_lines).
 ///
 /// Until its step completes, the file is called `NAME.part`. A restart goes on with the file that
 /// the step began, even if the path is now another, and is refused if the columns' names or the
@@ -69,7 +70,8 @@ impl CsvWriter {
         let start = self.text.len();
         value.write_text(&mut self.text);
         let special = |&byte: &u8| byte == self.delimiter || byte == QUOTE || is_line_end(byte);
-        if self.text.len() > start && !self.text[start..].iter().any(special) {
+        let cell = &self.text[start..];
+        if !matches!(cell, [] | [CTRL_Z]) && !cell.iter().any(special) {
             return;
         }
         let content = self.text.split_off(start);

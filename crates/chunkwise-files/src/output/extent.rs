@@ -61,7 +61,16 @@ impl Extent {
 /// The error for a part file that somebody else has changed.
 pub(super) fn damaged(message: impl Into<String>, path: &Path) -> Error {
     Error::new(class::IO, message).at(path.display()).with_hint(
-        "put the part file back as it was, or remove it and run the job as a new instance",
+        "put the part file back as it was, or move it away and start over as a new instance, \
+         with other identifying parameters",
+    )
+}
+
+/// The error for a part file that somebody else has removed.
+pub(super) fn gone(message: &str, path: &Path) -> Error {
+    Error::new(class::IO, message).at(path.display()).with_hint(
+        "restore the part file if there is a copy; without one, its committed rows are lost: \
+         start over as a new instance, with other identifying parameters",
     )
 }
 

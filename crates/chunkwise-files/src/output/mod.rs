@@ -4,9 +4,14 @@
 //! database can fence the open descriptor of an owner that is only paused. So a successor that finds
 //! the lock held copies the committed bytes to `NAME.part.EPOCH`, and once it has proved that it
 //! owns the step, renames that over `NAME.part`. The old owner then writes to a file with no name.
+//!
+//! Committed bytes are known again by their checksum. Until there are any, the mark names the file
+//! itself, which the step made and committed before it wrote a byte. A step never writes into a file
+//! that it did not make, since the checkpoint of another run may name that one.
 
 mod acquire;
 mod extent;
+mod identity;
 mod names;
 mod part;
 mod publish;
@@ -18,6 +23,7 @@ use chunkwise_core::{Error, Result, SavedState};
 use serde::{Deserialize, Serialize};
 
 use self::extent::Extent;
+use self::identity::Identity;
 use self::names::Names;
 use self::part::PartFile;
 
@@ -42,6 +48,9 @@ struct Mark {
     #[serde(flatten)]
     extent: Extent,
     layout: u32,
+    /// While `extent` is empty, the files under the part file's name that are this step's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    own: Vec<Identity>,
 }
 
 pub(crate) struct OutputFile {
@@ -98,8 +107,7 @@ impl Rewindable for OutputFile {
         if let Some(mark) = &committed {
             self.check_layout(mark, &names)?;
         }
-        let extent = committed.map(|mark| mark.extent);
-        self.part = Some(acquire::acquire(names, extent, epoch, self.overwrite)?);
+        self.part = Some(acquire::acquire(names, committed.as_ref(), epoch, self.overwrite)?);
         self.mark()
     }
 
@@ -110,7 +118,8 @@ impl Rewindable for OutputFile {
     fn mark(&mut self) -> Result<SavedState> {
         let part = self.part.as_ref().ok_or_else(not_acquired)?;
         let (path, extent) = (part.names().published.clone(), part.extent());
-        SavedState::of(&Mark { path, extent, layout: self.layout.fingerprint })
+        let own = if extent.is_empty() { part.own_files()? } else { Vec::new() };
+        SavedState::of(&Mark { path, extent, layout: self.layout.fingerprint, own })
     }
 
     fn sync(&mut self) -> Result<()> {

@@ -6,15 +6,29 @@ use std::path::PathBuf;
 
 use chunkwise_core::{Error, Result, class};
 
-use super::extent::{Extent, damaged};
-use super::names::{Names, is_name_of, length_of, remove};
+use super::acquire::in_use;
+use super::extent::{Extent, gone};
+use super::identity::Identity;
+use super::names::{Names, is_name_of, length_of, plain_file, remove};
 use crate::failure::cannot;
+
+/// How a new file is to take the place of the part file.
+pub(super) struct Replacement {
+    /// The new file's name until then.
+    pub path: PathBuf,
+    /// Kept open, and so locked if the lock was free.
+    pub original: File,
+    /// Whether an earlier owner of this step made the original.
+    pub is_own: bool,
+    /// Whether the original may be replaced even if it holds bytes.
+    pub expendable: bool,
+}
 
 pub(super) struct PartFile {
     names: Names,
     file: File,
-    /// The file's name while it is a copy that has not yet replaced a paused owner's part file.
-    copy: Option<PathBuf>,
+    /// Set while the file is a copy that has not yet replaced the part file.
+    copy: Option<Replacement>,
     /// All that was written.
     extent: Extent,
     /// Whether the file may hold bytes behind `extent`, as after a kill or a failed write.
@@ -26,7 +40,7 @@ pub(super) struct PartFile {
 }
 
 impl PartFile {
-    pub fn new(names: Names, file: File, copy: Option<PathBuf>, extent: Extent) -> Self {
+    pub fn new(names: Names, file: File, copy: Option<Replacement>, extent: Extent) -> Self {
         let (needs_rewind, failed_sync, synced_empty) = (true, None, false);
         Self { names, file, copy, extent, needs_rewind, failed_sync, synced_empty }
     }
@@ -43,6 +57,12 @@ impl PartFile {
         self.extent
     }
 
+    /// The files that a restart may find as this step's own: a kill can come before the rename.
+    pub fn own_files(&self) -> Result<Vec<Identity>> {
+        let original = self.copy.iter().filter(|copy| copy.is_own).map(|copy| &copy.original);
+        original.chain([&self.file]).map(|file| Identity::of(file, &self.names.part)).collect()
+    }
+
     pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
         self.check_usable()?;
         if let Err(error) = self.file.write_all_at(bytes, self.extent.length) {
@@ -57,7 +77,11 @@ impl PartFile {
         let path = &self.names.part;
         self.needs_rewind = true;
         if let Some(copy) = &self.copy {
-            fs::rename(copy, path).map_err(cannot("take over the part file", path))?;
+            // An empty file that was locked is a stranger's after all, if it has grown since.
+            if !copy.expendable && plain_file(path)?.is_some_and(|found| found.len() > 0) {
+                return Err(in_use(path));
+            }
+            fs::rename(&copy.path, path).map_err(cannot("take over the part file", path))?;
             self.copy = None;
             self.names.sync_folder().inspect_err(|error| self.failed_sync = Some(error.clone()))?;
         }
@@ -87,7 +111,7 @@ impl PartFile {
         self.check_usable()?;
         let path = &self.names.part;
         if !is_name_of(path, &self.file)? {
-            return Err(damaged("the part file was removed or replaced while in use", path));
+            return Err(gone("the part file was removed or replaced while in use", path));
         }
         match length_of(&self.file, path)? {
             length if length == self.extent.length => Ok(()),
@@ -108,8 +132,11 @@ impl PartFile {
 
     /// Removes a file that holds nothing which a restart needs.
     fn clean_up(&self) -> Result<()> {
-        let path = self.copy.as_ref().unwrap_or(&self.names.part);
+        let path = self.copy.as_ref().map_or(&self.names.part, |copy| &copy.path);
         let empty = !self.synced_empty && length_of(&self.file, path)? == 0;
+        if empty {
+            Identity::of(&self.file, path)?.wait_until_unique();
+        }
         if (empty || self.copy.is_some()) && is_name_of(path, &self.file)? {
             remove(path)?;
         }

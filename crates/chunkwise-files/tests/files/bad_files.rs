@@ -76,6 +76,13 @@ fn other_encodings_are_named() {
     let folder = Folder::new();
     check(folder.csv(b"\xFF\xFEa\0"), class::CONFIG, &["in.csv", "UTF-16", "as UTF-8"]);
     check(folder.csv(b"\xFE\xFF\0a"), class::CONFIG, &["in.csv", "UTF-16", "as UTF-8"]);
+    for header in ["id,name\n", "\"id\",\"name\"\n", "é,b\n", "김,b\n"] {
+        for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let content: Vec<_> = header.encode_utf16().flat_map(bytes).collect();
+            check(folder.csv(content), class::CONFIG, &["in.csv", "UTF-16", "as UTF-8"]);
+        }
+    }
+    refused(read_all(folder.csv("1\0,\x002\0").names(["a", "b"])), class::CONFIG, &["UTF-16"]);
     check(folder.csv(b"pre\xE7o\n"), class::PARSE, &["in.csv:1:", "another encoding"]);
 }
 

@@ -4,7 +4,7 @@ use chunkwise_core::{Type, class};
 use chunkwise_files::CsvReader;
 use chunkwise_row::Row;
 
-use crate::support::{Folder, Reading, piped, read_all, refused};
+use crate::support::{Folder, Reading, piped, read_all, refused, row, texts, write_all};
 
 #[test]
 fn reading_and_resuming_go_on_behind_a_bad_record() {
@@ -82,4 +82,22 @@ fn cells_past_the_column_limit_are_still_counted() {
     let folder = Folder::new();
     let read = read_all(folder.csv("a,b\n1,2,3,4\n").max_columns(2));
     refused(read, class::PARSE, &["expected 2 cells, found 4"]);
+}
+
+#[test]
+fn a_final_ctrl_z_is_named() {
+    let folder = Folder::new();
+    for content in ["a,b\r\n1,2\r\n\x1a", "a\n1\n\x1a\n"] {
+        let mut reading = Reading::start(folder.csv(content)).unwrap();
+        assert!(reading.read().unwrap().is_some());
+        refused(reading.read(), class::PARSE, &["in.csv:3:", "Ctrl-Z", "remove that line"]);
+        assert_eq!(reading.read().unwrap(), None);
+    }
+}
+
+#[test]
+fn a_ctrl_z_that_was_written_as_a_value_reads_back() {
+    let (folder, rows) = (Folder::new(), [row(&["\x1a"])]);
+    write_all(folder.out(), &texts(&["a"]), &rows).unwrap();
+    assert_eq!(read_all(CsvReader::open(folder.path("out.csv"))).unwrap(), rows);
 }

@@ -2,8 +2,10 @@
 
 mod bad_files;
 mod bad_records;
+mod blank_lines;
 mod csv_spectrum;
 mod output_file;
+mod ownership;
 mod properties;
 mod reading;
 mod restart;

@@ -5,6 +5,7 @@ use std::fs;
 use std::io::Write;
 use std::os::fd::AsRawFd;
 use std::path::PathBuf;
+use std::sync::{Mutex, Once};
 
 use chunkwise_core::protocol::{Participant, Rewindable};
 use chunkwise_core::{
@@ -13,6 +14,7 @@ use chunkwise_core::{
 use chunkwise_files::{CsvReader, CsvWriter};
 use chunkwise_row::Row;
 use tempfile::TempDir;
+use tracing::{Event, Level, Metadata, Subscriber, field, span};
 
 pub struct Folder(TempDir);
 
@@ -138,6 +140,17 @@ impl Writing {
     }
 }
 
+/// A writer that has acquired the file, and not yet proved that it owns the step.
+pub fn acquired(
+    folder: &Folder,
+    committed: Option<&SavedState>,
+    epoch: u64,
+) -> (Writing, SavedState) {
+    let mut writing = Writing::open(folder.out(), &texts(&["n"])).unwrap();
+    let mark = writing.file().acquire(committed, epoch).unwrap();
+    (writing, mark)
+}
+
 pub fn file_of(writer: &mut CsvWriter) -> &mut dyn Rewindable {
     match writer.participants().pop() {
         Some(Participant::Rewindable(file)) => file,
@@ -172,4 +185,36 @@ pub fn refused<T>(outcome: Result<T>, class: &str, phrases: &[impl AsRef<str> + 
     assert_eq!(error.class(), class, "{shown}");
     assert!(phrases.iter().all(|phrase| shown.contains(phrase.as_ref())), "{phrases:?}: {shown}");
     error
+}
+
+/// The warnings about `subject` since the first call, on any thread.
+pub fn warnings(subject: &str) -> Vec<String> {
+    static INSTALL: Once = Once::new();
+    INSTALL.call_once(|| tracing::subscriber::set_global_default(Warnings).unwrap());
+    WARNINGS.lock().unwrap().iter().filter(|text| text.contains(subject)).cloned().collect()
+}
+
+static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+struct Warnings;
+
+impl Subscriber for Warnings {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        *metadata.level() == Level::WARN
+    }
+
+    fn event(&self, event: &Event<'_>) {
+        event.record(&mut |_: &field::Field, text: &dyn Debug| {
+            WARNINGS.lock().unwrap().push(format!("{text:?}"));
+        });
+    }
+
+    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
+        span::Id::from_u64(1)
+    }
+
+    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
+    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
+    fn enter(&self, _: &span::Id) {}
+    fn exit(&self, _: &span::Id) {}
 }

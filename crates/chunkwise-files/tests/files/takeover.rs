@@ -1,17 +1,10 @@
 //! A part file whose lock is held: by a paused owner, or by a stranger.
 
-use chunkwise_core::{SavedState, class};
+use chunkwise_core::class;
 
-use crate::support::{Folder, Writing, refused, row, texts};
+use crate::support::{Folder, Writing, acquired, refused, row};
 
 const PART: &str = "out.csv.part";
-
-/// A writer that has acquired the file, and not yet proved that it owns the step.
-fn acquired(folder: &Folder, committed: Option<&SavedState>, epoch: u64) -> (Writing, SavedState) {
-    let mut writing = Writing::open(folder.out(), &texts(&["n"])).unwrap();
-    let mark = writing.file().acquire(committed, epoch).unwrap();
-    (writing, mark)
-}
 
 #[test]
 fn a_paused_owner_cannot_touch_the_output_when_it_wakes() {
