@@ -6,6 +6,8 @@
 
 mod connection;
 mod database;
+mod dropped_rows;
+mod fit;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod rejects;
@@ -14,6 +16,7 @@ mod session;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod statement;
+mod step_tables;
 mod table;
 mod tasklet;
 

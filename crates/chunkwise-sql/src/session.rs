@@ -75,7 +75,8 @@ impl SqlSession {
         )
     }
 
-    /// Runs `work` on the connection, in a transaction of its own if the step has none.
+    /// Runs `work` on the connection, in a transaction of its own if the step has none. In the
+    /// step's, it sets no savepoint: the step undoes failed work, and sets one only if it may skip.
     pub fn atomically(
         &mut self,
         work: impl FnOnce(&mut dyn Connection) -> Result<()>,
@@ -85,7 +86,11 @@ impl SqlSession {
             None => (self.connection.begin(Durability::Durable, &TransactionSettings::default()))
                 .and_then(|()| work(&mut *self.connection))
                 .and_then(|()| self.connection.commit())
-                .or_else(|error| self.connection.rollback().and(Err(error))),
+                .inspect_err(|_| {
+                    if let Err(also) = self.connection.rollback() {
+                        tracing::debug!("the rollback failed too: {also}");
+                    }
+                }),
         };
         self.placed(done)
     }
@@ -145,6 +150,17 @@ impl SqlSession {
         }
         self.existing_table()?.ok_or_else(|| Error::config("the checkpoint table has vanished"))
     }
+}
+
+/// Rows that a deferred constraint checks may be valid only together, so none is tried alone.
+fn explain_deferred(error: Error) -> Error {
+    if !error.is(class::CONSTRAINT) {
+        return error;
+    }
+    error.with_hint(
+        "a deferred constraint refuses the whole chunk: mend the record, \
+         or make the constraint immediate so that the record can be skipped",
+    )
 }
 
 fn stored(rows: Vec<Vec<Value>>) -> Result<Option<StoredCheckpoint>> {
@@ -225,7 +241,8 @@ impl Session for SqlSession {
     }
 
     fn commit(&mut self, decision: &Decision<'_>) -> Result<()> {
-        let committed = self.store(decision).and_then(|()| self.connection.commit());
+        let committed =
+            self.store(decision).and_then(|()| self.connection.commit().map_err(explain_deferred));
         self.savepoints.take_if(|_| committed.is_ok());
         self.placed(committed)
     }

@@ -8,6 +8,7 @@ use chunkwise_row::Row;
 
 use crate::connection::{Connection, Loader, quoted};
 use crate::session::SqlSession;
+use crate::step_tables::StepTables;
 use crate::{Database, Dialect};
 
 /// Inserts rows into a table, matching columns by name. See [`Database::table`].
@@ -29,8 +30,15 @@ impl TableWriter {
         Self { create, ..self }
     }
 
-    fn plan(&self, connection: &mut dyn Connection, schema: &Schema) -> Result<Box<dyn Loader>> {
+    /// The loader, and the table's name as the database spells it.
+    fn plan(
+        &self,
+        connection: &mut dyn Connection,
+        schema: &Schema,
+        begun: &StepTables,
+    ) -> Result<(Box<dyn Loader>, String)> {
         let table = TableName::parse(&self.table)?;
+        begun.require_known(table.locate(connection)?.as_deref())?;
         let mut loader = connection.loader(&table, schema)?;
         if loader.is_none() && self.create {
             let dialect = connection.dialect();
@@ -41,7 +49,7 @@ impl TableWriter {
             connection.execute(&format!("CREATE TABLE {} ({columns})", table.quoted()), &[])?;
             loader = connection.loader(&table, schema)?;
         }
-        loader.ok_or_else(|| {
+        loader.zip(table.locate(connection)?).ok_or_else(|| {
             Error::config("there is no such table").with_hint("create it, or set `create = true`")
         })
     }
@@ -55,10 +63,12 @@ impl Writer<Row> for TableWriter {
     fn open(&mut self, schema: Option<&Schema>, cx: &mut ChunkContext<'_>) -> Result<()> {
         let schema =
             schema.ok_or_else(|| Error::config("the rows for a table must name their columns"))?;
+        let begun = StepTables::load(cx)?;
         let connection = &mut *SqlSession::of(cx, &self.database)?.connection;
-        let loader = self.plan(connection, schema).map_err(|e| self.about(e).at(&self.database))?;
+        let planned = self.plan(connection, schema, &begun);
+        let (loader, name) = planned.map_err(|error| self.about(error).at(&self.database))?;
         self.loader = Some(loader.into());
-        Ok(())
+        begun.note_opened(name, cx)
     }
 
     fn write(&mut self, rows: &[Row], cx: &mut ChunkContext<'_>) -> Result<()> {
@@ -67,13 +77,20 @@ impl Writer<Row> for TableWriter {
         if rows.is_empty() {
             return Ok(());
         }
-        let connection = &mut *SqlSession::of(cx, &self.database)?.connection;
-        loader.insert(connection, rows).map_err(|error| self.about(error))
+        SqlSession::of(cx, &self.database)?
+            .atomically(|connection| loader.insert(connection, rows))
+            .map_err(|error| self.about(error))?;
+        StepTables::load(cx)?.note_rows(cx)
     }
 
     fn decider(&self) -> Option<Arc<dyn Decider>> {
         Some(Arc::new(self.database.clone()))
     }
+}
+
+pub(crate) fn temporary() -> Error {
+    Error::config("a temporary table ends with its connection, and the checkpoint does not")
+        .with_hint("write a table in another schema")
 }
 
 fn column_type(ty: Type, dialect: Dialect) -> &'static str {
@@ -112,7 +129,18 @@ impl TableName {
         Ok(Self(parts))
     }
 
-    #[cfg(feature = "sqlite")]
+    /// The name that the database has for this table, if there is one.
+    pub fn locate(&self, connection: &mut dyn Connection) -> Result<Option<String>> {
+        match connection.dialect() {
+            Dialect::Sqlite => connection.locate(self.0.last().map_or("", String::as_str)),
+            // As written, or else as SQL folds it.
+            Dialect::Postgres => match connection.locate(&self.quoted())? {
+                None => connection.locate(&self.quoted().to_ascii_lowercase()),
+                found => Ok(found),
+            },
+        }
+    }
+
     pub fn parts(&self) -> &[String] {
         &self.0
     }

@@ -7,47 +7,25 @@ use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 
+use super::column::{Column, Kind, real};
+use crate::fit;
+
 const EPOCH: Date = Date::constant(2000, 1, 1);
 
+#[derive(Clone, Copy)]
 pub(super) enum Format {
     Text,
-    /// Each column's name and form.
-    Binary(Vec<(String, Form)>),
-}
-
-/// How a column takes its values in binary.
-#[derive(Clone, Copy)]
-pub(super) enum Form {
-    /// In this many bytes.
-    Integer(usize),
-    Numeric,
-    /// The value's type is the column's.
-    Own(Type),
-}
-
-impl Form {
-    /// The form for values of `ty`, where the server would make the same of their text.
-    pub fn of(ty: Type, column_type: &str) -> Option<Self> {
-        Some(match (ty, column_type) {
-            (Type::Integer, "smallint") => Self::Integer(2),
-            (Type::Integer, "integer") => Self::Integer(4),
-            (Type::Integer, "bigint") => Self::Integer(8),
-            (Type::Integer | Type::Decimal, "numeric") => Self::Numeric,
-            (Type::Text, "text" | "character varying" | "character")
-            | (Type::Float, "double precision")
-            | (Type::Boolean, "boolean")
-            | (Type::Date, "date")
-            | (Type::Time, "time without time zone")
-            | (Type::Timestamp, "timestamp without time zone")
-            | (Type::Timestamptz, "timestamp with time zone")
-            | (Type::Bytes, "bytea")
-            | (Type::Json, "json") => Self::Own(ty),
-            _ => return None,
-        })
-    }
+    Binary,
 }
 
 impl Format {
+    /// Binary, if we know the binary form of every column.
+    pub fn of(columns: &[Column]) -> Self {
+        let needs_text =
+            |column: &Column| matches!(column.kind, Kind::Short(_) | Kind::Timetz | Kind::Unknown);
+        if columns.iter().any(needs_text) { Self::Text } else { Self::Binary }
+    }
+
     pub fn name(&self) -> &'static str {
         if let Self::Text = self { "text" } else { "binary" }
     }
@@ -56,27 +34,26 @@ impl Format {
     pub fn frame(&self) -> (&'static [u8], &'static [u8]) {
         match self {
             Self::Text => (b"", b""),
-            Self::Binary(_) => (b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0", b"\xff\xff"),
+            Self::Binary => (b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0", b"\xff\xff"),
         }
     }
 
-    pub fn encode(&self, Row(values): &Row, out: &mut Vec<u8>) -> Result<()> {
-        let Self::Binary(columns) = self else {
-            text_row(values, out);
-            return Ok(());
-        };
+    pub fn encode(&self, columns: &[Column], Row(values): &Row, out: &mut Vec<u8>) -> Result<()> {
         if values.len() != columns.len() {
             return Err(Error::internal(
                 "a row does not have the columns that the writer was told",
             ));
         }
+        if let Self::Text = self {
+            return text_row(columns, values, out);
+        }
         out.extend_from_slice(&(values.len() as u16).to_be_bytes());
-        for (value, (name, form)) in values.iter().zip(columns) {
+        for (value, column) in values.iter().zip(columns) {
             // A length of -1 is NULL.
             out.extend_from_slice(&[0xff; 4]);
             if !value.is_null() {
                 let start = out.len();
-                binary(value, *form, out).map_err(|e| e.about(format_args!("column {name}")))?;
+                binary(&*column.fit(value)?, column.kind, out).map_err(|e| column.about(e))?;
                 let length = i32::try_from(out.len() - start).unwrap_or(i32::MAX);
                 out[start - 4..start].copy_from_slice(&length.to_be_bytes());
             }
@@ -85,36 +62,41 @@ impl Format {
     }
 }
 
-fn binary(value: &Value, form: Form, out: &mut Vec<u8>) -> Result<()> {
+fn binary(value: &Value, kind: Kind, out: &mut Vec<u8>) -> Result<()> {
     let micros = |duration: SignedDuration| (duration.as_micros() as i64).to_be_bytes();
     let since_epoch = |moment: DateTime| micros(moment.duration_since(EPOCH.into()));
-    match (form, value) {
-        (Form::Integer(width), Value::Integer(number)) => {
+    match (kind, value) {
+        (Kind::Integer(width), Value::Integer(number)) => {
             let spare = 64 - 8 * width;
             if (number << spare) >> spare != *number {
                 return Err(Error::conversion(format!(
-                    "{number} is out of range for {width} bytes"
+                    "\"{number}\" is out of range for {width} bytes"
                 )));
             }
             out.extend_from_slice(&number.to_be_bytes()[8 - width..]);
         }
-        (Form::Numeric, Value::Integer(number)) => numeric(&Decimal::from(*number), out),
-        (Form::Numeric, Value::Decimal(number)) => numeric(number, out),
-        (Form::Own(Type::Text), Value::Text(text)) => out.extend_from_slice(text.as_bytes()),
-        (Form::Own(Type::Json), Value::Json(text)) => out.extend_from_slice(text.as_bytes()),
-        (Form::Own(Type::Bytes), Value::Bytes(bytes)) => out.extend_from_slice(bytes),
-        (Form::Own(Type::Float), Value::Float(number)) => out.extend(number.to_be_bytes()),
-        (Form::Own(Type::Boolean), Value::Boolean(truth)) => out.push(u8::from(*truth)),
-        (Form::Own(Type::Date), Value::Date(date)) => {
+        (Kind::Numeric, Value::Integer(number)) => numeric(&Decimal::from(*number), out),
+        (Kind::Numeric, Value::Decimal(number)) => numeric(number, out),
+        (Kind::Own(Type::Text), Value::Text(text)) => out.extend_from_slice(text.as_bytes()),
+        (Kind::Own(Type::Json), Value::Json(text)) => out.extend_from_slice(text.as_bytes()),
+        (Kind::Own(Type::Bytes), Value::Bytes(bytes)) => out.extend_from_slice(bytes),
+        (Kind::Own(Type::Float), Value::Float(number)) => out.extend(number.to_be_bytes()),
+        (Kind::Own(Type::Boolean), Value::Boolean(truth)) => out.push(u8::from(*truth)),
+        (Kind::Own(Type::Date), Value::Date(date)) => {
             out.extend(((date.duration_since(EPOCH).as_hours() / 24) as i32).to_be_bytes());
         }
-        (Form::Own(Type::Time), Value::Time(time)) => {
+        (Kind::Own(Type::Time), Value::Time(time)) => {
             out.extend(micros(time.duration_since(Time::MIN)))
         }
-        (Form::Own(Type::Timestamp), Value::Timestamp(moment)) => out.extend(since_epoch(*moment)),
-        (Form::Own(Type::Timestamptz), Value::Timestamptz(instant)) => {
+        (Kind::Own(Type::Timestamp), Value::Timestamp(moment)) => out.extend(since_epoch(*moment)),
+        (Kind::Own(Type::Timestamptz), Value::Timestamptz(instant)) => {
             out.extend(since_epoch(Offset::UTC.to_datetime(*instant)));
         }
+        (Kind::Own(Type::Timestamptz), Value::Text(late)) => {
+            let moment = Value::parse(late.trim_end_matches(fit::UTC), Type::Timestamp)?;
+            out.extend(since_epoch(moment.get()?));
+        }
+        (Kind::Real, Value::Float(number)) => out.extend(real(*number).to_be_bytes()),
         _ => {
             return Err(Error::internal("a value does not have the type that the writer was told"));
         }
@@ -150,12 +132,13 @@ fn numeric(number: &Decimal, out: &mut Vec<u8>) {
     write(text.starts_with('-'), &groups.collect::<Vec<_>>());
 }
 
-fn text_row(values: &[Value], out: &mut Vec<u8>) {
-    for (index, value) in values.iter().enumerate() {
+fn text_row(columns: &[Column], values: &[Value], out: &mut Vec<u8>) -> Result<()> {
+    for (index, (value, column)) in values.iter().zip(columns).enumerate() {
         if index > 0 {
             out.push(b'\t');
         }
-        match value {
+        let value = column.fit(value)?;
+        match &*value {
             Value::Null => out.extend_from_slice(b"\\N"),
             Value::Text(text) => escape(text.as_bytes(), out),
             Value::Json(text) => escape(text.as_bytes(), out),
@@ -167,6 +150,7 @@ fn text_row(values: &[Value], out: &mut Vec<u8>) {
         }
     }
     out.push(b'\n');
+    Ok(())
 }
 
 fn escape(mut text: &[u8], out: &mut Vec<u8>) {

@@ -1,16 +1,19 @@
 //! COPY, or pipelined INSERTs for the tables on which COPY would not do what INSERT does.
 
 use bytes::Bytes;
-use chunkwise_core::{Error, Result, Schema, Type};
+use chunkwise_core::{Error, Result, Schema};
 use chunkwise_row::Row;
 use futures_util::SinkExt;
 use futures_util::future::join_all;
 
+use super::column::{Column, NAME_BYTES};
 use super::connection::PgConnection;
-use super::copy::{Form, Format};
+use super::copy::Format;
+use super::durability::require_durable;
 use super::errors::classify;
 use super::values::Sent;
 use crate::connection::{Connection, Fields, Loader, native, quoted};
+use crate::dropped_rows::DroppedRows;
 use crate::table::{TableName, match_columns};
 
 /// The server starts on one piece of a COPY while the next is encoded.
@@ -18,75 +21,56 @@ const PIECE: usize = 32 << 10;
 const INSERTS_IN_FLIGHT: usize = 500;
 
 /// COPY ignores rules, and refuses views and row-level security.
-const COPY_DIFFERS: &str = "SELECT relhasrules OR relkind = 'v' OR row_security_active(oid)
+const TRAITS: &str = "SELECT relkind = 'v', relhasrules OR row_security_active(oid)
     FROM pg_class WHERE oid = to_regclass(?)";
-/// COPY also accepts a value for a column that is GENERATED ALWAYS.
-const COLUMNS: &str = "SELECT attname, attidentity = 'a' OR attgenerated <> '',
-        coalesce(nullif(typbasetype, 0), atttypid)::regtype::text
-    FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
-    WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped ORDER BY attnum";
-
-struct Target {
-    name: String,
-    is_generated: bool,
-    ty: String,
-}
 
 pub(super) fn plan(
     connection: &mut PgConnection,
     table: &TableName,
     schema: &Schema,
 ) -> Result<Option<Box<dyn Loader>>> {
-    // As written, or else as SQL folds it.
-    let name = match connection.locate(&table.quoted())? {
-        None => connection.locate(&table.quoted().to_ascii_lowercase())?,
-        found => found,
-    };
-    let Some(name) = name else { return Ok(None) };
-    let rows = connection.query(COLUMNS, &[name.as_str().into()])?.into_iter().map(Fields::of);
-    let targets = rows.map(|mut row| {
-        Ok(Target { name: row.take()?, is_generated: row.take()?, ty: row.take()? })
-    });
-    let targets = targets.collect::<Result<Vec<_>>>()?;
-    let targets = match_columns(schema, &targets, |target| &target.name)?;
-    schema
-        .columns()
-        .iter()
-        .zip(&targets)
-        .try_for_each(|(column, target)| refuse_loss(column.ty, target))?;
+    let column_names = schema.columns().iter().map(|column| column.name.as_str());
+    table.parts().iter().map(String::as_str).chain(column_names).try_for_each(check_length)?;
+    let Some(name) = table.locate(connection)? else { return Ok(None) };
+    require_durable(connection, &name)?;
+    let columns = Column::all_of(connection, &name)?;
+    let columns = match_columns(schema, &columns, |column| &column.name)?.into_iter();
+    let columns: Vec<_> =
+        columns.zip(schema.columns()).map(|(column, source)| column.taking(source.ty)).collect();
 
-    let names = targets.iter().map(|target| quoted(&target.name)).collect::<Vec<_>>().join(", ");
-    let differs = connection.query(COPY_DIFFERS, &[name.as_str().into()])? == [[true.into()]];
-    if differs || targets.iter().any(|target| target.is_generated) {
-        let marks = (1..=targets.len()).map(|n| format!("${n}")).collect::<Vec<_>>().join(", ");
-        return Ok(Some(Box::new(Inserts(format!(
-            "INSERT INTO {name} ({names}) VALUES ({marks})"
-        )))));
+    let traits = connection.query(TRAITS, &[name.as_str().into()])?.pop();
+    let mut traits = Fields::of(traits.unwrap_or_default());
+    let (is_view, has_rules_or_policies): (bool, bool) = (traits.take()?, traits.take()?);
+    let dropped = DroppedRows::of(name.clone(), is_view);
+    let names = columns.iter().map(|column| quoted(&column.name)).collect::<Vec<_>>().join(", ");
+    // COPY also accepts a value for a column that is GENERATED ALWAYS.
+    if is_view || has_rules_or_policies || columns.iter().any(|column| column.is_generated) {
+        let marks = (1..=columns.len()).map(|n| format!("${n}")).collect::<Vec<_>>().join(", ");
+        let sql = format!("INSERT INTO {name} ({names}) VALUES ({marks})");
+        return Ok(Some(Box::new(Inserts { sql, columns, dropped })));
     }
-    let forms = (schema.columns().iter().zip(&targets))
-        .map(|(column, target)| Some((target.name.clone(), Form::of(column.ty, &target.ty)?)));
-    let format = forms.collect::<Option<_>>().map_or(Format::Text, Format::Binary);
+    let format = Format::of(&columns);
     let sql = format!("COPY {name} ({names}) FROM STDIN (FORMAT {})", format.name());
-    Ok(Some(Box::new(Copy { sql, format })))
+    Ok(Some(Box::new(Copy { sql, format, columns, dropped })))
 }
 
-/// The server reads these without a word, and drops the part that the column has no room for.
-fn refuse_loss(ty: Type, target: &Target) -> Result<()> {
-    match (ty, target.ty.as_str()) {
-        (Type::Timestamp | Type::Timestamptz, "date" | "time without time zone") => {
-            Err(Error::config(format!(
-                "column {} is a {}, and would drop part of a {ty}",
-                target.name, target.ty
-            ))
-            .with_hint("cast it with `set`, if that is meant"))
-        }
-        _ => Ok(()),
+/// Cut short, a name could be that of another table or column.
+fn check_length(name: &str) -> Result<()> {
+    if name.len() <= NAME_BYTES {
+        return Ok(());
     }
+    Err(Error::config(format!(
+        "the name \"{name}\" has {} bytes, and PostgreSQL's limit is {NAME_BYTES}",
+        name.len()
+    ))
+    .with_hint("choose a shorter name; `rename` gives a column one"))
 }
 
 struct Copy {
     sql: String,
     format: Format,
+    columns: Vec<Column>,
+    dropped: DroppedRows,
 }
 
 impl Loader for Copy {
@@ -101,7 +85,8 @@ impl Loader for Copy {
             let (head, tail) = self.format.frame();
             let mut piece = head.to_vec();
             for (index, row) in rows.iter().enumerate() {
-                self.format.encode(row, &mut piece).map_err(|error| error.for_item(index))?;
+                let encoded = self.format.encode(&self.columns, row, &mut piece);
+                encoded.map_err(|error| error.for_item(index))?;
                 if piece.len() >= PIECE {
                     let full = std::mem::replace(&mut piece, Vec::with_capacity(PIECE + PIECE / 8));
                     sink.send(full.into()).await.map_err(classify)?;
@@ -109,33 +94,44 @@ impl Loader for Copy {
             }
             piece.extend_from_slice(tail);
             sink.feed(piece.into()).await.map_err(classify)?;
-            sink.finish().await.map(drop).map_err(classify)
+            self.dropped.compare(rows.len(), sink.finish().await.map_err(classify)?);
+            Ok(())
         })
     }
 }
 
-struct Inserts(String);
+struct Inserts {
+    sql: String,
+    columns: Vec<Column>,
+    dropped: DroppedRows,
+}
 
 impl Loader for Inserts {
     fn insert(&self, connection: &mut dyn Connection, rows: &[Row]) -> Result<()> {
         let connection = native::<PgConnection>(connection)?;
-        let statement = connection.prepared(&self.0)?;
+        let statement = connection.prepared(&self.sql)?;
         let client = connection.client();
-        connection.run(async {
-            for (batch, rows) in rows.chunks(INSERTS_IN_FLIGHT).enumerate() {
-                let mut sent = Vec::new();
-                for Row(values) in rows {
-                    sent.push(
-                        client.execute_raw(&statement, values.iter().map(Sent).collect::<Vec<_>>()),
-                    );
-                }
-                for (index, outcome) in join_all(sent).await.into_iter().enumerate() {
-                    outcome.map_err(|error| {
-                        classify(error).for_item(batch * INSERTS_IN_FLIGHT + index)
-                    })?;
-                }
+        let insert = async |Row(values): &Row| {
+            if values.len() != self.columns.len() {
+                return Err(Error::internal(
+                    "a row does not have the columns that the writer was told",
+                ));
             }
-            Ok(())
-        })
+            let values = values.iter().zip(&self.columns).map(|(value, column)| column.fit(value));
+            let values = values.collect::<Result<Vec<_>>>()?;
+            let sent: Vec<_> = values.iter().map(|value| Sent(value)).collect();
+            client.execute_raw(&statement, sent).await.map_err(classify)
+        };
+        let mut stored = 0;
+        for (batch, rows) in rows.chunks(INSERTS_IN_FLIGHT).enumerate() {
+            let sent = join_all(rows.iter().map(&insert).collect::<Vec<_>>());
+            for (index, count) in connection.run(async { Ok(sent.await) })?.into_iter().enumerate()
+            {
+                stored +=
+                    count.map_err(|error| error.for_item(batch * INSERTS_IN_FLIGHT + index))?;
+            }
+        }
+        self.dropped.compare(rows.len(), stored);
+        Ok(())
     }
 }

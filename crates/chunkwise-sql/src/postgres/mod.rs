@@ -1,7 +1,9 @@
 //! PostgreSQL, through an async driver on a runtime that no caller sees.
 
+mod column;
 mod connection;
 mod copy;
+mod durability;
 mod errors;
 mod lease;
 mod loader;

@@ -8,8 +8,10 @@ use chunkwise_row::Row;
 
 use super::connection::{SqliteConnection, stored};
 use super::errors::classify;
-use crate::connection::{Connection, Fields, Loader, native, quoted};
-use crate::table::{TableName, match_columns};
+use crate::connection::{Connection, Fields, Loader, native, quoted, single};
+use crate::dropped_rows::DroppedRows;
+use crate::fit;
+use crate::table::{TableName, match_columns, temporary};
 
 /// How many decimal digits always come back from a float.
 const FLOAT_DIGITS: usize = 15;
@@ -17,6 +19,7 @@ const FLOAT_DIGITS: usize = 15;
 pub(super) struct Inserts {
     sql: String,
     columns: Vec<Target>,
+    dropped: DroppedRows,
 }
 
 #[derive(Clone)]
@@ -49,6 +52,9 @@ impl Inserts {
         schema: &Schema,
     ) -> Result<Option<Self>> {
         let (name, database) = (table.parts().iter().nth_back(0), table.parts().iter().nth_back(1));
+        if database.is_some_and(|database| database.eq_ignore_ascii_case("temp")) {
+            return Err(temporary());
+        }
         let values = [name.cloned().into(), database.map_or("main", String::as_str).into()];
         let rows =
             connection.query("SELECT name, type, pk > 0 FROM pragma_table_info(?, ?)", &values)?;
@@ -68,9 +74,12 @@ impl Inserts {
         let names =
             columns.iter().map(|column| quoted(&column.name)).collect::<Vec<_>>().join(", ");
         let marks = vec!["?"; columns.len()].join(", ");
+        let is_view = "SELECT type = 'view' FROM pragma_table_list(?)";
+        let is_view = single(connection.query(is_view, &values[..1])?)? == Some(true);
         Ok(Some(Self {
             sql: format!("INSERT INTO {} ({names}) VALUES ({marks})", table.quoted()),
             columns,
+            dropped: DroppedRows::of(table.parts().join("."), is_view),
         }))
     }
 }
@@ -91,11 +100,14 @@ impl Loader for Inserts {
                 let value = stored(&value, &mut scratch).map_err(about)?;
                 statement.raw_bind_parameter(index + 1, value).map_err(classify)?;
             }
-            statement.raw_execute().map(drop).map_err(classify)
+            statement.raw_execute().map_err(classify)
         };
-        rows.iter()
-            .enumerate()
-            .try_for_each(|(index, row)| insert(row).map_err(|e| e.for_item(index)))
+        let mut count = 0;
+        for (index, row) in rows.iter().enumerate() {
+            count += insert(row).map_err(|error| error.for_item(index))? as u64;
+        }
+        self.dropped.compare(rows.len(), count);
+        Ok(())
     }
 }
 
@@ -116,9 +128,15 @@ impl Holds {
             _ if has(&["NUM", "DEC"]) => {
                 Self::Decimal { precision: first, scale: second.unwrap_or(0) as i16 }
             }
-            "BOOL" | "BOOLEAN" => Self::Only(Type::Boolean),
-            "DATE" => Self::Only(Type::Date),
-            _ => Self::Guess,
+            _ => match declared.split(['(', ' ']).next().unwrap_or_default() {
+                "BOOL" | "BOOLEAN" => Self::Only(Type::Boolean),
+                "DATE" => Self::Only(Type::Date),
+                "TIME" if !has(&["WITH TIME ZONE"]) => Self::Only(Type::Time),
+                "TIMESTAMPTZ" => Self::Only(Type::Timestamptz),
+                "TIMESTAMP" if has(&["WITH TIME ZONE"]) => Self::Only(Type::Timestamptz),
+                "TIMESTAMP" | "DATETIME" => Self::Only(Type::Timestamp),
+                _ => Self::Guess,
+            },
         }
     }
 }
@@ -139,10 +157,7 @@ impl Target {
             ) => {
                 return Ok(Cow::Borrowed(value));
             }
-            (Holds::Only(Type::Float), Value::Decimal(number)) => {
-                within_float(number)?.convert(Type::Float)?
-            }
-            (Holds::Only(ty), _) => value.convert(ty)?,
+            (Holds::Only(ty), _) => fit::exactly(value, ty)?,
             (Holds::Text { length }, _) => {
                 let text = value.to_string();
                 match length.filter(|length| text.chars().count() > *length) {
@@ -157,12 +172,12 @@ impl Target {
             (Holds::Decimal { precision, scale }, _) => {
                 fit_decimal(&value.get()?, precision, scale)?
             }
-            (Holds::Guess, Value::Decimal(number)) => within_float(number)?,
+            (Holds::Guess, Value::Decimal(number)) => as_number(number)?,
             (Holds::Guess, Value::Text(text)) if is_changed_as_number(text) => {
-                return Err(Error::conversion(format!(
-                    "SQLite would store \"{text}\" as a number"
-                ))
-                .with_hint("declare the column as TEXT"));
+                return Err(stored_as_number(text));
+            }
+            (Holds::Guess, Value::Json(text)) if is_changed_as_number(text) => {
+                return Err(stored_as_number(text));
             }
             (Holds::Guess, _) => return Ok(Cow::Borrowed(value)),
         };
@@ -171,23 +186,27 @@ impl Target {
 }
 
 fn fit_decimal(number: &Decimal, precision: Option<usize>, scale: i16) -> Result<Value> {
-    let Some(precision) = precision else { return within_float(number) };
+    let Some(precision) = precision else { return as_number(number) };
     let rounded = number.round(scale)?;
     if significant(&rounded).len() > precision {
-        return Err(Error::conversion(format!("{number} has more than its {precision} digits")));
+        return Err(Error::conversion(format!(
+            "\"{number}\" has more than its {precision} digits"
+        )));
     }
-    within_float(&rounded)
+    as_number(&rounded)
 }
 
-fn within_float(number: &Decimal) -> Result<Value> {
-    let is_integer =
-        number.scale() == 0 && number.units().is_some_and(|units| units.unsigned_abs() < 1 << 53);
-    let number_as_value = Value::Decimal(number.clone());
-    if is_integer || significant(number).trim_end_matches('0').len() <= FLOAT_DIGITS {
-        // It also has to lie within a float's range.
-        return number_as_value.convert(Type::Float).map(|_| number_as_value);
+/// A numeric column holds a whole number of 64 bits as it is, and any other as a float.
+fn as_number(number: &Decimal) -> Result<Value> {
+    let whole = number.trunc(0)?;
+    if let Some(units) = whole.units().filter(|_| whole == *number) {
+        return Ok(units.into());
     }
-    Err(Error::conversion(format!("SQLite would store {number} as a float, and lose digits"))
+    if significant(number).trim_end_matches('0').len() <= FLOAT_DIGITS {
+        // It also has to lie within a float's range.
+        return fit::exactly(&number.clone().into(), Type::Float);
+    }
+    Err(Error::conversion(format!("SQLite would store \"{number}\" as a float, and lose digits"))
         .with_hint("declare the column as TEXT"))
 }
 
@@ -201,6 +220,12 @@ fn significant(number: &Decimal) -> String {
 }
 
 fn is_changed_as_number(text: &str) -> bool {
-    text.trim().parse::<Decimal>().is_ok()
+    text.trim().parse::<f64>().is_ok()
+        && text.contains(|c: char| c.is_ascii_digit())
         && !text.parse::<i64>().is_ok_and(|n| n.to_string() == text)
+}
+
+fn stored_as_number(text: &str) -> Error {
+    Error::conversion(format!("SQLite would store \"{text}\" as a number"))
+        .with_hint("declare the column as TEXT")
 }

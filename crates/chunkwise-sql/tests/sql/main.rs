@@ -3,6 +3,8 @@
 
 mod connections;
 mod repository;
+mod skips;
 mod statements;
 mod support;
 mod tables;
+mod transactions;

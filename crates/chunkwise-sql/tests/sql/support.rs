@@ -1,13 +1,19 @@
+use std::fmt::Debug;
+use std::sync::{Arc, Mutex, Once};
+
 use chunkwise_core::protocol::Decider;
 use chunkwise_core::repository::MemoryRepository;
 use chunkwise_core::{
-    ChunkContext, Column, Error, Job, JobParameters, Launcher, Reader, Result, Schema, Step, Type,
-    Value,
+    ChunkContext, Column, Error, Job, JobParameters, Launcher, Origin, Reader, Result, Schema,
+    Step, Type, Value, Writer,
 };
 use chunkwise_row::Row;
 use chunkwise_sql::{Database, TableWriter};
 use tempfile::TempDir;
 use test_servers::Postgres;
+use tracing::{Event, Level, Metadata, Subscriber, field, span};
+
+pub const ID: &[(&str, Type)] = &[("id", Type::Integer)];
 
 /// An empty database.
 pub struct Scratch {
@@ -34,6 +40,14 @@ impl Scratch {
         [Self::sqlite(), Self::postgres()]
     }
 
+    /// Runs each of `statements`.
+    pub fn prepare(&self, statements: &[&str]) {
+        let mut session = self.database.connect().unwrap();
+        for sql in statements {
+            session.execute(sql, &[]).unwrap();
+        }
+    }
+
     /// The rows of `sql`, with `|` between values.
     pub fn sql(&self, sql: &str) -> Vec<String> {
         let rows = self.database.connect().unwrap().query(sql, &[]).unwrap();
@@ -54,6 +68,16 @@ pub fn run(step: Step, parameters: JobParameters) -> Result<(), Error> {
 
 /// Writes `rows`, given as text with `NULL` for NULL, in one chunk.
 pub fn load(writer: TableWriter, columns: &[(&str, Type)], rows: &[&[&str]]) -> Result<(), Error> {
+    run(loading(writer, 10_000, columns, rows)?, JobParameters::new())
+}
+
+/// A step that writes `rows`, in chunks of `size`. Each row counts as one line of the input.
+pub fn loading(
+    writer: impl Writer<Row> + Clone,
+    size: usize,
+    columns: &[(&str, Type)],
+    rows: &[&[&str]],
+) -> Result<Step> {
     let schema = Schema::new(columns.iter().map(|(name, ty)| Column::new(*name, *ty)))?;
     let value = |(text, (_, ty)): (&&str, &(&str, Type))| match *text {
         "NULL" => Value::Null,
@@ -61,14 +85,17 @@ pub fn load(writer: TableWriter, columns: &[(&str, Type)], rows: &[&[&str]]) -> 
     };
     let rows: Vec<Row> =
         rows.iter().map(|row| row.iter().zip(columns).map(value).collect()).collect();
-    let reader = move |_: &_| Ok(Rows { schema: schema.clone(), rows: rows.clone(), next: 0 });
-    run(Step::chunk("load", 10_000).reader(reader).writer(writer), JobParameters::new())
+    let reader = move |_: &_| {
+        Ok(Rows { schema: schema.clone(), rows: rows.clone(), next: 0, source: "rows".into() })
+    };
+    Ok(Step::chunk("load", size).reader(reader).writer(writer))
 }
 
 struct Rows {
     schema: Schema,
     rows: Vec<Row>,
     next: usize,
+    source: Arc<str>,
 }
 
 impl Reader for Rows {
@@ -88,7 +115,43 @@ impl Reader for Rows {
         self.next
     }
 
+    fn origin(&self) -> Option<Origin<'_>> {
+        Some(Origin::new(&self.source, self.next as u64, b"raw\0\xff"))
+    }
+
     fn schema(&self) -> Option<Schema> {
         Some(self.schema.clone())
     }
+}
+
+/// The warnings about `subject` since the first call, on any thread.
+pub fn warnings(subject: &str) -> Vec<String> {
+    static INSTALL: Once = Once::new();
+    INSTALL.call_once(|| tracing::subscriber::set_global_default(Warnings).unwrap());
+    WARNINGS.lock().unwrap().iter().filter(|text| text.contains(subject)).cloned().collect()
+}
+
+static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+struct Warnings;
+
+impl Subscriber for Warnings {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        *metadata.level() == Level::WARN
+    }
+
+    fn event(&self, event: &Event<'_>) {
+        event.record(&mut |_: &field::Field, text: &dyn Debug| {
+            WARNINGS.lock().unwrap().push(format!("{text:?}"));
+        });
+    }
+
+    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
+        span::Id::from_u64(1)
+    }
+
+    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
+    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
+    fn enter(&self, _: &span::Id) {}
+    fn exit(&self, _: &span::Id) {}
 }

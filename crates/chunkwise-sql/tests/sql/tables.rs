@@ -1,10 +1,12 @@
-use chunkwise_core::{Type, class};
-use chunkwise_sql::Dialect;
+use chunkwise_core::repository::MemoryRepository;
+use chunkwise_core::{
+    ChunkContext, Job, JobParameters, Launcher, Result, Schema, Type, Writer, class,
+};
+use chunkwise_row::Row;
+use chunkwise_sql::{Dialect, TableWriter};
 use test_servers::Postgres;
 
-use crate::support::{Scratch, load};
-
-const ID: &[(&str, Type)] = &[("id", Type::Integer)];
+use crate::support::{ID, Scratch, load, loading, run, warnings};
 
 #[test]
 fn every_type_arrives_exactly_in_a_created_table() {
@@ -63,18 +65,6 @@ fn a_refused_row_is_classified_and_named_on_every_database() {
         }
         load(scratch.database.table("T"), &columns, &[&["1", "a", "1.005", "07"]]).unwrap();
         assert_eq!(scratch.sql("SELECT amount, n FROM t"), ["1.01|7"]);
-    }
-}
-
-#[test]
-fn a_violation_at_commit_is_a_failure() {
-    for scratch in Scratch::both() {
-        scratch.sql("CREATE TABLE parent (id integer PRIMARY KEY)");
-        scratch
-            .sql("CREATE TABLE child (id integer REFERENCES parent DEFERRABLE INITIALLY DEFERRED)");
-        let error = load(scratch.database.table("child"), ID, &[&["1"]]).unwrap_err();
-        assert_eq!(error.class(), class::FOREIGN_KEY, "{error}");
-        assert_eq!(scratch.sql("SELECT count(*) FROM child"), ["0"]);
     }
 }
 
@@ -158,18 +148,278 @@ fn binary_copy_gives_what_the_server_makes_of_the_text() {
     let scratch = Scratch::postgres();
     let typed =
         [("a", Type::Decimal), ("b", Type::Integer), ("c", Type::Date), ("d", Type::Timestamp)];
-    for (table, columns) in
-        [("by_binary", typed), ("by_text", typed.map(|(name, _)| (name, Type::Text)))]
-    {
+    let texts = typed.map(|(name, _)| (name, Type::Text));
+    let create = |table| {
         scratch.sql(&format!(
             "CREATE TABLE {table} (n serial, a numeric, b smallint, c date, d timestamp)"
-        ));
-        load(scratch.database.table(table), &columns, &rows).unwrap();
-    }
+        ))
+    };
     let stored = |table| scratch.sql(&format!("SELECT t::text FROM {table} t ORDER BY n"));
-    assert_eq!(stored("by_binary"), stored("by_text"));
+    create("by_server");
+    let literals: Vec<_> = rows.iter().map(|row| format!("('{}')", row.join("', '"))).collect();
+    scratch.sql(&format!("INSERT INTO by_server (a, b, c, d) VALUES {}", literals.join(", ")));
+    for (table, columns) in [("by_binary", typed), ("from_text", texts)] {
+        create(table);
+        load(scratch.database.table(table), &columns, &rows).unwrap();
+        assert_eq!(stored(table), stored("by_server"));
+    }
 
     let error = load(scratch.database.table("by_binary"), &typed[1..2], &[&["-32768"], &["32768"]])
         .unwrap_err();
     assert_eq!((error.class(), error.item()), (class::CONVERSION, Some(1)));
+}
+
+/// A column's type, a value's type and text, and what is stored unless the value is refused.
+type Fitting = (&'static str, Type, &'static str, Option<&'static str>);
+
+const FITTINGS: &[Fitting] = &[
+    ("date", Type::Text, "01/02/2024", None),
+    ("date", Type::Text, "today", None),
+    ("date", Type::Text, "2025-01-31 23:59:30", None),
+    ("date", Type::Timestamp, "2025-01-31 23:59:30", None),
+    ("date", Type::Timestamptz, "2025-01-31 00:00:00+01", None),
+    ("date", Type::Timestamp, "2025-01-31 00:00:00", Some("2025-01-31")),
+    ("date", Type::Text, " 2025-01-31", Some("2025-01-31")),
+    ("time", Type::Text, "garbage", None),
+    ("time", Type::Timestamp, "2025-01-31 23:59:30", None),
+    ("time", Type::Text, "23:59", Some("23:59:00")),
+    ("timestamp", Type::Text, "garbage", None),
+    ("timestamp", Type::Text, "2025-01-31 10:00:00+02", None),
+    ("timestamp", Type::Text, "2025-01-31 10:00:00.1234567", None),
+    ("timestamp", Type::Date, "2025-01-31", Some("2025-01-31 00:00:00")),
+    ("timestamp", Type::Timestamptz, "2025-01-31 10:00:00+02", Some("2025-01-31 08:00:00")),
+    ("timestamptz", Type::Text, "now", None),
+    ("double precision", Type::Integer, "9007199254740993", None),
+    ("double precision", Type::Text, "9007199254740993", None),
+    ("double precision", Type::Decimal, "12345678901234567.89", None),
+    ("double precision", Type::Text, "1234567.890", Some("1234567.89")),
+    ("real", Type::Text, "0.12345678901234567890123", None),
+    ("real", Type::Decimal, "0.1", Some("0.1")),
+    ("numeric", Type::Text, "NaN", None),
+    ("numeric", Type::Float, "Infinity", None),
+    ("numeric(20, 0)", Type::Integer, "1234567890123456789", Some("1234567890123456789")),
+    ("numeric(5, 2)", Type::Text, "1.005", Some("1.01")),
+    ("integer", Type::Text, "0x10", None),
+    ("boolean", Type::Text, "tr", None),
+];
+
+/// Loads each case into a table that has `extra` columns too, or into a view of it.
+fn check_fittings(scratch: &Scratch, cases: &[Fitting], extra: &[(&str, Type)], target: &str) {
+    let others: String = extra.iter().map(|(name, _)| format!(", {name} uuid")).collect();
+    for &(declared, ty, text, stored) in FITTINGS.iter().chain(cases) {
+        scratch.sql(&format!("CREATE TABLE t (v {declared}{others})"));
+        scratch.sql("CREATE VIEW seen AS SELECT * FROM t");
+        let columns = [&[("v", ty)], extra].concat();
+        let rows = [&["NULL", "NULL"][..columns.len()], &[text, "NULL"][..columns.len()]];
+        let case = format!("{ty} {text} into {declared} of {target}");
+        match (load(scratch.database.table(target), &columns, &rows), stored) {
+            (Ok(()), Some(stored)) => {
+                let found = scratch.sql("SELECT CAST(v AS text) FROM t WHERE v IS NOT NULL");
+                assert_eq!(found, [stored], "{case}");
+            }
+            (Err(error), None) => {
+                assert_eq!((error.class(), error.item()), (class::CONVERSION, Some(1)), "{case}");
+                assert!(error.message().contains("column v"), "{case}: {error}");
+            }
+            (outcome, _) => panic!("{case}: {outcome:?}"),
+        }
+        scratch.sql("DROP VIEW seen");
+        scratch.sql("DROP TABLE t");
+    }
+}
+
+#[test]
+fn postgres_gets_a_value_exactly_or_not_at_all() {
+    let cases = [
+        ("real", Type::Decimal, "1234567.89", None),
+        ("real", Type::Float, "16777217", None),
+        ("real", Type::Float, "1e300", None),
+        ("real", Type::Text, "NaN", Some("NaN")),
+        ("timestamptz", Type::Text, "2025-01-31 10:00", Some("2025-01-31 19:00:00+09")),
+        ("timestamptz", Type::Timestamp, "2025-01-31 10:00", Some("2025-01-31 19:00:00+09")),
+        ("timestamptz", Type::Date, "9999-12-31", Some("9999-12-31 09:00:00+09")),
+        ("timestamptz", Type::Text, "9999-12-31 01:00:00Z", Some("9999-12-31 10:00:00+09")),
+        ("timetz", Type::Timestamp, "2025-01-31 10:00", None),
+        ("timetz", Type::Time, "10:00", Some("10:00:00+00")),
+        ("timetz", Type::Text, "10:00:00+02", Some("10:00:00+02")),
+        ("name", Type::Text, "éééééééééééééééééééééééééééééééé", None),
+        ("\"char\"", Type::Text, "ab", None),
+        ("\"char\"", Type::Text, "a", Some("a")),
+        ("due", Type::Text, "today", None),
+        ("int[]", Type::Text, "{1, 2}", Some("{1,2}")),
+        ("jsonb", Type::Text, "[1.10]", Some("[1.10]")),
+        ("text", Type::Decimal, "1.10", Some("1.10")),
+    ];
+    let url = Postgres::shared().database();
+    Postgres::psql(
+        &url,
+        "CREATE DOMAIN workday AS date; CREATE DOMAIN due AS workday;
+         DO $$ BEGIN
+             EXECUTE format('ALTER DATABASE %I SET timezone = 9', current_database());
+         END $$",
+    );
+    let scratch = Scratch::at(&url);
+    // By binary COPY, by text COPY and by INSERT.
+    check_fittings(&scratch, &cases, &[], "t");
+    check_fittings(&scratch, &cases, &[("u", Type::Text)], "t");
+    check_fittings(&scratch, &cases, &[], "seen");
+}
+
+#[test]
+fn sqlite_gets_a_value_exactly_or_not_at_all() {
+    let cases = [
+        ("json", Type::Json, "1.10", None),
+        ("json", Type::Json, "12345678901234567890123", None),
+        ("json", Type::Json, "1e999999", None),
+        ("json", Type::Json, "[1.10]", Some("[1.10]")),
+        ("datetime", Type::Text, "garbage", None),
+        ("datetime(6)", Type::Text, "2025-01-31T10:00", Some("2025-01-31 10:00:00")),
+        ("timestamp with time zone", Type::Date, "2025-01-31", Some("2025-01-31 00:00:00+00:00")),
+        ("timestamptz", Type::Date, "9999-12-31", Some("9999-12-31 00:00:00+00:00")),
+        ("numeric(22, 2)", Type::Text, "1234567890123450000", Some("1234567890123450000")),
+        ("numeric(20, 0)", Type::Text, "12345678901234567891", None),
+    ];
+    check_fittings(&Scratch::sqlite(), &cases, &[], "t");
+}
+
+#[test]
+fn a_table_that_can_lose_committed_rows_is_refused() {
+    let url = Postgres::shared().database();
+    Postgres::psql(
+        &url,
+        "CREATE UNLOGGED TABLE fast (id int); CREATE VIEW seen AS SELECT * FROM fast;
+         CREATE TABLE whole (id int) PARTITION BY RANGE (id);
+         CREATE TABLE half PARTITION OF whole DEFAULT PARTITION BY RANGE (id);
+         CREATE UNLOGGED TABLE leaf PARTITION OF half DEFAULT;
+         CREATE FOREIGN DATA WRAPPER wrapper; CREATE SERVER other FOREIGN DATA WRAPPER wrapper;
+         CREATE FOREIGN TABLE far (id int) SERVER other",
+    );
+    let (postgres, sqlite) = (Scratch::at(&url), Scratch::sqlite());
+    for (scratch, table, cause, hint) in [
+        (&postgres, "fast", "fast is UNLOGGED", "fast SET LOGGED"),
+        (&postgres, "seen", "fast is UNLOGGED", "fast SET LOGGED"),
+        (&postgres, "whole", "leaf is UNLOGGED", "leaf SET LOGGED"),
+        (&postgres, "far", "foreign table", "write it there"),
+        (&postgres, "pg_temp.t", "temporary", "another schema"),
+        (&sqlite, "temp.t", "temporary", "another schema"),
+    ] {
+        let error = load(scratch.database.table(table).create(true), ID, &[&["1"]]).unwrap_err();
+        assert!(error.message().contains(cause) && error.hint().unwrap().contains(hint), "{error}");
+    }
+    postgres.sql("ALTER TABLE leaf SET LOGGED");
+    load(postgres.database.table("whole"), ID, &[&["1"]]).unwrap();
+    assert_eq!(postgres.sql("SELECT id FROM leaf"), ["1"]);
+}
+
+#[test]
+fn a_resume_needs_the_table_that_has_the_committed_rows() {
+    for scratch in Scratch::both() {
+        let launcher = Launcher::new(MemoryRepository::new());
+        let attempt = |table: &str, rows: &[&[&str]]| {
+            let writer = scratch.database.table(table).create(true);
+            let step = loading(writer, 1, &[("id", Type::Text)], rows).unwrap();
+            let job = Job::builder("job").step(step).build().unwrap();
+            launcher.run(&job, JobParameters::new()).unwrap().failures().next().cloned()
+        };
+        let refused = |table, cause| {
+            let error = attempt(table, &[&["1"], &["2"]]).unwrap();
+            assert!(error.message().contains(cause), "{error}");
+            assert!(error.hint().unwrap().contains("new instance"));
+        };
+        scratch.sql("CREATE TABLE other (id integer)");
+        scratch.sql("CREATE TABLE t (id integer)");
+        // Until a row is committed, the table may still change.
+        assert_eq!(attempt("other", &[&["bad"]]).unwrap().class(), class::CONVERSION);
+        assert_eq!(attempt("t", &[&["1"], &["bad"]]).unwrap().class(), class::CONVERSION);
+        refused("other", "another table");
+        scratch.sql("ALTER TABLE t RENAME TO kept");
+        refused("t", "no such table now");
+        scratch.sql("ALTER TABLE kept RENAME TO t");
+        assert_eq!(attempt("T", &[&["1"], &["2"]]), None);
+        assert_eq!(scratch.sql("SELECT id FROM t ORDER BY id"), ["1", "2"]);
+    }
+}
+
+/// Writes the row "2" to its second table, and any other to its first.
+#[derive(Clone)]
+struct Router([TableWriter; 2]);
+
+impl Writer<Row> for Router {
+    fn open(&mut self, schema: Option<&Schema>, cx: &mut ChunkContext<'_>) -> Result<()> {
+        self.0.iter_mut().try_for_each(|table| table.open(schema, cx))
+    }
+
+    fn write(&mut self, rows: &[Row], cx: &mut ChunkContext<'_>) -> Result<()> {
+        self.0[usize::from(rows[0].0 == ["2".into()])].write(rows, cx)
+    }
+}
+
+#[test]
+fn a_step_that_writes_two_tables_resumes_in_both() {
+    for scratch in Scratch::both() {
+        scratch.prepare(&["CREATE TABLE a (id integer)", "CREATE TABLE b (id integer)"]);
+        let launcher = Launcher::new(MemoryRepository::new());
+        let attempt = |rows: &[&[&str]]| {
+            let router = Router(["a", "b"].map(|name| scratch.database.table(name)));
+            let step = loading(router, 1, &[("id", Type::Text)], rows).unwrap();
+            let job = Job::builder("job").step(step.connection(scratch.database.clone()));
+            let execution = launcher.run(&job.build().unwrap(), JobParameters::new()).unwrap();
+            execution.failures().next().cloned()
+        };
+        assert_eq!(attempt(&[&["1"], &["bad"]]).unwrap().class(), class::CONVERSION);
+        assert_eq!(attempt(&[&["1"], &["2"], &["bad"]]).unwrap().class(), class::CONVERSION);
+        assert_eq!(attempt(&[&["1"], &["2"], &["3"]]), None);
+        assert_eq!(scratch.sql("SELECT a.id, b.id FROM a, b ORDER BY 1"), ["1|2", "3|2"]);
+    }
+}
+
+#[test]
+fn rows_that_the_database_drops_are_warned_of_once() {
+    let (sqlite, url) = (Scratch::sqlite(), Postgres::shared().database());
+    sqlite.sql("CREATE TABLE ignoring (id integer UNIQUE ON CONFLICT IGNORE)");
+    sqlite.sql("CREATE TABLE keeping (id integer)");
+    sqlite.sql("CREATE VIEW passing AS SELECT id FROM keeping");
+    sqlite.sql(
+        "CREATE TRIGGER pass INSTEAD OF INSERT ON passing
+         BEGIN INSERT INTO keeping VALUES (new.id); END",
+    );
+    Postgres::psql(
+        &url,
+        "CREATE FUNCTION swallow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+         CREATE TABLE keeping (id int); CREATE TABLE triggered (id int);
+         CREATE TRIGGER t BEFORE INSERT ON triggered FOR EACH ROW EXECUTE FUNCTION swallow();
+         CREATE VIEW passing AS SELECT id FROM triggered;
+         CREATE TABLE overruled (id int);
+         CREATE RULE r AS ON INSERT TO overruled DO INSTEAD NOTHING",
+    );
+    let postgres = Scratch::at(&url);
+    for (scratch, table, count) in [
+        (&sqlite, "ignoring", 1),
+        (&sqlite, "keeping", 0),
+        (&sqlite, "passing", 0),
+        (&postgres, "triggered", 1),
+        (&postgres, "overruled", 1),
+        (&postgres, "keeping", 0),
+        (&postgres, "passing", 0),
+    ] {
+        assert_eq!(warnings(table), [""; 0]);
+        let step = loading(scratch.database.table(table), 2, ID, &[&["1"][..]; 6]).unwrap();
+        run(step, JobParameters::new()).unwrap();
+        assert_eq!(warnings(table).len(), count, "{table}");
+    }
+}
+
+#[test]
+fn a_name_that_postgres_would_cut_is_refused() {
+    let scratch = Scratch::postgres();
+    let (longest, too_long) = ("n".repeat(63), "é".repeat(32));
+    let create = |table: &str, column: &str| {
+        load(scratch.database.table(table).create(true), &[(column, Type::Integer)], &[&["1"]])
+    };
+    create(&longest, &longest).unwrap();
+    for (table, column) in [(&*format!("{longest}2"), &*longest), ("t", &too_long)] {
+        let error = create(table, column).unwrap_err();
+        assert!(error.message().contains("64 bytes, and PostgreSQL's limit is 63"), "{error}");
+    }
+    assert_eq!(scratch.sql(&format!("SELECT count(*) FROM {longest}")), ["1"]);
 }
