@@ -70,7 +70,7 @@ impl InputFile {
                 "the input is a pipe or a device, and can be read only once",
             )
             .at(path.display())
-            .with_hint("to check it or to resume from it, save its data to a file"));
+            .with_hint("to check, resume or replay it, save its data to a file"));
         }
         Ok(Self {
             path: path.to_owned(),

@@ -3,6 +3,7 @@
 mod blank_lines;
 mod header;
 mod likely_cause;
+mod masker;
 mod reader;
 mod records;
 mod split;

@@ -1,13 +1,14 @@
 //! The CSV reader: its settings, and its part in a step.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use chunkwise_core::{ChunkContext, Error, Origin, Progress, Reader, Result, Schema, Type};
+use chunkwise_core::{ChunkContext, Error, Masker, Origin, Progress, Reader, Result, Schema, Type};
 use chunkwise_row::Row;
 
 use super::blank_lines::BlankLines;
 use super::header::Header;
+use super::masker::CsvMasker;
 use super::records::{CsvPosition, Records, probably_utf16};
 use super::split::Splitter;
 use super::typing::Typing;
@@ -40,7 +41,18 @@ use crate::input::{InputFile, Passes};
 ///
 /// A record past the size limit is a `config` error, and so is a quote that is never closed,
 /// since skipping either would drop the records behind it. Only on the file's last line is an
-/// unclosed quote `data.parse`.
+/// unclosed quote `data.parse`. A quoted cell that spans lines and has text after its closing quote
+/// counts as never closed.
+///
+/// # Rejects
+///
+/// An export of rejects starts with the file's byte-order mark and header, or with nothing if there
+/// are [`names`](Self::names).
+///
+/// A masked column's cell becomes `***`, unless it is NULL. So does each cell that missing or extra
+/// cells may have shifted it to, and a cell that spans lines and has enough delimiters to hold
+/// another record. A record whose quotes are broken is hidden as a whole. A replay with masked
+/// columns refuses a bare `***` in any column: outside the masked ones, quote a real one.
 ///
 /// # Restarts
 ///
@@ -56,6 +68,8 @@ pub struct CsvReader {
     max_record_bytes: usize,
     max_columns: usize,
     keep_blank_lines: Option<bool>,
+    /// How often a first run reads the file.
+    passes: Passes,
     opened: Option<Opened>,
 }
 
@@ -63,6 +77,7 @@ struct Opened {
     records: Records,
     typing: Typing,
     blank_lines: BlankLines,
+    heading: Vec<u8>,
 }
 
 impl CsvReader {
@@ -78,6 +93,7 @@ impl CsvReader {
             max_record_bytes: 16 << 20,
             max_columns: 10_000,
             keep_blank_lines: None,
+            passes: Passes::One,
             opened: None,
         }
     }
@@ -201,12 +217,13 @@ impl Reader for CsvReader {
     const VERIFIES_INPUT: bool = true;
 
     fn open(&mut self, from: Option<CsvPosition>, _: &mut ChunkContext<'_>) -> Result<()> {
-        let mut records = self.records(from.map_or(Passes::One, |_| Passes::Several))?;
+        let mut records = self.records(from.map_or(self.passes, |_| Passes::Several))?;
         records.skip_byte_order_mark().map_err(|error| error.at(&self.source))?;
         let schema = match &self.names {
             Some(names) => self.named_columns(names),
             None => self.header_columns(&mut records),
         };
+        let heading = if self.names.is_none() { records.take_heading()? } else { Vec::new() };
         // If the file has changed, that is the cause of whatever is wrong with its header.
         if let Some(position) = from {
             records.resume(position)?;
@@ -214,7 +231,7 @@ impl Reader for CsvReader {
         let schema = schema?;
         let blank_lines =
             BlankLines::new(self.keep_blank_lines, schema.columns().len(), self.source.clone());
-        self.opened = Some(Opened { records, typing: Typing::new(schema), blank_lines });
+        self.opened = Some(Opened { records, typing: Typing::new(schema), blank_lines, heading });
         Ok(())
     }
 
@@ -238,14 +255,29 @@ impl Reader for CsvReader {
     }
 
     fn origin(&self) -> Option<Origin<'_>> {
-        let Opened { records, typing, .. } = self.opened.as_ref()?;
+        let Opened { records, typing, heading, .. } = self.opened.as_ref()?;
         let raw = records.raw()?;
-        let origin = Origin::new(&self.source, records.record_line(), raw);
+        let origin = Origin::new(&self.source, records.record_line(), raw).under(heading);
         Some(origin.sized(raw.len() + typing.row_bytes()))
     }
 
     fn progress(&self) -> Option<Progress> {
         self.opened.as_ref()?.records.progress()
+    }
+
+    fn masker(&self, columns: &[String]) -> Result<Box<dyn Masker>> {
+        let Some(opened) = &self.opened else {
+            return Err(Error::internal("a CSV reader was asked to mask before it was opened"));
+        };
+        let masker = CsvMasker::new(opened.typing.schema(), columns, self.checked_delimiter()?);
+        Ok(Box::new(masker.map_err(|error| error.at(&self.source))?))
+    }
+
+    fn redirect(&mut self, file: &Path) -> Result<()> {
+        (self.path, self.source) = (file.to_owned(), file.to_string_lossy().into());
+        // A replay goes through its file once before it writes anything.
+        (self.passes, self.opened) = (Passes::Several, None);
+        Ok(())
     }
 }
 

@@ -106,6 +106,9 @@ impl Records {
             return Ok(Some(Record { text: "", cells: &[], cell_count: 0, following }));
         }
         let length = self.split()?;
+        if let Some(stray) = self.splitter.stray_text.filter(|stray| stray.follows_line_break) {
+            return Err(self.runaway_quote(stray));
+        }
         self.consume_record(length);
         self.line += self.splitter.line_breaks;
         if let Some(stray) = self.splitter.stray_text {
@@ -126,6 +129,17 @@ impl Records {
     /// The bytes of the last record, good or bad, if there is one.
     pub fn raw(&self) -> Option<&[u8]> {
         self.record_bytes.map(|count| self.input.consumed(count))
+    }
+
+    /// The last record as the first line of another file, with this one's byte-order mark. A lone
+    /// CR becomes LF, since it would join the end of a blank line behind it.
+    pub fn take_heading(&mut self) -> Result<Vec<u8>> {
+        let mark = if self.text_start > 0 { UTF8_MARK } else { &[] };
+        let mut heading = [mark, self.raw().unwrap_or_default()].concat();
+        self.record_bytes = None;
+        let is_crlf = self.input.peek(1)? == b"\r" && self.input.peek(2)? == b"\r\n";
+        heading.extend_from_slice(if is_crlf { b"\r\n" } else { b"\n" });
+        Ok(heading)
     }
 
     /// The line on which the last record starts.
@@ -212,6 +226,17 @@ impl Records {
             Error::config(format!("{message}, so the rest of the file cannot be read"))
         };
         error.with_hint(format!("{DOUBLE_QUOTES}; or the file may be cut off"))
+    }
+
+    /// Not a `data` error: the second quote probably opens a cell of a later record, so what follows
+    /// may be the inside of that cell.
+    fn runaway_quote(&self, stray: StrayText) -> Error {
+        let (cell, last_line) = (stray.cell, self.line + self.splitter.line_breaks);
+        Error::config(format!(
+            "the quote that opens cell {cell} seems not to be closed: the record runs on to line \
+             {last_line}, with text after a closing quote, so where the next one starts is not known"
+        ))
+        .with_hint(DOUBLE_QUOTES)
     }
 
     fn stray_text(&self, stray: StrayText) -> Error {

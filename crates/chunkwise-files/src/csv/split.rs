@@ -1,5 +1,7 @@
 //! Finds the end of one record, and its cells. It does no I/O, and looks at each byte once.
 
+use std::ops::Range;
+
 use memchr::memchr3;
 
 use super::{QUOTE, is_line_end};
@@ -25,6 +27,21 @@ impl Cell {
         self.quoting != Quoting::None
     }
 
+    /// Where it lies in its record, with its quotes.
+    pub fn span(self) -> Range<usize> {
+        let quote = usize::from(self.is_quoted());
+        self.start - quote..self.end + quote
+    }
+
+    /// The cell's text, in a record that need not be valid UTF-8.
+    pub fn lossy_text(self, record: &[u8]) -> String {
+        let content = String::from_utf8_lossy(&record[self.start..self.end]);
+        match self.quoting {
+            Quoting::Within => content.replace("\"\"", "\""),
+            Quoting::None | Quoting::Around => content.into(),
+        }
+    }
+
     /// The cell's text, which is in `scratch` if quotes had to be undoubled.
     pub fn text<'a>(self, record: &'a str, scratch: &'a mut String) -> &'a str {
         let mut content = &record[self.start..self.end];
@@ -47,6 +64,8 @@ pub(super) struct StrayText {
     /// Counted from 1.
     pub cell: usize,
     pub byte: u8,
+    /// Whether its cell was opened on an earlier line.
+    pub follows_line_break: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -148,7 +167,7 @@ impl Splitter {
                 }
                 State::AfterQuote(_) => {
                     // The record is bad, but its end is still needed to go on behind it.
-                    self.stray_text.get_or_insert(StrayText { cell: self.cell_count + 1, byte });
+                    self.note_stray_text(&bytes[cell_start..next], byte);
                     state = State::Unquoted;
                 }
             }
@@ -170,6 +189,15 @@ impl Splitter {
     /// Whether the bytes ran out before a cell's closing quote.
     pub fn in_quotes(&self) -> bool {
         matches!(self.cursor.state, State::Quoted(_))
+    }
+
+    /// Keeps the record's first stray text, or else the first that follows a line break.
+    #[cold]
+    fn note_stray_text(&mut self, quoted: &[u8], byte: u8) {
+        let follows_line_break = quoted.iter().any(|byte| is_line_end(*byte));
+        if self.stray_text.is_none_or(|first| follows_line_break && !first.follows_line_break) {
+            self.stray_text = Some(StrayText { cell: self.cell_count + 1, byte, follows_line_break });
+        }
     }
 
     fn add_cell(&mut self, start: usize, end: usize, quoting: Quoting) {

@@ -27,6 +27,9 @@ const FLUSH_BYTES: usize = 256 << 10;
 /// Until its step completes, the file is called `NAME.part`. A restart goes on with the file that
 /// the step began, even if the path is now another, and is refused if the columns' names or the
 /// delimiter have changed.
+///
+/// A replay of rejects writes `out.replay-1.csv` in the place of `out.csv`. The number counts the
+/// instance's replays, and passes over names that are taken: a replay overwrites nothing.
 pub struct CsvWriter {
     output: OutputFile,
     delimiter: u8,
@@ -87,7 +90,7 @@ impl CsvWriter {
 }
 
 impl Writer<Row> for CsvWriter {
-    fn open(&mut self, schema: Option<&Schema>, _: &mut ChunkContext<'_>) -> Result<()> {
+    fn open(&mut self, schema: Option<&Schema>, cx: &mut ChunkContext<'_>) -> Result<()> {
         check_delimiter(self.delimiter)?;
         let columns = schema.map(Schema::columns).unwrap_or_default();
         if columns.is_empty() {
@@ -99,8 +102,7 @@ impl Writer<Row> for CsvWriter {
         self.text.clear();
         self.push_record(&names);
         // The header of a single column does not show the delimiter.
-        self.output.set_layout(Layout::new(self.text.clone(), &[self.delimiter]));
-        Ok(())
+        self.output.prepare(Layout::new(self.text.clone(), &[self.delimiter]), cx)
     }
 
     fn write(&mut self, rows: &[Row], _: &mut ChunkContext<'_>) -> Result<()> {

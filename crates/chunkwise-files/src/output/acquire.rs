@@ -11,6 +11,7 @@ use super::Mark;
 use super::extent::{Extent, gone};
 use super::identity::Identity;
 use super::names::{Names, is_name_of, length_of, plain_file, remove};
+use super::overwrite::Overwrite;
 use super::part::{PartFile, Replacement};
 use crate::failure::cannot;
 
@@ -28,7 +29,7 @@ pub(super) fn acquire(
     names: Names,
     committed: Option<&Mark>,
     epoch: u64,
-    overwrite: bool,
+    overwrite: Overwrite,
 ) -> Result<PartFile> {
     names.remove_copies_before(epoch)?;
     names.check_free(overwrite)?;
@@ -41,10 +42,10 @@ pub(super) fn acquire(
     let (original, is_own, expendable) = match open(path, extent.is_empty())? {
         Opened::Created(file) => return go_on_with(names, file, extent),
         Opened::Locked(file) if is_own(&file)? => return go_on_with(names, file, extent),
-        Opened::Locked(file) if !overwrite && length_of(&file, path)? > 0 => {
-            return Err(left_by_another(path));
+        Opened::Locked(file) if overwrite != Overwrite::Yes && length_of(&file, path)? > 0 => {
+            return Err(left_by_another(path, overwrite));
         }
-        Opened::Locked(file) => (file, false, overwrite),
+        Opened::Locked(file) => (file, false, overwrite == Overwrite::Yes),
         Opened::LockedByAnother(file) if is_own(&file)? => (file, true, true),
         // A paused owner writes nothing before its mark commits, and the first has no forerunner.
         Opened::LockedByAnother(file) if epoch <= 1 || length_of(&file, path)? > 0 => {
@@ -121,8 +122,8 @@ pub(super) fn in_use(path: &Path) -> Error {
         .with_hint("wait until that run has ended; two writers of one run need a path each")
 }
 
-fn left_by_another(path: &Path) -> Error {
+fn left_by_another(path: &Path, overwrite: Overwrite) -> Error {
     Error::config("the unfinished output of another run is in the way")
         .at(path.display())
-        .with_hint("finish that run; if it is given up, remove the file, or set `overwrite = true`")
+        .with_hint(overwrite.hint("finish that run; if it is given up, remove the file"))
 }

@@ -13,18 +13,21 @@ mod acquire;
 mod extent;
 mod identity;
 mod names;
+mod overwrite;
 mod part;
 mod publish;
+mod replay;
 
 use std::path::PathBuf;
 
 use chunkwise_core::protocol::Rewindable;
-use chunkwise_core::{Error, Result, SavedState};
+use chunkwise_core::{Error, Result, SavedState, Scope};
 use serde::{Deserialize, Serialize};
 
 use self::extent::Extent;
 use self::identity::Identity;
 use self::names::Names;
+use self::overwrite::Overwrite;
 use self::part::PartFile;
 
 /// What a format writes first, and what must not change while a file is unfinished.
@@ -51,26 +54,32 @@ struct Mark {
     /// While `extent` is empty, the files under the part file's name that are this step's own.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     own: Vec<Identity>,
+    /// Kept here, since a writer that has only publishing left is not opened.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    replay: bool,
 }
 
 pub(crate) struct OutputFile {
     path: PathBuf,
     overwrite: bool,
     layout: Layout,
+    replay_round: Option<i64>,
     part: Option<PartFile>,
 }
 
 impl OutputFile {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, overwrite: false, layout: Layout::default(), part: None }
+        Self { path, overwrite: false, layout: Layout::default(), replay_round: None, part: None }
     }
 
     pub fn set_overwrite(&mut self, overwrite: bool) {
         self.overwrite = overwrite;
     }
 
-    pub fn set_layout(&mut self, layout: Layout) {
-        self.layout = layout;
+    /// Called as its writer opens.
+    pub fn prepare(&mut self, layout: Layout, scope: &Scope) -> Result<()> {
+        (self.layout, self.replay_round) = (layout, replay::round(scope)?);
+        Ok(())
     }
 
     /// Writes `bytes` at once. Nothing is buffered here, so no error waits for a flush.
@@ -88,6 +97,14 @@ impl OutputFile {
         Ok(part)
     }
 
+    fn overwrite(&self, is_replay: bool) -> Overwrite {
+        match (is_replay, self.overwrite) {
+            (true, _) => Overwrite::Never,
+            (false, true) => Overwrite::Yes,
+            (false, false) => Overwrite::No,
+        }
+    }
+
     fn check_layout(&self, committed: &Mark, names: &Names) -> Result<()> {
         if committed.extent.is_empty() || committed.layout == self.layout.fingerprint {
             return Ok(());
@@ -103,11 +120,16 @@ impl Rewindable for OutputFile {
         // Our own lock would look like a paused owner's.
         self.part = None;
         let committed = committed.map(SavedState::restore::<Mark>).transpose()?;
-        let names = Names::of(committed.as_ref().map_or(&self.path, |mark| &mark.path))?;
+        let names = match (&committed, self.replay_round) {
+            (Some(mark), _) => Names::of(&mark.path)?,
+            (None, Some(round)) => replay::free_names(&self.path, round)?,
+            (None, None) => Names::of(&self.path)?,
+        };
         if let Some(mark) = &committed {
             self.check_layout(mark, &names)?;
         }
-        self.part = Some(acquire::acquire(names, committed.as_ref(), epoch, self.overwrite)?);
+        let overwrite = self.overwrite(self.replay_round.is_some());
+        self.part = Some(acquire::acquire(names, committed.as_ref(), epoch, overwrite)?);
         self.mark()
     }
 
@@ -119,7 +141,8 @@ impl Rewindable for OutputFile {
         let part = self.part.as_ref().ok_or_else(not_acquired)?;
         let (path, extent) = (part.names().published.clone(), part.extent());
         let own = if extent.is_empty() { part.own_files()? } else { Vec::new() };
-        SavedState::of(&Mark { path, extent, layout: self.layout.fingerprint, own })
+        let replay = self.replay_round.is_some();
+        SavedState::of(&Mark { path, extent, layout: self.layout.fingerprint, own, replay })
     }
 
     fn sync(&mut self) -> Result<()> {
@@ -127,10 +150,11 @@ impl Rewindable for OutputFile {
     }
 
     fn publish(&mut self, mark: &SavedState) -> Result<()> {
-        let Mark { path, extent, .. } = mark.restore()?;
+        let Mark { path, extent, replay, .. } = mark.restore()?;
+        let overwrite = self.overwrite(replay);
         match &self.part {
-            Some(part) => publish::held(part, extent, self.overwrite)?,
-            None => publish::left_behind(&Names::of(&path)?, extent, self.overwrite)?,
+            Some(part) => publish::held(part, extent, overwrite)?,
+            None => publish::left_behind(&Names::of(&path)?, extent, overwrite)?,
         }
         self.part = None;
         Ok(())

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use chunkwise_core::{Error, Result, class};
 
+use super::overwrite::Overwrite;
 use crate::failure::cannot;
 
 /// All are absolute, so that a restart in another working directory finds them.
@@ -55,17 +56,17 @@ impl Names {
     }
 
     /// Fails if publishing would replace a file that it may not.
-    pub fn check_free(&self, overwrite: bool) -> Result<()> {
+    pub fn check_free(&self, overwrite: Overwrite) -> Result<()> {
         match plain_file(&self.published)? {
-            Some(_) if !overwrite => Err(self.taken()),
+            Some(_) if overwrite != Overwrite::Yes => Err(self.taken(overwrite)),
             _ => Ok(()),
         }
     }
 
-    pub fn taken(&self) -> Error {
+    pub fn taken(&self, overwrite: Overwrite) -> Error {
         Error::config("the output file already exists")
             .at(self.published.display())
-            .with_hint("move it away, or set `overwrite = true` to replace it")
+            .with_hint(overwrite.hint("move it away"))
     }
 
     /// Makes the folder's new and changed names durable.

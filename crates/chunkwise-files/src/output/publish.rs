@@ -8,11 +8,12 @@ use tempfile::TempPath;
 
 use super::extent::Extent;
 use super::names::{Names, is_name_of, length_of, plain_file, remove};
+use super::overwrite::Overwrite;
 use super::part::PartFile;
 use crate::failure::cannot;
 
 /// Publishes the file that this process wrote.
-pub(super) fn held(part: &PartFile, complete: Extent, overwrite: bool) -> Result<()> {
+pub(super) fn held(part: &PartFile, complete: Extent, overwrite: Overwrite) -> Result<()> {
     let names = part.names();
     // A successor may have published it while this process was paused.
     if !is_name_of(&names.published, part.file())? {
@@ -25,7 +26,7 @@ pub(super) fn held(part: &PartFile, complete: Extent, overwrite: bool) -> Result
 /// Publishes the file that an earlier run completed, unless that run did so itself.
 ///
 /// It takes no lock: an owner that is paused behind its last commit writes nothing more.
-pub(super) fn left_behind(names: &Names, complete: Extent, overwrite: bool) -> Result<()> {
+pub(super) fn left_behind(names: &Names, complete: Extent, overwrite: Overwrite) -> Result<()> {
     let path = &names.part;
     if plain_file(path)?.is_none() {
         if plain_file(&names.published)?.is_some() {
@@ -46,14 +47,14 @@ pub(super) fn left_behind(names: &Names, complete: Extent, overwrite: bool) -> R
     rename(names, &file, overwrite)
 }
 
-fn rename(names: &Names, file: &File, overwrite: bool) -> Result<()> {
+fn rename(names: &Names, file: &File, overwrite: Overwrite) -> Result<()> {
     if !is_name_of(&names.published, file)? {
         let renamed = match overwrite {
-            true => fs::rename(&names.part, &names.published),
-            false => rename_without_replacing(names),
+            Overwrite::Yes => fs::rename(&names.part, &names.published),
+            Overwrite::No | Overwrite::Never => rename_without_replacing(names),
         };
         renamed.map_err(|error| match error.kind() {
-            ErrorKind::AlreadyExists => names.taken(),
+            ErrorKind::AlreadyExists => names.taken(overwrite),
             _ => cannot("publish the output file", &names.published)(error),
         })?;
     }

@@ -55,6 +55,18 @@ fn an_unclosed_quote_cannot_be_skipped_with_the_records_behind_it() {
 }
 
 #[test]
+fn nor_can_one_that_a_later_record_seems_to_close() {
+    let folder = Folder::new();
+    for start in ["1,\"x", "\"1\"!,\"x"] {
+        let content = format!("a,b\n{start}\n2,y\n3,\"note\n9,inside a cell\nend\"\n");
+        let mut reading = Reading::start(folder.csv(content)).unwrap();
+        for _ in 0..2 {
+            refused(reading.read(), class::CONFIG, &["in.csv:2:", "opens cell 2", "to line 4"]);
+        }
+    }
+}
+
+#[test]
 fn the_size_limit_is_exact_and_cannot_be_skipped() {
     let folder = Folder::new();
     let mut reading =

@@ -3,10 +3,12 @@
 
 mod decider;
 mod reader;
+mod rejects;
 mod repository;
 mod rewindable;
 
 pub use self::decider::decider;
 pub use self::reader::reader;
+pub use self::rejects::{masker, rejects};
 pub use self::repository::repository;
 pub use self::rewindable::rewindable;
