@@ -7,7 +7,7 @@ use chunkwise_core::{Error, Result, Scope};
 use chunkwise_row::{Variable, Variables};
 
 use crate::Problem;
-use crate::document::Place;
+use crate::document::{Node, Place};
 use crate::late::{Binding, Late, Setting};
 use crate::parameters::Parameters;
 use crate::template::{Namespace, Piece, Reference, Template};
@@ -58,6 +58,14 @@ impl<'a> Binder<'a> {
         }
     }
 
+    /// Reports at `node` what `bind` finds wrong with the values that the file spells out.
+    pub fn try_out<T>(node: Node<'_>, bind: impl FnOnce(&mut Binder<'_>) -> T) {
+        let nothing = Scope::default();
+        let mut binder = Binder::new(Stage::Load, &nothing, None);
+        bind(&mut binder);
+        node.reading.problems.borrow_mut().extend(binder.problems);
+    }
+
     pub fn get<T: Setting>(&mut self, late: &Late<T>) -> Option<T> {
         match &late.binding {
             Binding::Known(value) => Some(value.clone()),
@@ -70,7 +78,16 @@ impl<'a> Binder<'a> {
 
     /// The inner `None` is a setting that the file leaves out.
     pub fn optional<T: Setting>(&mut self, late: &Option<Late<T>>) -> Option<Option<T>> {
-        late.as_ref().map_or(Some(None), |late| self.get(late).map(Some))
+        self.if_any(late, |late, binder| binder.get(late))
+    }
+
+    /// As [`optional`](Binder::optional), for a table of settings.
+    pub fn if_any<P, T>(
+        &mut self,
+        plan: &Option<P>,
+        bind: impl FnOnce(&P, &mut Self) -> Option<T>,
+    ) -> Option<Option<T>> {
+        plan.as_ref().map_or(Some(None), |plan| bind(plan, self).map(Some))
     }
 
     pub fn list<T: Setting>(&mut self, list: &[Late<T>]) -> Option<Vec<T>> {

@@ -7,7 +7,7 @@ use chunkwise_core::{Error, Result};
 use chunkwise_sql::Database;
 
 use crate::binder::Binder;
-use crate::document::{Node, holds_credentials, quoted};
+use crate::document::{Node, Place, holds_credentials, quoted};
 use crate::late::{Binding, Late};
 use crate::suggest;
 use crate::template::Namespace;
@@ -87,6 +87,10 @@ impl Connection {
         binder
             .accept(&self.0.place, url.ok_or_else(|| self.undeclared(&name, declared)))?
             .bind(binder)
+    }
+
+    pub fn place(&self) -> &Place {
+        &self.0.place
     }
 
     /// What a report calls it.

@@ -63,7 +63,7 @@ impl JobFile {
 
         let job = Job::builder(name?).source(path.to_string_lossy()).parameters(parameters.specs());
         let job = steps.iter().fold(job, |job, step| job.step(step.late(&connections)));
-        let job = table.node.accept(job.build())?;
+        let job = table.node.accept(job.tell_of_skips().build())?;
         let file = table.node.place();
         Some(Self { file, description, repository, parameters, connections, steps, job })
     }

@@ -1,8 +1,10 @@
 //! Settings whose values may be known only when their step starts.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::time::Duration;
 
 use chunkwise_core::{Error, Result, Type, Value};
+use jiff::SignedDuration;
 use toml::de::DeValue;
 
 use crate::document::{Node, Place, quoted};
@@ -88,6 +90,14 @@ fn parse<T: Setting>(key: &str, text: &str, is_quotable: impl FnOnce() -> bool) 
     })
 }
 
+/// Applies a setting, if the job file has it. Otherwise the component's own default holds.
+pub(crate) fn with<C, T>(component: C, setting: Option<T>, apply: impl FnOnce(C, T) -> C) -> C {
+    match setting {
+        Some(value) => apply(component, value),
+        None => component,
+    }
+}
+
 impl Setting for String {
     const EXPECTED: &str = "some text";
 
@@ -105,6 +115,50 @@ impl Setting for NonZeroUsize {
 
     fn is_native(value: &DeValue<'_>) -> bool {
         value.is_integer()
+    }
+}
+
+impl Setting for NonZeroU32 {
+    const EXPECTED: &str = "a whole number from 1 to 4294967295";
+
+    fn from_text(text: &str) -> Option<Self> {
+        text.trim_ascii().parse().ok()
+    }
+
+    fn is_native(value: &DeValue<'_>) -> bool {
+        value.is_integer()
+    }
+}
+
+impl Setting for f64 {
+    const EXPECTED: &str = "a number";
+
+    fn from_text(text: &str) -> Option<Self> {
+        text.trim_ascii().parse().ok().filter(|number: &f64| number.is_finite())
+    }
+
+    fn is_native(value: &DeValue<'_>) -> bool {
+        value.is_integer() || value.is_float()
+    }
+}
+
+impl Setting for Duration {
+    const EXPECTED: &str = r#"a duration such as "500ms", "30s" or "5m""#;
+
+    fn from_text(text: &str) -> Option<Self> {
+        text.trim_ascii().parse::<SignedDuration>().ok()?.try_into().ok()
+    }
+}
+
+/// A duration that something may take. Servers read one that rounds to zero as "no limit".
+#[derive(Clone, Copy)]
+pub(crate) struct TimeLimit(pub Duration);
+
+impl Setting for TimeLimit {
+    const EXPECTED: &str = r#"a duration of at least 1ms, such as "500ms", "30s" or "5m""#;
+
+    fn from_text(text: &str) -> Option<Self> {
+        Duration::from_text(text).filter(|limit| limit.as_millis() > 0).map(Self)
     }
 }
 

@@ -119,10 +119,7 @@ impl Parameter {
             let (name, place) = (name.to_owned(), node.key_place());
             Some(Self { name, place, kind: kind?, default, identifying, secret })
         })?;
-        let nothing = Scope::default();
-        let mut binder = Binder::new(Stage::Load, &nothing, None);
-        parameter.default(&mut binder);
-        node.reading.problems.borrow_mut().extend(binder.problems);
+        Binder::try_out(node, |binder| parameter.default(binder));
         Some(parameter)
     }
 

@@ -5,13 +5,15 @@ use std::num::NonZeroUsize;
 use chunkwise_core::{ChunkBuilder, Error, Reader, Scope, Step};
 use chunkwise_row::{Row, RowProcessors};
 
+use super::classes::Class;
 use super::processor::ProcessorPlan;
+use super::skip::SkipPlan;
 use super::{NewWriter, READERS, ReaderPlan, Target, WRITERS, Work, WriterPlan, columns};
 use crate::Guarantee;
 use crate::binder::{Binder, Stage};
 use crate::connections::{Connection, Connections};
-use crate::document::{Node, Table};
-use crate::late::Late;
+use crate::document::{Node, Place, Table};
+use crate::late::{Late, TimeLimit, with};
 use crate::parameters::Parameters;
 
 const DEFAULT_COMMIT_INTERVAL: usize = 10_000;
@@ -23,6 +25,10 @@ pub(super) struct Keys<'a> {
     writer: Option<Node<'a>>,
     commit_interval: Option<Node<'a>>,
     max_bytes: Option<Node<'a>>,
+    max_time: Option<Node<'a>>,
+    skip: Option<Node<'a>>,
+    no_rollback: Option<Node<'a>>,
+    mask: Option<Node<'a>>,
 }
 
 impl<'a> Keys<'a> {
@@ -33,12 +39,20 @@ impl<'a> Keys<'a> {
             writer: step.get("writer"),
             commit_interval: step.get("commit-interval"),
             max_bytes: step.get("max-chunk-bytes"),
+            max_time: step.get("max-chunk-time"),
+            skip: step.get("skip"),
+            no_rollback: step.get("no-rollback"),
+            mask: step.get("mask"),
         }
     }
 
     pub fn refuse_beside_tasklet(self) {
-        let Self { reader, processor, writer, commit_interval, max_bytes } = self;
-        for node in [reader, processor, writer, commit_interval, max_bytes].into_iter().flatten() {
+        let parts = [self.reader, self.processor, self.writer];
+        let limits = [self.commit_interval, self.max_bytes, self.max_time];
+        // A tasklet of a job file starts over when it is called again, so `no-rollback` would
+        // commit its first half for ever.
+        let faults = [self.skip, self.no_rollback, self.mask];
+        for node in [parts, limits, faults].into_iter().flatten().flatten() {
             let error = Error::config(format!("a step with a `tasklet` has no `{}`", node.key()));
             let hint = "a step either runs a tasklet, or reads and writes rows";
             node.report(&node.key_place(), error.with_hint(hint));
@@ -52,6 +66,10 @@ pub(super) struct ChunkPlan {
     writer: Box<dyn WriterPlan>,
     commit_interval: Option<Late<NonZeroUsize>>,
     max_bytes: Option<Late<NonZeroUsize>>,
+    max_time: Option<Late<TimeLimit>>,
+    skip: Option<SkipPlan>,
+    no_rollback: Vec<Late<Class>>,
+    mask: Option<(Vec<Late<String>>, Place)>,
 }
 
 impl ChunkPlan {
@@ -77,9 +95,17 @@ impl ChunkPlan {
             reading.foreseen.borrow_mut().extend(binder.problems);
         }
         let writer = keys.writer.and_then(read_writer);
-        let commit_interval = keys.commit_interval.and_then(Late::read);
-        let max_bytes = keys.max_bytes.and_then(Late::read);
-        Some(Self { reader: reader?, processors, writer: writer?, commit_interval, max_bytes })
+        Some(Self {
+            commit_interval: keys.commit_interval.and_then(Late::read),
+            max_bytes: keys.max_bytes.and_then(Late::read),
+            max_time: keys.max_time.and_then(Late::read),
+            skip: keys.skip.and_then(SkipPlan::read),
+            no_rollback: keys.no_rollback.and_then(Class::read_list).unwrap_or_default(),
+            mask: keys.mask.and_then(|node| Some((node.one_or_more(Late::read)?, node.place()))),
+            reader: reader?,
+            processors,
+            writer: writer?,
+        })
     }
 }
 
@@ -101,8 +127,8 @@ impl Target for ChunkPlan {
         self.writer.connection()
     }
 
-    fn delivery(&self) -> (Guarantee, String) {
-        self.writer.delivery()
+    fn delivery(&self, decider: &str) -> (Guarantee, String) {
+        self.writer.delivery(decider)
     }
 }
 
@@ -110,20 +136,32 @@ impl Work for ChunkPlan {
     fn bind(&self, name: &str, binder: &mut Binder<'_>, connections: &Connections) -> Option<Step> {
         let size = binder.optional(&self.commit_interval);
         let max_bytes = binder.optional(&self.max_bytes);
+        let max_time = binder.optional(&self.max_time);
+        let skip = binder.if_any(&self.skip, SkipPlan::bind);
+        let no_rollback = binder.list(&self.no_rollback);
+        let mask = binder.if_any(&self.mask, |(columns, _), binder| binder.list(columns));
         let verbs = binder.each(&self.processors, |binder, processor| {
             Some((processor.bind(binder)?, processor.place.to_string()))
         });
         let writer = self.writer.bind(binder, connections);
         let downstream = || {
             let chunk = Step::chunk(name, size?.map_or(DEFAULT_COMMIT_INTERVAL, NonZeroUsize::get));
-            let chunk = max_bytes?.iter().fold(chunk, |chunk, bytes| chunk.max_bytes(bytes.get()));
+            let chunk = with(chunk, max_bytes?, |chunk, bytes| chunk.max_bytes(bytes.get()));
+            let chunk = with(chunk, max_time?, |chunk, limit| chunk.max_time(limit.0));
             Some(Downstream { chunk, processors: RowProcessors::new(verbs?), writer: writer? })
         };
-        self.reader.bind(binder, downstream())
+        let step = self.reader.bind(binder, downstream())?;
+        let step = no_rollback?.into_iter().fold(step, |step, class| step.no_rollback(class.0));
+        Some(with(with(step, skip?, Step::skip), mask?, Step::mask))
     }
 
     fn check(&self, binder: &mut Binder<'_>, is_first_step: bool) {
         columns::check(&*self.reader, &self.processors, binder, is_first_step);
+        if let Some((mask, place)) = &self.mask
+            && let Some(mask) = binder.list(mask)
+        {
+            columns::check_names(&*self.reader, (mask, place), binder, is_first_step);
+        }
     }
 }
 

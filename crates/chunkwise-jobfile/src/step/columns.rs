@@ -28,15 +28,34 @@ pub(super) fn check(
     is_first_step: bool,
 ) {
     let processors: Vec<_> = processors.iter().map_while(|plan| plan.parts(binder)).collect();
+    check_parts(reader, &processors, binder, is_first_step);
+}
+
+/// Checks that the input has the columns that are named at `place`.
+pub(super) fn check_names(
+    reader: &dyn ReaderPlan,
+    (names, place): (Vec<String>, &Place),
+    binder: &mut Binder<'_>,
+    is_first_step: bool,
+) {
+    check_parts(reader, &[vec![(Verb::Select(names), place)]], binder, is_first_step);
+}
+
+fn check_parts(
+    reader: &dyn ReaderPlan,
+    processors: &[Parts<'_>],
+    binder: &mut Binder<'_>,
+    is_first_step: bool,
+) {
     let Some(declared) = reader.declared(binder) else { return };
     let is_review = binder.stage == Stage::Review;
     let misfits = match (is_review || is_first_step).then(|| reader.header(binder)).flatten() {
-        Some((Ok(header), _)) => follow(header, &processors, binder),
+        Some((Ok(header), _)) => follow(header, processors, binder),
         Some((Err(error), place)) if is_review => vec![(place, with_own_place(&error))],
         // A step that cannot read its header fails by itself, and that failure is recorded.
-        _ => return report(assumed(declared, &processors, binder), binder),
+        _ => return report(assumed(declared, processors, binder), binder),
     };
-    let certain = assumed(declared, &processors, binder);
+    let certain = assumed(declared, processors, binder);
     if is_first_step {
         // What the header shows is more exact, where both find fault with one place.
         let taken: HashSet<_> = misfits.iter().map(|(place, _)| place.offset()).collect();

@@ -11,7 +11,7 @@ use super::{Declared, Downstream, NewWriter, ReaderPlan, Target, WriterPlan};
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::{Place, Table, quoted};
-use crate::late::{Late, Setting};
+use crate::late::{Late, Setting, with};
 use crate::{Guarantee, suggest};
 
 #[derive(Clone, Copy)]
@@ -29,14 +29,6 @@ impl Setting for Delimiter {
 
     fn hint(text: &str) -> Option<String> {
         matches!(text, "\\t" | "tab").then(|| r#"a tab is "\t", in double quotes"#.to_owned())
-    }
-}
-
-/// Applies a setting, if the job file has it. Otherwise the component's own default holds.
-fn with<C, T>(component: C, setting: Option<T>, apply: impl FnOnce(C, T) -> C) -> C {
-    match setting {
-        Some(value) => apply(component, value),
-        None => component,
     }
 }
 
@@ -147,10 +139,10 @@ impl Target for CsvWriterPlan {
         None
     }
 
-    fn delivery(&self) -> (Guarantee, String) {
+    fn delivery(&self, decider: &str) -> (Guarantee, String) {
         let reason =
-            "the checkpoint commits in the repository, and a restart cuts the file back to it";
-        (Guarantee::ExactlyOnce, reason.to_owned())
+            format!("the checkpoint commits in {decider}, and a restart cuts the file back to it");
+        (Guarantee::ExactlyOnce, reason)
     }
 }
 

@@ -3,23 +3,30 @@
 //! To add a type, implement its trait and name its reading function in the list of its role.
 
 mod chunk;
+mod classes;
 mod columns;
 mod csv;
 mod processor;
+mod retry;
+mod skip;
 mod sql;
+mod transaction;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use chunkwise_core::{Error, Result, Schema, Step, Writer};
+use chunkwise_core::{Error, Propagation, Result, Schema, Step, Writer};
 use chunkwise_row::Row;
 
 use self::chunk::{ChunkPlan, Downstream};
 use self::columns::Declared;
+use self::retry::RetryPlan;
+use self::transaction::TransactionPlan;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::{Node, Place, ReadType, quoted};
 use crate::job_file::read_name;
+use crate::late::with;
 use crate::parameters::Parameters;
 use crate::{Guarantee, StepReport};
 
@@ -32,11 +39,11 @@ const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] = &[("sql", sql::tasklet)];
 
 /// What a step changes.
 trait Target: Send + Sync {
-    /// The database that holds the checkpoint, if that is not the repository.
+    /// The database that it changes, which then holds the checkpoint.
     fn connection(&self) -> Option<&Connection>;
 
-    /// What it promises, and why.
-    fn delivery(&self) -> (Guarantee, String);
+    /// What it promises, and why. `decider` names the database that holds the checkpoint.
+    fn delivery(&self, decider: &str) -> (Guarantee, String);
 }
 
 /// What a step does: a tasklet, or reading, processing and writing.
@@ -68,7 +75,10 @@ trait WriterPlan: Target {
 /// A step whose settings are not filled in yet.
 pub(crate) struct StepPlan {
     name: String,
+    place: Place,
     work: Box<dyn Work>,
+    retry: Option<RetryPlan>,
+    transaction: TransactionPlan,
 }
 
 impl StepPlan {
@@ -93,7 +103,10 @@ impl StepPlan {
                 }
                 None => ChunkPlan::read(chunk, table, declared).map(|plan| Box::new(plan) as _),
             };
-            Some(Self { name: name?, work: work? })
+            let retry = table.optional("retry", RetryPlan::read);
+            let transaction =
+                table.optional("transaction", TransactionPlan::read).unwrap_or_default();
+            Some(Self { name: name?, place: node.place(), work: work?, retry, transaction })
         })
     }
 
@@ -101,14 +114,14 @@ impl StepPlan {
     pub fn late(self: &Arc<Self>, connections: &Connections) -> Step {
         let (plan, named) = (self.clone(), connections.clone());
         let step = Step::late(&self.name, move |scope| {
-            Binder::for_use(scope, |binder| plan.work.bind(&plan.name, binder, &named))
+            Binder::for_use(scope, |binder| plan.bind(binder, &named))
         });
-        if self.work.connection().is_none() {
+        if self.decider().is_none() {
             return step;
         }
         let (plan, named) = (self.clone(), connections.clone());
         step.connection_with(move |scope| {
-            Binder::for_use(scope, |binder| plan.work.connection()?.bind(binder, &named))
+            Binder::for_use(scope, |binder| plan.decider()?.bind(binder, &named))
         })
     }
 
@@ -119,11 +132,53 @@ impl StepPlan {
         is_first_step: bool,
     ) -> StepReport {
         // Building a step does no I/O, and meets every setting as a run would.
-        drop(self.work.bind(&self.name, binder, connections));
+        drop(self.bind(binder, connections));
         self.work.check(binder, is_first_step);
-        let (guarantee, reason) = self.work.delivery();
+        let (guarantee, reason) = self.delivery(binder);
         let (mut notes, mut seen) = (std::mem::take(&mut binder.notes), HashSet::new());
         notes.retain(|note| seen.insert(note.clone()));
         StepReport { name: self.name.clone(), guarantee, reason, notes }
+    }
+
+    fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<Step> {
+        let step = self.work.bind(&self.name, binder, connections);
+        let step = self.transaction.apply(step, binder);
+        let retry = binder.if_any(&self.retry, RetryPlan::bind);
+        self.check_decider(binder, connections)?;
+        let step = with(step?, retry?, Step::retry);
+        binder.accept(&self.place, step.check().map(|()| step))
+    }
+
+    /// The database that holds the checkpoint, if that is not the repository.
+    fn decider(&self) -> Option<&Connection> {
+        self.transaction.connection.as_ref().or(self.work.connection())
+    }
+
+    fn check_decider(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<()> {
+        let Some(named) = &self.transaction.connection else { return Some(()) };
+        let decider = named.bind(binder, connections)?;
+        let Some(changed) = self.work.connection() else { return Some(()) };
+        if changed.bind(binder, connections)?.to_string() == decider.to_string() {
+            return Some(());
+        }
+        let error = Error::config(format!(
+            "the step changes {}, so its transaction cannot be on another database",
+            changed.describe()
+        ));
+        binder.accept(named.place(), Err(error.with_hint("leave this `connection` out")))
+    }
+
+    fn delivery(&self, binder: &mut Binder<'_>) -> (Guarantee, String) {
+        let decider = self.decider().map_or("the repository".to_owned(), Connection::describe);
+        let is = match self.transaction.propagation(binder) {
+            Some(Propagation::NotSupported) if self.work.connection().is_some() => "is",
+            None if self.work.connection().is_some() => "may be",
+            _ => return self.work.delivery(&decider),
+        };
+        let reason = format!(
+            "its propagation {is} `not-supported`, so its work on {decider} commits before the \
+             checkpoint does"
+        );
+        (Guarantee::AtLeastOnce, reason)
     }
 }

@@ -47,8 +47,8 @@ impl Target for TableWriterPlan {
         Some(&self.connection)
     }
 
-    fn delivery(&self) -> (Guarantee, String) {
-        committed_together("each chunk", &self.connection)
+    fn delivery(&self, decider: &str) -> (Guarantee, String) {
+        committed_together("each chunk", decider)
     }
 }
 
@@ -90,8 +90,8 @@ impl Target for SqlTaskletPlan {
         Some(&self.connection)
     }
 
-    fn delivery(&self) -> (Guarantee, String) {
-        committed_together("the SQL", &self.connection)
+    fn delivery(&self, decider: &str) -> (Guarantee, String) {
+        committed_together("the SQL", decider)
     }
 }
 
@@ -102,8 +102,7 @@ impl Work for SqlTaskletPlan {
     }
 }
 
-fn committed_together(what: &str, connection: &Connection) -> (Guarantee, String) {
-    let connection = connection.describe();
+fn committed_together(what: &str, connection: &str) -> (Guarantee, String) {
     let reason = format!("{what} commits with its checkpoint, in one transaction on {connection}");
     (Guarantee::ExactlyOnce, reason)
 }

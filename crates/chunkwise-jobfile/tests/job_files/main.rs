@@ -1,6 +1,7 @@
 //! Job files from their text to their problems, or to their output.
 
 mod checking;
+mod faults;
 mod loading;
 mod parameters;
 mod published;
@@ -57,9 +58,13 @@ impl Folder {
     /// Checks and runs the job, as the command line does.
     #[track_caller]
     fn launch(&self, arguments: &[&str]) -> JobExecution {
+        self.launch_with(&Launcher::new(MemoryRepository::new()), arguments)
+    }
+
+    #[track_caller]
+    fn launch_with(&self, launcher: &Launcher, arguments: &[&str]) -> JobExecution {
         let (file, given) = (self.load(), given(arguments));
         file.check(&given, Purpose::Run).unwrap_or_else(|problems| panic!("{problems}"));
-        let launcher = Launcher::new(MemoryRepository::new());
         launcher.run(&file.job(), file.parameters(&given).unwrap()).unwrap()
     }
 
@@ -93,6 +98,14 @@ fn assert_problems(problems: &Problems, expected: &[(usize, &str)]) {
         problem.line().unwrap_or(0) == *line && text.contains(part)
     });
     assert!(fits && problems.iter().len() == expected.len(), "expected {expected:#?}\n{problems}");
+}
+
+/// Expects that loading and reviewing `job` finds just the problems that it [marks](marked).
+#[track_caller]
+fn assert_refused(job: &str) {
+    let folder = Folder::with_job(unmarked(job)).and("in.csv", "id,card\n");
+    let reviewed = folder.try_load().and_then(|file| file.check(&[], Purpose::Review));
+    assert_problems(&reviewed.unwrap_err(), &marked(job));
 }
 
 /// The problems that `job` announces itself: each `#! text` expects one on its own line.
