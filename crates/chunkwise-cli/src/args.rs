@@ -58,6 +58,10 @@ pub enum Command {
     History(History),
     /// Show one execution with its steps and contexts
     Show(Execution),
+    /// List or export the records that an execution's instance skipped
+    Rejects(Rejects),
+    /// Send skipped records, mended or as they are, through their step again
+    Replay(Replay),
     /// Print definitions for other tools
     #[command(subcommand)]
     Schema(Schema),
@@ -76,6 +80,12 @@ pub struct Launch {
 pub struct Run {
     #[command(flatten)]
     pub launch: Launch,
+    #[command(flatten)]
+    pub doubts: Doubts,
+}
+
+#[derive(clap::Args)]
+pub struct Doubts {
     /// What to do with a checkpoint that this repository did not write
     #[arg(long, value_name = "WHAT")]
     pub checkpoints: Option<Checkpoints>,
@@ -105,9 +115,49 @@ pub struct History {
 pub struct Execution {
     /// The execution's id, as `history` lists it
     pub id: i64,
-    /// Use the repository that this job file names
+    /// The job file, if it names the repository or has moved
     #[arg(long)]
     pub file: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Only the rejects of this step
+    #[arg(long, value_name = "NAME")]
+    pub step: Option<String>,
+    /// Only the rejects with these numbers, such as 3,17
+    #[arg(long, value_name = "NUMBERS", value_delimiter = ',')]
+    pub only: Vec<u64>,
+}
+
+#[derive(clap::Args)]
+pub struct Rejects {
+    #[command(flatten)]
+    pub execution: Execution,
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Also those that a replay has resolved
+    #[arg(long)]
+    pub all: bool,
+    /// At most so many [default: 20, and all with --json or --export]
+    #[arg(long, value_name = "COUNT")]
+    pub limit: Option<usize>,
+    /// Write them to this new file in their input's format, or with - to standard output
+    #[arg(long, value_name = "FILE")]
+    pub export: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Replay {
+    #[command(flatten)]
+    pub execution: Execution,
+    /// A mended export of the rejects, and the job's secret or non-identifying parameters
+    #[arg(value_name = "FILE | NAME=VALUE")]
+    pub words: Vec<String>,
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub doubts: Doubts,
 }
 
 #[derive(Subcommand)]

@@ -1,6 +1,6 @@
 //! Quoting the user's own command line back to them, without its secrets.
 
-use chunkwise::JobParameters;
+use chunkwise::Job;
 
 fn arguments() -> impl Iterator<Item = String> {
     std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned())
@@ -36,9 +36,9 @@ pub fn arguments_in(text: &str) -> String {
 }
 
 /// This process's command line, ready to paste once its stars are filled in.
-pub fn command_line(parameters: &JobParameters) -> String {
+pub fn command_line(job: &Job) -> String {
     let is_secret =
-        |name: &str| parameters.iter().any(|(known, parameter)| known == name && parameter.secret);
+        |name: &str| job.parameters().iter().any(|spec| spec.name == name && spec.secret);
     let words = arguments().map(|argument| match argument.split_once('=') {
         Some((name, _)) if is_secret(name) => format!("{name}=***"),
         _ => without_password(&argument),

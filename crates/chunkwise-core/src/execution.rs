@@ -1,5 +1,7 @@
 //! What the repository remembers: instances, and the executions of jobs and steps.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -71,6 +73,14 @@ impl JobExecution {
         self.steps.iter().flat_map(|step| &step.details.failures).chain(&self.details.failures)
     }
 
+    /// Each step that it or an earlier execution of its instance ran, in the order of first starts.
+    pub fn steps_so_far(&self) -> Vec<String> {
+        let names =
+            self.details.earlier_steps.iter().chain(self.steps.iter().map(|step| &step.name));
+        let mut seen = HashSet::new();
+        names.filter(|name| seen.insert(*name)).cloned().collect()
+    }
+
     pub(crate) fn end(&mut self, status: BatchStatus, exit: ExitStatus, now: Timestamp) {
         (self.status, self.exit) = (status, exit);
         self.times.end(now);
@@ -95,6 +105,8 @@ pub struct JobDetails {
     pub failures: Vec<Error>,
     /// Whether its process died, and a later launch recorded its end.
     pub killed: bool,
+    /// The steps that the instance's earlier executions ran, which may since have been purged.
+    pub earlier_steps: Vec<String>,
     /// For a replay, the key of the instance whose rejects it replays.
     pub replay_of: Option<String>,
 }

@@ -29,6 +29,11 @@ impl Job {
         &self.0.name
     }
 
+    /// The parameters that it declares.
+    pub fn parameters(&self) -> &[ParameterSpec] {
+        self.0.parameters.as_deref().unwrap_or_default()
+    }
+
     /// `given` with the declared types and defaults applied, or every problem with it.
     pub fn resolve(&self, given: &JobParameters) -> Result<JobParameters, Vec<Error>> {
         given.resolve(self.0.parameters.as_deref())

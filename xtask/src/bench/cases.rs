@@ -1,9 +1,15 @@
 //! What is compared with what. To add a case, add an entry.
 
+use std::num::NonZeroU32;
+
 use super::database::Engine;
 use crate::orders::Workload;
 
 const ORDERS_JOB: &str = include_str!("../../bench/orders.toml");
+const SKIPPING_JOB: &str = concat!(
+    include_str!("../../bench/orders.toml"),
+    "[step.skip]\nlimit = \"1%\"\ninclude = [\"data\"]\n"
+);
 
 pub struct Case {
     pub name: &'static str,
@@ -37,32 +43,23 @@ pub enum Target {
 }
 
 pub fn all(rows: u64) -> Vec<Case> {
-    let job = |rows| Load {
-        loader: Loader::Job { text: ORDERS_JOB, parameters: &[] },
-        workload: Workload::clean(rows),
-    };
+    use Engine::{Postgres, Sqlite};
+    use Target::{FlatMemory, TimeRatio};
+
+    let job = |text, workload| Load { loader: Loader::Job { text, parameters: &[] }, workload };
     let bulk = Load { loader: Loader::Bulk, workload: Workload::clean(rows) };
+    let plain = job(ORDERS_JOB, Workload::clean(rows));
+    let tenfold = job(ORDERS_JOB, Workload::clean(rows * 10));
+    let wary = job(SKIPPING_JOB, Workload::clean(rows));
+    let refused = job(SKIPPING_JOB, Workload { rows, poison_every: NonZeroU32::new(1000) });
+    let case = |name, engine, ours, baseline, target| Case { name, engine, ours, baseline, target };
     vec![
-        Case {
-            name: "postgres",
-            engine: Engine::Postgres,
-            ours: job(rows),
-            baseline: bulk,
-            target: Target::TimeRatio(1.2),
-        },
-        Case {
-            name: "sqlite",
-            engine: Engine::Sqlite,
-            ours: job(rows),
-            baseline: bulk,
-            target: Target::TimeRatio(0.7),
-        },
-        Case {
-            name: "memory",
-            engine: Engine::Postgres,
-            ours: job(rows * 10),
-            baseline: job(rows),
-            target: Target::FlatMemory(64.0),
-        },
+        case("postgres", Postgres, plain, bulk, TimeRatio(1.2)),
+        case("sqlite", Sqlite, plain, bulk, TimeRatio(0.7)),
+        case("postgres-skip-policy", Postgres, wary, plain, TimeRatio(1.1)),
+        case("sqlite-skip-policy", Sqlite, wary, plain, TimeRatio(1.1)),
+        case("postgres-refused-rows", Postgres, refused, plain, TimeRatio(3.0)),
+        case("sqlite-refused-rows", Sqlite, refused, plain, TimeRatio(3.0)),
+        case("memory", Postgres, tenfold, plain, FlatMemory(64.0)),
     ]
 }

@@ -1,7 +1,6 @@
 //! `chunkwise history` and `chunkwise show`.
 
 use chunkwise::repository::{Query, Repository};
-use chunkwise::{Error, JobExecution};
 
 use crate::args::{Execution, Global, History};
 use crate::outcome::{Outcome, Status};
@@ -40,20 +39,10 @@ pub fn history(global: &Global, args: &History) -> Outcome {
 }
 
 pub fn show(global: &Global, args: &Execution) -> Outcome {
-    let execution = find(global, args)?;
+    let (_, execution) = args.find(global)?;
     report::print(match global.json {
         true => report::execution_json(&execution).to_string(),
         false => report::details(&execution),
     })?;
     Ok(Status::COMPLETED)
-}
-
-fn find(global: &Global, args: &Execution) -> Outcome<JobExecution> {
-    let location = Location::with_file(global, args.file.as_deref())?;
-    let found =
-        location.open_existing()?.map(|repository| repository.execution(args.id)).transpose()?;
-    found.flatten().ok_or_else(|| {
-        let message = format!("there is no execution {} in {}", args.id, location.database);
-        Error::config(message).with_hint("`chunkwise history` lists them").into()
-    })
 }

@@ -2,6 +2,10 @@
 
 mod check;
 mod history;
+mod launch;
+mod recorded;
+mod rejects;
+mod replay;
 mod run;
 mod schema;
 
@@ -17,6 +21,8 @@ pub fn dispatch(Args { command, global }: &Args) -> Outcome {
         Command::Check(args) => check::check(global, args),
         Command::History(args) => history::history(global, args),
         Command::Show(args) => history::show(global, args),
+        Command::Rejects(args) => rejects::rejects(global, args),
+        Command::Replay(args) => replay::replay(global, args),
         Command::Schema(Schema::Sql { dialect, target }) => schema::sql(global, *dialect, *target),
     }
 }

@@ -1,6 +1,6 @@
 //! Executions as JSON. Scripts depend on these keys.
 
-use chunkwise::{Counters, ExecutionContext, JobExecution, StepExecution, Value};
+use chunkwise::{Counters, ExecutionContext, JobExecution, Reject, StepExecution, Value};
 use serde_json::{Map, json};
 
 pub fn execution_json(execution: &JobExecution) -> serde_json::Value {
@@ -24,7 +24,7 @@ pub fn execution_json(execution: &JobExecution) -> serde_json::Value {
 
 fn step(step: &StepExecution) -> serde_json::Value {
     let Counters { read, written, filtered, commits, rollbacks, .. } = step.counters;
-    let Counters { read_skips, process_skips, write_skips, .. } = step.counters;
+    let Counters { read_skips, process_skips, write_skips, retries, .. } = step.counters;
     json!({
         "name": step.name,
         "status": step.status.name(),
@@ -38,6 +38,7 @@ fn step(step: &StepExecution) -> serde_json::Value {
         "write_skips": write_skips,
         "commits": commits,
         "rollbacks": rollbacks,
+    "retries": retries,
         "totals": step.totals(),
         "started": step.times.started,
         "ended": step.times.ended,
@@ -45,6 +46,21 @@ fn step(step: &StepExecution) -> serde_json::Value {
         "checkpoint": step.details.checkpoint.as_ref().map(|checkpoint| {
             json!({ "decider": checkpoint.decider, "sequence": checkpoint.sequence })
         }),
+    })
+}
+
+pub fn reject_json(step: &str, reject: &Reject) -> serde_json::Value {
+    json!({
+        "step": step,
+        "phase": reject.phase.to_string(),
+        "class": reject.class,
+        "message": reject.message,
+        "source": reject.source,
+        "line": reject.line,
+        "raw": reject.raw.as_deref().map(String::from_utf8_lossy),
+        "number": reject.number,
+        "mended": reject.mended.as_deref().map(String::from_utf8_lossy),
+        "resolved": reject.resolved,
     })
 }
 

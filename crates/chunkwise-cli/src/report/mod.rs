@@ -6,7 +6,7 @@ mod progress;
 mod table;
 mod text;
 
-pub use self::json::execution_json;
+pub use self::json::{execution_json, reject_json};
 pub use self::output::{JsonArray, log_to_stderr, print, print_after_the_fact, say, say_error};
 pub use self::progress::ProgressReport;
-pub use self::text::{details, history, summary, thousands};
+pub use self::text::{details, history, reject, summary, thousands};

@@ -46,7 +46,7 @@ impl Observer for ProgressReport {
                 ));
             }
             Event::StepStarted(step) => {
-                say(match step.totals().read {
+                say(match step.totals().read + step.totals().read_skips {
                     0 => format!("step `{}`: started", step.name),
                     read => {
                         format!("step `{}`: resuming after {} records", step.name, thousands(read))

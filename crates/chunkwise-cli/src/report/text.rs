@@ -1,6 +1,6 @@
 //! Executions as people read them.
 
-use chunkwise::{BatchStatus, ExecutionContext, ExitStatus, JobExecution, Times};
+use chunkwise::{BatchStatus, ExecutionContext, ExitStatus, JobExecution, Reject, Times};
 use jiff::Timestamp;
 
 use super::output::described;
@@ -20,9 +20,10 @@ pub fn summary(execution: &JobExecution) -> String {
             thousands(counters.read),
             thousands(counters.written),
             thousands(counters.filtered),
-            thousands(counters.read_skips + counters.process_skips + counters.write_skips),
+            thousands(counters.skips()),
             thousands(counters.commits),
             thousands(counters.rollbacks),
+            thousands(counters.retries),
             duration(&step.times),
         ]
     });
@@ -35,6 +36,7 @@ pub fn summary(execution: &JobExecution) -> String {
         ">Skipped",
         ">Commits",
         ">Rollbacks",
+        ">Retries",
         ">Time",
     ];
     let mut lines =
@@ -96,6 +98,20 @@ pub fn history(executions: &[JobExecution]) -> String {
         ]
     });
     table([">Id", "Job", ">Instance", "Status", "Started", ">Time", ">Written", "Parameters"], rows)
+}
+
+/// A reject on two lines: why, and the start of the record.
+pub fn reject(step: &str, reject: &Reject) -> String {
+    const SHOWN: usize = 200;
+    let Reject { number, phase, class, message, .. } = reject;
+    let place = reject.source.as_ref().zip(reject.line);
+    let place = place.map(|(source, line)| format!(" at {source}:{line}")).unwrap_or_default();
+    let state = if reject.resolved { " (resolved)" } else { "" };
+    let heading = format!("{number}{state}: step `{step}`, {phase}{place}: [{class}] {message}");
+    let Some(text) = reject.text().map(String::from_utf8_lossy) else { return heading };
+    let cut = text.floor_char_boundary(SHOWN);
+    let more = if cut < text.len() { " ..." } else { "" };
+    format!("{heading}\n    {}{more}", text[..cut].replace('\n', "\n    "))
 }
 
 fn entries(context: &ExecutionContext) -> String {

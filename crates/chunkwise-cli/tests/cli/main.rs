@@ -5,5 +5,7 @@ mod commands;
 mod kills;
 mod orders;
 mod proxy;
+mod retries;
+mod skips;
 mod takeover;
 mod world;

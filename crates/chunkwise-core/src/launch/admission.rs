@@ -48,6 +48,8 @@ pub(super) fn admit(
     let mut execution = JobExecution::new(run.instance.clone(), stored, run.clock.now());
     execution.context = context;
     execution.details.source.clone_from(&job.0.source);
+    execution.details.earlier_steps =
+        history.executions.first().map(JobExecution::steps_so_far).unwrap_or_default();
     execution.details.replay_of = run.replay.as_ref().map(|replay| replay.of.key.clone());
     run.lease.confirm()?;
     run.repository.create_execution(&mut execution)?;

@@ -78,7 +78,7 @@ impl Launcher {
                 replay.of.job, replay.step
             ))
         })?;
-        let last = History::load(self.repository(), &replay.of)?.executions.into_iter().next();
+        let last = self.repository.last_execution(replay.of.id)?;
         let last = last.ok_or_else(|| Error::config("the instance has no execution"))?;
         let parameters = job
             .resolve(&last.parameters.merged(&secrets))

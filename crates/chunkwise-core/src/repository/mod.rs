@@ -73,6 +73,12 @@ pub trait Repository: Send + Sync + 'static {
     /// Drops the copies of a step's rejects whose numbers are above `after`.
     fn forget_rejects(&self, key: &StepKey, after: u64) -> Result<()>;
 
+    /// The newest execution of the instance with this id.
+    fn last_execution(&self, instance: i64) -> Result<Option<JobExecution>> {
+        let query = Query { instance: Some(instance), limit: Some(1), ..Query::default() };
+        Ok(self.executions(&query)?.pop())
+    }
+
     /// The execution with this id.
     fn execution(&self, id: i64) -> Result<Option<JobExecution>> {
         Ok(self.executions(&Query { id: Some(id), ..Query::default() })?.pop())

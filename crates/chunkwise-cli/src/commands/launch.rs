@@ -1,0 +1,110 @@
+//! What the commands that run a job share: signals, the launcher, and the account of the end.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use chunkwise::sql::SqlRepository;
+use chunkwise::{BatchStatus, Checkpoints, Error, Job, JobExecution, LaunchError, Launcher};
+use serde_json::json;
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::flag;
+
+use crate::args::{self, Global};
+use crate::crash::Crash;
+use crate::outcome::{Failure, Outcome, Status};
+use crate::redact;
+use crate::report::{self, ProgressReport, thousands};
+
+pub struct Launching {
+    stop: Arc<AtomicBool>,
+    crashes: Vec<Crash>,
+    checkpoints: Checkpoints,
+}
+
+impl Launching {
+    /// Comes first, so that an early signal stops the job like a later one.
+    pub fn begin(doubts: &args::Doubts) -> Outcome<Self> {
+        Ok(Self {
+            stop: stop_on_signals().map_err(Error::from)?,
+            crashes: Crash::from_environment().map_err(Failure::usage)?,
+            checkpoints: match doubts.checkpoints {
+                None => Checkpoints::Refuse,
+                Some(args::Checkpoints::Adopt) => Checkpoints::Adopt,
+                Some(args::Checkpoints::Discard) => Checkpoints::Discard,
+            },
+        })
+    }
+
+    pub fn launcher(self, repository: SqlRepository) -> Launcher {
+        let launcher = Launcher::new(repository).checkpoints(self.checkpoints).stop_when(self.stop);
+        self.crashes.into_iter().fold(launcher.observer(ProgressReport::new()), Launcher::observer)
+    }
+}
+
+/// The first SIGINT or SIGTERM lets the chunk finish. A second SIGINT is a kill, which is safe too.
+fn stop_on_signals() -> std::io::Result<Arc<AtomicBool>> {
+    let stop = Arc::new(AtomicBool::new(false));
+    flag::register_conditional_default(SIGINT, Arc::clone(&stop))?;
+    flag::register(SIGINT, Arc::clone(&stop))?;
+    flag::register(SIGTERM, Arc::clone(&stop))?;
+    // With a handler, passing the limit on file size is an error that we can report.
+    flag::register(SIGXFSZ, Arc::default())?;
+    Ok(stop)
+}
+
+pub fn ended(global: &Global, execution: &JobExecution, job: &Job) -> Status {
+    report::print_after_the_fact(match global.json {
+        true => report::execution_json(execution).to_string(),
+        false => report::summary(execution),
+    });
+    if execution.steps.iter().any(|step| step.totals().skips() > 0) {
+        report::say(format!("to see the skipped records: chunkwise rejects {}", execution.id));
+    }
+    if execution.status == BatchStatus::Completed {
+        return Status::COMPLETED;
+    }
+    execution.failures().for_each(report::say_error);
+    for step in execution.steps.iter().filter(|step| step.status != BatchStatus::Completed) {
+        let (name, totals) = (&step.name, step.totals());
+        report::say(match totals.commits {
+            0 => format!("  committed: nothing of step `{name}` so far"),
+            _ => format!(
+                "  committed: {} records of step `{name}` ({} written); they stay, and are not repeated",
+                thousands(totals.read + totals.read_skips),
+                thousands(totals.written)
+            ),
+        });
+    }
+    report::say(format!("  to resume: {}", redact::command_line(job)));
+    if execution.status == BatchStatus::Stopped { Status::STOPPED } else { Status::FAILED }
+}
+
+pub fn refused(global: &Global, job: &str, refusal: LaunchError) -> Outcome {
+    let said = Error::config(refusal.to_string());
+    let (status, exit_code, error, earlier) = match refusal {
+        LaunchError::InvalidParameters(errors) => return Err(Failure::Usage(errors)),
+        LaunchError::AlreadyComplete(earlier) => {
+            let hint = "nothing was done; other identifying parameters make a new instance";
+            (Status::ALREADY_COMPLETE, "ALREADY_COMPLETE", said.with_hint(hint), Some(earlier))
+        }
+        LaunchError::AlreadyRunning(_) => {
+            let hint = "wait for it; if that process dies, this command takes over";
+            (Status::ALREADY_RUNNING, "ALREADY_RUNNING", said.with_hint(hint), None)
+        }
+        LaunchError::Refused(error) => (Status::FAILED, "REFUSED", error, None),
+        _ => (Status::FAILED, "REFUSED", said, None),
+    };
+    report::say_error(&error);
+    if global.json {
+        report::print_after_the_fact(json!({
+            "job": job,
+            "instance": earlier.as_ref().map(|earlier| earlier.instance.id),
+            "execution": earlier.as_ref().map(|earlier| earlier.id),
+            "status": earlier.as_ref().map(|earlier| earlier.status.name()),
+            "exit_code": exit_code,
+            "steps": [],
+            "errors": [error],
+        }));
+    }
+    Ok(status)
+}

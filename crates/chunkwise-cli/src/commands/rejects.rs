@@ -1,0 +1,164 @@
+//! `chunkwise rejects`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use chunkwise::{Error, JobExecution, JobInstance, Launcher, Reject, RejectExport, Result};
+use tempfile::NamedTempFile;
+
+use crate::args::{self, Global, Selection};
+use crate::outcome::{Failure, Outcome, Status};
+use crate::report::{self, JsonArray, thousands};
+
+const DEFAULT_LIMIT: usize = 20;
+
+pub fn rejects(global: &Global, args: &args::Rejects) -> Outcome {
+    let (repository, execution) = args.execution.find(global)?;
+    let launcher = Launcher::new(repository);
+    let chosen = Chosen::new(&launcher, &execution, &args.selection)?;
+    let limit = args.limit.unwrap_or(usize::MAX);
+    if let Some(path) = &args.export {
+        let rejects = chosen.only_step()?.into_iter().flat_map(|step| chosen.of(step, args.all));
+        return export_to(path, rejects.take(limit), global.json);
+    }
+    let mut rejects = chosen.steps.iter().flat_map(|step| {
+        chosen.of(step, args.all).map(move |reject| Ok::<_, Error>((step, reject?)))
+    });
+    if global.json {
+        let mut array = JsonArray::default();
+        for found in rejects.take(limit) {
+            let (step, reject) = found?;
+            array.extend([report::reject_json(step, &reject)].into_iter())?;
+        }
+        array.finish()?;
+        return Ok(Status::COMPLETED);
+    }
+    let mut shown = 0;
+    for found in rejects.by_ref().take(args.limit.unwrap_or(DEFAULT_LIMIT)) {
+        let (step, reject) = found?;
+        report::print(report::reject(step, &reject))?;
+        shown += 1;
+    }
+    match rejects.try_fold(0, |more, found| found.map(|_| more + 1))? {
+        0 if shown == 0 => report::say("no open rejects"),
+        0 => {}
+        more => report::say(format!("and {} more, which --limit shows", thousands(more))),
+    }
+    Ok(Status::COMPLETED)
+}
+
+/// The rejects of an instance that a command line selects.
+pub struct Chosen<'a> {
+    launcher: &'a Launcher,
+    only: &'a [u64],
+    pub instance: JobInstance,
+    /// Those that have any, open or resolved, in the order in which they first ran.
+    pub steps: Vec<String>,
+}
+
+impl<'a> Chosen<'a> {
+    /// A replay's execution stands for the instance that it replays.
+    pub fn new(
+        launcher: &'a Launcher,
+        execution: &JobExecution,
+        selection: &'a Selection,
+    ) -> Outcome<Self> {
+        let repository = launcher.repository();
+        let replayed = execution.details.replay_of.as_ref();
+        let replayed = replayed.map(|key| repository.instance(&execution.instance.job, key));
+        let instance = replayed.transpose()?.flatten().unwrap_or(execution.instance.clone());
+        let last = repository.last_execution(instance.id)?;
+        let mut known = last.as_ref().unwrap_or(execution).steps_so_far();
+        if let Some(name) = &selection.step {
+            known.retain(|step| step == name);
+            if known.is_empty() {
+                return Err(Failure::usage(Error::config(format!("no step `{name}` has run"))));
+            }
+        }
+        let mut steps = Vec::new();
+        for step in known {
+            steps.extend(launcher.rejects(&instance, &step).next().transpose()?.map(|_| step));
+        }
+        let chosen = Self { launcher, only: &selection.only, instance, steps };
+        chosen.check_numbers()?;
+        Ok(chosen)
+    }
+
+    pub fn of(&self, step: &str, resolved_too: bool) -> impl Iterator<Item = Result<Reject>> {
+        let is_chosen = move |reject: &Reject| {
+            (resolved_too || !reject.resolved)
+                && (self.only.is_empty() || self.only.contains(&reject.number))
+        };
+        let rejects = self.launcher.rejects(&self.instance, step);
+        rejects.filter(move |reject| reject.as_ref().map_or(true, is_chosen))
+    }
+
+    /// The step that a file of rejects is about. Each step's input has a format of its own.
+    pub fn only_step(&self) -> Outcome<Option<&str>> {
+        let mut open = Vec::new();
+        for step in &self.steps {
+            open.extend(self.of(step, false).next().transpose()?.map(|_| step.as_str()));
+        }
+        match (open.as_slice(), self.steps.as_slice()) {
+            ([step], _) => Ok(Some(step)),
+            ([], [] | [_]) => Ok(self.steps.first().map(String::as_str)),
+            _ => {
+                let message = format!("several steps have rejects: {}", self.steps.join(", "));
+                Err(Failure::usage(Error::config(message).with_hint("choose one with --step")))
+            }
+        }
+    }
+
+    fn check_numbers(&self) -> Outcome<()> {
+        if self.only.is_empty() {
+            return Ok(());
+        }
+        let rejects = self.only_step()?.into_iter().flat_map(|step| self.of(step, true));
+        let found = rejects.map(|reject| Ok(reject?.number)).collect::<Result<Vec<_>>>()?;
+        match self.only.iter().find(|number| !found.contains(number)) {
+            Some(number) => {
+                Err(Failure::usage(Error::config(format!("there is no reject {number}"))))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// Writes `rejects` in their input's format, and counts them.
+pub fn export(out: impl Write, rejects: impl Iterator<Item = Result<Reject>>) -> Result<u64> {
+    let (mut export, mut count) = (RejectExport::new(BufWriter::new(out)), 0);
+    for reject in rejects {
+        export.add(&reject?)?;
+        count += 1;
+    }
+    export.finish()?;
+    Ok(count)
+}
+
+fn export_to(path: &Path, rejects: impl Iterator<Item = Result<Reject>>, as_json: bool) -> Outcome {
+    if path == "-" {
+        export(io::stdout().lock(), rejects)?;
+        return Ok(Status::COMPLETED);
+    }
+    let count = export_as_new_file(path, rejects).map_err(|error| error.at(path.display()))?;
+    match as_json {
+        true => {
+            report::print(serde_json::json!({ "file": path.to_string_lossy(), "rejects": count }))?
+        }
+        false => report::say(format!("{} rejects are in {}", thousands(count), path.display())),
+    }
+    Ok(Status::COMPLETED)
+}
+
+/// The name appears with the whole file, and never in place of one that someone may have mended.
+fn export_as_new_file(path: &Path, rejects: impl Iterator<Item = Result<Reject>>) -> Result<u64> {
+    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    let count = export(&mut file, rejects)?;
+    file.as_file().sync_all()?;
+    match file.persist_noclobber(path) {
+        Err(failed) if failed.error.kind() == io::ErrorKind::AlreadyExists => {
+            Err(Error::config("the file is already there").with_hint("remove it, or name another"))
+        }
+        persisted => persisted.map(|_| count).map_err(|failed| failed.error.into()),
+    }
+}

@@ -1,0 +1,78 @@
+//! `chunkwise replay`.
+
+use std::path::{Path, PathBuf};
+
+use chunkwise::{Error, Replay};
+use serde_json::json;
+use tempfile::{NamedTempFile, TempPath};
+
+use super::launch::{Launching, ended, refused};
+use super::recorded::further_parameters;
+use super::rejects::{Chosen, export};
+use crate::args::{self, Global};
+use crate::outcome::{Failure, Outcome, Status};
+use crate::report;
+
+pub fn replay(global: &Global, args: &args::Replay) -> Outcome {
+    let launching = Launching::begin(&args.doubts)?;
+    let (repository, execution) = args.execution.find(global)?;
+    let (mended, words) = mended_file(&args.words)?;
+    let given = further_parameters(words, &execution)?;
+    let job = args.execution.job_file(global, &execution)?.job();
+    let launcher = launching.launcher(repository);
+    let chosen = Chosen::new(&launcher, &execution, &args.selection)?;
+    let steps = match mended {
+        Some(_) => chosen.only_step()?.into_iter().collect(),
+        None => chosen.steps.iter().map(String::as_str).collect::<Vec<_>>(),
+    };
+
+    let mut status = None;
+    for step in steps {
+        let stored;
+        let file = match &mended {
+            Some(file) => file.as_path(),
+            None => {
+                stored = as_stored(&chosen, step)?;
+                &stored
+            }
+        };
+        let replay = Replay::new(&chosen.instance, step, file).only(args.selection.only.clone());
+        status = match launcher.replay(&job, replay, given.clone()) {
+            Ok(Some(execution)) => Some(ended(global, &execution, &job)),
+            Ok(None) => status,
+            Err(refusal) => Some(refused(global, job.name(), refusal)?),
+        };
+        if status.is_some_and(|status| status != Status::COMPLETED) {
+            break;
+        }
+    }
+    if status.is_none() {
+        report::say("no open rejects; nothing was done");
+        if global.json {
+            let (job, instance) = (job.name(), chosen.instance.id);
+            report::print(json!({
+                "job": job, "instance": instance, "execution": null, "status": "COMPLETED",
+                "exit_code": "NOOP", "steps": [], "errors": [],
+            }))?;
+        }
+    }
+    Ok(status.unwrap_or(Status::COMPLETED))
+}
+
+/// The file among `words`, if the first is one, and the parameters behind it.
+fn mended_file(words: &[String]) -> Outcome<(Option<PathBuf>, &[String])> {
+    match words {
+        [first, rest @ ..] if !first.contains('=') || Path::new(first).exists() => {
+            let unreadable = |error| Failure::usage(Error::from(error).at(first));
+            Ok((Some(std::fs::canonicalize(first).map_err(unreadable)?), rest))
+        }
+        _ => Ok((None, words)),
+    }
+}
+
+/// Resolved rejects go in too: a replay that was killed after its last one still needs a file.
+fn as_stored(chosen: &Chosen<'_>, step: &str) -> chunkwise::Result<TempPath> {
+    let mut file = NamedTempFile::with_prefix("rejects-")?;
+    export(&mut file, chosen.of(step, true))?;
+    Ok(file.into_temp_path())
+}

@@ -1,0 +1,109 @@
+//! Passing faults of a real server.
+
+use std::io::Write;
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use rustix::process::Signal;
+use test_servers::Postgres;
+
+use crate::orders::{Orders, RUN};
+use crate::world::{Kind, Running, World, eventually};
+
+fn retrying(world: World, backoff: &str) -> Orders {
+    let orders = Orders::new(world, 450);
+    let retry =
+        format!("retry = {{ attempts = 3, include = [\"transient\"], backoff = \"{backoff}\" }}");
+    orders.edit("job.toml", "name = \"load\"", &format!("name = \"load\"\n{retry}"));
+    orders
+}
+
+/// Another client of the target, whose transaction stays open between statements.
+struct Client(Child);
+
+impl Client {
+    fn new(world: &World) -> Self {
+        let psql = Postgres::programs().unwrap().join("psql");
+        let mut command = world.program(psql.to_str().unwrap(), ["-X", &world.url]);
+        Self(command.stdin(Stdio::piped()).spawn().unwrap())
+    }
+
+    fn send(&mut self, sql: &str) {
+        writeln!(self.0.stdin.as_ref().unwrap(), "{sql}").unwrap();
+    }
+
+    /// Waits until all that was sent has run.
+    fn end(self) {
+        assert_eq!(String::from_utf8(self.0.wait_with_output().unwrap().stderr).unwrap(), "");
+    }
+}
+
+fn wait_for_lock(world: &World, condition: &str) {
+    let here = "pid IN (SELECT pid FROM pg_stat_activity WHERE datname = current_database())";
+    eventually(|| {
+        world.sql(&format!("SELECT count(*) FROM pg_locks WHERE {here} AND {condition}")) != "0"
+    });
+}
+
+/// The job comes to hold key 101 and to wait for 151, while a rival does the reverse.
+fn meet_a_deadlock(orders: &Orders) -> Running {
+    orders.sql("ALTER TABLE orders ADD PRIMARY KEY (id)");
+    // Row 121 waits at a gate until the rival waits for 101, so the job closes the circle.
+    orders.sql(
+        "CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql
+             AS 'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END';
+         CREATE TRIGGER gate BEFORE INSERT ON orders FOR EACH ROW WHEN (NEW.id = 121)
+             EXECUTE FUNCTION gate()",
+    );
+    let (mut keeper, mut rival) = (Client::new(orders), Client::new(orders));
+    keeper.send("SELECT pg_advisory_lock(7);");
+    // Whoever looks for a deadlock first gives way.
+    rival.send("SET deadlock_timeout = '1h'; BEGIN; INSERT INTO orders VALUES (151); LOCK counts;");
+    wait_for_lock(orders, "objid = 7");
+    wait_for_lock(orders, "relation = 'counts'::regclass");
+    let job = Running::of(&mut orders.command("run job.toml --json"));
+    wait_for_lock(orders, "objid = 7 AND NOT granted");
+    rival.send("INSERT INTO orders VALUES (101); ROLLBACK;");
+    wait_for_lock(orders, "locktype = 'transactionid' AND NOT granted");
+    keeper.end();
+    rival.end();
+    job
+}
+
+#[test]
+fn a_real_deadlock_is_retried_if_the_job_says_so() {
+    let orders = retrying(World::new(Kind::Postgres), "50ms");
+    let ended = meet_a_deadlock(&orders).wait().expect(0).says(&["transient.deadlock"]);
+    assert_eq!(ended.json()["steps"][0]["retries"], 1);
+    orders.assert_exact();
+
+    let orders = Orders::new(World::new(Kind::Postgres), 450);
+    meet_a_deadlock(&orders).wait().expect(1).says(&["transient.deadlock", "committed: 100 "]);
+}
+
+#[test]
+fn a_stop_ends_a_back_off() {
+    let orders = retrying(World::new(Kind::Postgres), "1h");
+    meet_a_deadlock(&orders).signal(Signal::TERM).wait().expect(3);
+    orders.run(RUN).expect(0);
+    orders.assert_exact();
+}
+
+#[test]
+fn a_run_outlasts_a_restart_of_the_server() {
+    let server = Postgres::start();
+    for point in ["opened", "written:3", "decided:3"] {
+        for world in [World::on(&server), World::on(&server).with_repository_in_target()] {
+            let orders = retrying(world, "50ms");
+            let job = orders.pause_at(point, "run job.toml --json");
+            server.crash();
+            let job = job.signal(Signal::CONT);
+            // So that the job finds it down, and not only changed.
+            std::thread::sleep(Duration::from_millis(300));
+            server.resume();
+            job.wait().expect(0);
+            orders.assert_exact();
+            assert_eq!(orders.history().len(), 1);
+        }
+    }
+}
