@@ -196,7 +196,8 @@ impl Splitter {
     fn note_stray_text(&mut self, quoted: &[u8], byte: u8) {
         let follows_line_break = quoted.iter().any(|byte| is_line_end(*byte));
         if self.stray_text.is_none_or(|first| follows_line_break && !first.follows_line_break) {
-            self.stray_text = Some(StrayText { cell: self.cell_count + 1, byte, follows_line_break });
+            self.stray_text =
+                Some(StrayText { cell: self.cell_count + 1, byte, follows_line_break });
         }
     }
 

@@ -116,8 +116,10 @@ fn no_masked_value_survives() {
         let rng = &mut Rng::with_seed(seed);
         let columns = &COLUMNS[..rng.usize(1..=COLUMNS.len())];
         let masked = [*rng.choice(columns).unwrap(), *rng.choice(columns).unwrap()];
-        let words: Vec<_> =
-            columns.iter().map(|name| if masked.contains(name) { SECRET } else { "open" }).collect();
+        let words: Vec<_> = columns
+            .iter()
+            .map(|name| if masked.contains(name) { SECRET } else { "open" })
+            .collect();
         let delimiter = rng.choice([',', ';', '\t', '*']).unwrap();
         let mut lines = vec![columns.join(&delimiter.to_string())];
         lines.extend((0..20).map(|_| record(rng, &words, delimiter)));

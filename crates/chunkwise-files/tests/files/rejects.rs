@@ -106,7 +106,8 @@ fn any_export_reads_as_the_same_records() {
             lines.extend((blank.is_none() || keeps_blanks).then_some(line));
             line += 1 + breaks;
         }
-        let last: [&[u8]; 5] = [b"", b"14,no end", b"15,\"no end\"", b"16,\"open", b"17,\"open\r\n"];
+        let last: [&[u8]; 5] =
+            [b"", b"14,no end", b"15,\"no end\"", b"16,\"open", b"17,\"open\r\n"];
         let last = rng.choice(last).unwrap();
         content.extend(last);
         lines.extend((!last.is_empty()).then_some(line));

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use chunkwise_core::protocol::Participant;
 use chunkwise_core::{
-    ChunkContext, Error, JobParameters, Point, Result, Retry, Schema, Skip, Step, Value, Writer,
-    class,
+    ChunkContext, Error, JobParameters, Point, Result, Retry, Schema, Scope, Skip, Step, Value,
+    Writer, class,
 };
 use chunkwise_files::CsvWriter;
 use chunkwise_row::Row;
@@ -123,3 +123,18 @@ fn a_row_that_cannot_be_written_takes_back_the_part_of_its_chunk_that_was() {
 /// Gives the row with this id a value that its schema has no column for.
 #[derive(Clone)]
 struct Widen(Value);
+
+impl chunkwise_core::Transform<Row> for Widen {
+    type Output = Row;
+
+    fn open(&mut self, input: Option<Schema>, _: &Scope) -> Result<Option<Schema>> {
+        Ok(input)
+    }
+
+    fn apply(&mut self, mut row: Row) -> Result<Option<Row>> {
+        if row.0[0].to_string() == self.0.to_string() {
+            row.0.push(Value::Null);
+        }
+        Ok(Some(row))
+    }
+}
