@@ -34,6 +34,8 @@ pub mod class {
     pub const TIMEOUT: &str = "transient.timeout";
     /// A server cannot be reached, or hung up.
     pub const CONNECTION: &str = "transient.connection";
+    /// A command ended with a status that the job does not name.
+    pub const COMMAND: &str = "command";
     /// A file or a disk failed.
     pub const IO: &str = "io";
     /// The job's definition or surroundings are wrong.

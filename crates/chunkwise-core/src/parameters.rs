@@ -85,6 +85,11 @@ impl JobParameters {
         secrets.fold(error, |error, secret| error.hiding(&secret.value.to_string()))
     }
 
+    /// `text` with the value of every secret parameter replaced by stars.
+    pub fn without_secrets(&self, text: &str) -> String {
+        self.hide_secrets(Error::config(text)).cause()
+    }
+
     /// These parameters, with `others` in place of those of the same name.
     pub(crate) fn merged(&self, others: &Self) -> Self {
         Self(self.0.clone().into_iter().chain(others.0.clone()).collect())

@@ -107,6 +107,20 @@ impl<'a> Binder<'a> {
         items.iter().map(|item| bind(self, item)).collect::<Vec<_>>().into_iter().collect()
     }
 
+    /// A setting that the checkpoint will hold, and that therefore cannot use a secret.
+    pub fn stored(&mut self, late: &Late<String>) -> Option<String> {
+        let is_secret = |name: &str| {
+            self.scope.parameters().iter().any(|(known, given)| known == name && given.secret)
+        };
+        if let Binding::Pending(Template(pieces)) = &late.binding
+        && pieces.iter().any(|piece| matches!(piece, Piece::Variable(Reference { namespace: Namespace::Params, name }) if is_secret(name)))
+    {
+        let error = Error::config("the checkpoint stores this setting, so it cannot use a secret");
+        return self.accept(&late.place, Err(error));
+    }
+        self.get(late)
+    }
+
     /// A path, which is relative to the job file.
     pub fn path(&mut self, late: &Late<String>) -> Option<PathBuf> {
         self.get(late).map(|path| late.place.folder().join(path))
@@ -172,8 +186,7 @@ impl<'a> Binder<'a> {
     }
 
     pub fn note(&mut self, note: String) {
-        let note = self.scope.parameters().hide_secrets(Error::config(note));
-        self.notes.push(note.message().to_owned());
+        self.notes.push(self.scope.parameters().without_secrets(&note));
     }
 
     fn unchecked(&mut self, why: String) {

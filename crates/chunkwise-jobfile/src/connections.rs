@@ -89,6 +89,19 @@ impl Connection {
             .bind(binder)
     }
 
+    pub fn is_same(
+        &self,
+        other: &Self,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<bool> {
+        if self.0.known().is_some() && self.0.known() == other.0.known() {
+            return Some(true);
+        }
+        let (one, other) = (self.bind(binder, connections), other.bind(binder, connections));
+        Some(one?.to_string() == other?.to_string())
+    }
+
     pub fn place(&self) -> &Place {
         &self.0.place
     }

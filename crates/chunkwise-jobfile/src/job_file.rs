@@ -11,6 +11,8 @@ use chunkwise_sql::Database;
 use crate::binder::{Binder, Stage};
 use crate::connections::{Connections, Url};
 use crate::document::{self, Node, Place, Source, Table};
+use crate::late::{Name, Setting};
+use crate::listener::{self, Listener, ListenerPlan};
 use crate::parameters::Parameters;
 use crate::step::StepPlan;
 use crate::template::{self, Namespace};
@@ -29,6 +31,7 @@ pub struct JobFile {
     parameters: Parameters,
     connections: Connections,
     steps: Vec<Arc<StepPlan>>,
+    listeners: Vec<Arc<ListenerPlan>>,
     job: Job,
 }
 
@@ -53,6 +56,9 @@ impl JobFile {
         let repository = table.optional("repository", |node| {
             Url::read(node, "the repository".to_owned(), &[Namespace::Env, Namespace::Params])
         });
+        let listeners =
+            table.optional("listeners", |node| ListenerPlan::read_all(node, listener::OF_JOBS));
+        let listeners = listeners.unwrap_or_default();
         let mut names = HashSet::new();
         let steps = table.required("step", |node| {
             if node.value().is_table() {
@@ -63,9 +69,12 @@ impl JobFile {
 
         let job = Job::builder(name?).source(path.to_string_lossy()).parameters(parameters.specs());
         let job = steps.iter().fold(job, |job, step| job.step(step.late(&connections)));
+        let job = listeners.iter().cloned().fold(job, |job, plan| {
+            job.listener(Listener { plan, connections: connections.clone(), is_on_decider: false })
+        });
         let job = table.node.accept(job.tell_of_skips().build())?;
         let file = table.node.place();
-        Some(Self { file, description, repository, parameters, connections, steps, job })
+        Some(Self { file, description, repository, parameters, connections, steps, listeners, job })
     }
 
     /// The job's name.
@@ -102,6 +111,7 @@ impl JobFile {
         let reports = steps
             .map(|(index, step)| step.check(&mut binder, &self.connections, index == 0))
             .collect();
+        self.listeners.iter().for_each(|plan| plan.check(&mut binder, &self.connections, None));
         // A run may be given another repository, and needs no connection that no step uses.
         if purpose == Purpose::Review {
             for url in self.connections.urls().chain(&self.repository) {
@@ -145,8 +155,6 @@ impl fmt::Debug for JobFile {
 /// The name of a job or a step.
 pub(crate) fn read_name(node: Node<'_>) -> Option<String> {
     let name = node.accept(template::fixed(node.string()?))?;
-    if (1..=MAX_NAME).contains(&name.chars().count()) && !name.contains(char::is_control) {
-        return Some(name);
-    }
-    node.refuse(Error::config(format!("a name has 1 to {MAX_NAME} printable characters")))
+    let unfit = || node.refuse(Error::config(format!("a name has {}", Name::EXPECTED)));
+    Name::from_text(&name).map(|name| name.0).or_else(unfit)
 }

@@ -8,6 +8,7 @@ use jiff::SignedDuration;
 use toml::de::DeValue;
 
 use crate::document::{Node, Place, quoted};
+use crate::job_file::MAX_NAME;
 use crate::suggest;
 use crate::template::{Namespace, Template};
 
@@ -103,6 +104,31 @@ impl Setting for String {
 
     fn from_text(text: &str) -> Option<Self> {
         (!text.is_empty()).then(|| text.to_owned())
+    }
+}
+
+/// Text that may be empty.
+#[derive(Clone)]
+pub(crate) struct AnyText(pub String);
+
+impl Setting for AnyText {
+    const EXPECTED: &str = "text";
+
+    fn from_text(text: &str) -> Option<Self> {
+        (!text.contains('\0')).then(|| Self(text.to_owned()))
+    }
+}
+
+/// The name of a job or a step, or an exit code, as the repository can hold it.
+#[derive(Clone)]
+pub(crate) struct Name(pub String);
+
+impl Setting for Name {
+    const EXPECTED: &str = "1 to 100 printable characters";
+
+    fn from_text(text: &str) -> Option<Self> {
+        let fits = (1..=MAX_NAME).contains(&text.chars().count());
+        (fits && !text.contains(char::is_control)).then(|| Self(text.to_owned()))
     }
 }
 

@@ -19,8 +19,10 @@
 mod binder;
 mod connections;
 mod document;
+mod facts;
 mod job_file;
 mod late;
+mod listener;
 mod parameters;
 mod paths;
 mod problems;

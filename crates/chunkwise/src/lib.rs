@@ -41,6 +41,7 @@
 //! | `sqlite` (default) | SQLite, bundled, as a repository and a target. |
 //! | `postgres` | PostgreSQL as a repository and a target. |
 //! | `expressions` | SQL expressions over rows. |
+//! | `system` | Tasklets that run commands and handle files. |
 //! | `jobfile` | TOML job files, and all of the above. |
 
 pub use chunkwise_core::*;
@@ -51,3 +52,5 @@ pub use chunkwise_jobfile as jobfile;
 pub use chunkwise_row::*;
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 pub use chunkwise_sql as sql;
+#[cfg(feature = "system")]
+pub use chunkwise_system as system;

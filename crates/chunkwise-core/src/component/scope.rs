@@ -2,6 +2,7 @@ use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::launch::StopSignal;
 use crate::protocol::{LazyTransaction, Transaction};
 use crate::{Error, ExecutionContext, FromValue, JobParameters, Result, Value};
 
@@ -14,6 +15,7 @@ pub struct Scope {
     pub(crate) execution: i64,
     pub(crate) is_replay: bool,
     pub(crate) is_first_start: bool,
+    pub(crate) stop: StopSignal,
     pub(crate) job_context: ExecutionContext,
     pub(crate) step_context: ExecutionContext,
 }
@@ -47,6 +49,12 @@ impl Scope {
     /// Whether the step starts from its beginning: no earlier execution has committed its opening.
     pub fn is_first_start(&self) -> bool {
         self.is_first_start
+    }
+
+    /// Whether the job is asked to stop. A tasklet that waits or works for long should then return
+    /// [`Repeat::Continue`](crate::Repeat::Continue), and is called again by the restart.
+    pub fn is_stopping(&self) -> bool {
+        self.stop.is_raised()
     }
 
     /// The job's parameters, secrets included.

@@ -14,6 +14,12 @@ pub trait Tasklet: Send + 'static {
         None
     }
 
+    /// Whether a rollback undoes all that it does. If not, an attempt that is killed uses up one of
+    /// the step's starts.
+    fn is_transactional(&self) -> bool {
+        true
+    }
+
     /// Itself, if it is also a listener. It is then called without being added to the step.
     fn listener(&mut self) -> Option<&mut dyn StepListener> {
         None

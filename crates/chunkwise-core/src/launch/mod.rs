@@ -4,14 +4,16 @@ mod admission;
 mod history;
 mod replay;
 mod run;
+mod stop;
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use self::history::History;
 pub use self::replay::Replay;
 pub(crate) use self::run::Run;
+pub(crate) use self::stop::StopSignal;
 use crate::clock::SystemClock;
 use crate::repository::{Lease, Repository};
 use crate::{Clock, Error, Job, JobExecution, JobInstance, JobParameters, Observer, Scope};
@@ -24,7 +26,7 @@ pub struct Launcher {
     pub(crate) clock: Arc<dyn Clock>,
     pub(crate) checkpoints: Checkpoints,
     observers: Vec<Arc<dyn Observer>>,
-    stop: Arc<AtomicBool>,
+    stop: StopSignal,
 }
 
 impl Launcher {
@@ -35,7 +37,7 @@ impl Launcher {
             clock: Arc::new(SystemClock),
             checkpoints: Checkpoints::Refuse,
             observers: Vec::new(),
-            stop: Arc::default(),
+            stop: StopSignal::default(),
         }
     }
 
@@ -57,7 +59,7 @@ impl Launcher {
 
     /// Once `flag` is set, as by a signal handler, each run finishes its chunk and ends STOPPED.
     pub fn stop_when(self, flag: Arc<AtomicBool>) -> Self {
-        Self { stop: flag, ..self }
+        Self { stop: self.stop.or(move || flag.load(Ordering::Relaxed)), ..self }
     }
 
     /// The repository.
@@ -89,6 +91,7 @@ impl Launcher {
     ) -> Run {
         let mut base = Scope::new(parameters.clone());
         (base.job, base.is_replay) = (instance.job.as_str().into(), replay.is_some());
+        base.stop = self.stop.clone();
         Run { launcher: self.clone(), instance, base, lease, replay }
     }
 

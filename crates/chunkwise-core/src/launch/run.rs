@@ -1,7 +1,6 @@
 //! One admitted launch: what its steps share, and the order in which they run.
 
 use std::ops::Deref;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::{History, Launcher, Replay};
@@ -157,7 +156,7 @@ impl Run {
     }
 
     pub fn stop_requested(&self) -> bool {
-        self.stop.load(Ordering::Relaxed)
+        self.base.is_stopping()
     }
 
     /// Waits for `duration`. False if a stop came first.

@@ -43,7 +43,7 @@ impl Masking {
 
     /// The name of an input, which a secret may be part of.
     pub fn name(&self, source: &str) -> String {
-        self.secrets.hide_secrets(Error::config(source)).cause()
+        self.secrets.without_secrets(source)
     }
 
     pub fn raw(&self, raw: &[u8]) -> Vec<u8> {

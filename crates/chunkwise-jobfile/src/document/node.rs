@@ -119,6 +119,14 @@ impl<'a> Node<'a> {
         if self.value().is_array() { self.list(read) } else { read(self).map(|one| vec![one]) }
     }
 
+    /// As [`one_or_more`](Node::one_or_more), but the list may be empty.
+    pub fn any_number<T>(self, read: impl FnMut(Self) -> Option<T>) -> Option<Vec<T>> {
+        match self.value().as_array() {
+            Some(list) if list.is_empty() => Some(Vec::new()),
+            _ => self.one_or_more(read),
+        }
+    }
+
     /// Each entry, in the order written, of a table whose keys are the user's own names.
     pub fn entries<T>(self, read: impl FnMut(Self) -> Option<T>) -> Option<Vec<T>> {
         all(self.map()?.iter().map(|entry| self.child(entry)), read)

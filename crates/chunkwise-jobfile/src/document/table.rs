@@ -56,13 +56,17 @@ impl<'a> Table<'a> {
 
     /// Reads the rest of the table as its `type` says. `role` is `reader`, for example.
     pub fn by_type<T>(&mut self, role: &str, types: &[(&str, ReadType<T>)]) -> Option<T> {
+        self.choose_type(role, types)?(self)
+    }
+
+    pub fn choose_type<T: Copy>(&mut self, role: &str, types: &[(&str, T)]) -> Option<T> {
         let chosen = self.required("type", |node| {
             Some((node.choice(&format!("{role} type"), types)?, node.string()?))
         });
         self.knows_its_keys = chosen.is_some();
         let (read, name) = chosen?;
         self.what = format!("the {name} {role}");
-        read(self)
+        Some(read)
     }
 
     pub(super) fn finish(mut self) {

@@ -20,6 +20,7 @@ const BUILT_IN: &[&str] = &[
     class::TIMEOUT,
     class::CONNECTION,
     class::RAISED,
+    class::COMMAND,
     class::IO,
     class::CONFIG,
     class::INTERNAL,

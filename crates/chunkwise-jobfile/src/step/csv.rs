@@ -39,6 +39,7 @@ struct CsvReaderPlan {
     delimiter: Option<Late<Delimiter>>,
     max_record_bytes: Option<Late<NonZeroUsize>>,
     max_columns: Option<Late<NonZeroUsize>>,
+    keep_blank_lines: Option<Late<bool>>,
 }
 
 pub(super) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPlan>> {
@@ -50,6 +51,7 @@ pub(super) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPlan>> {
         delimiter: table.optional("delimiter", Late::read),
         max_record_bytes: table.optional("max-record-bytes", Late::read),
         max_columns: table.optional("max-columns", Late::read),
+        keep_blank_lines: table.optional("keep-blank-lines", Late::read),
         path: path?,
     }))
 }
@@ -62,6 +64,7 @@ impl CsvReaderPlan {
         let delimiter = binder.optional(&self.delimiter);
         let max_bytes = binder.optional(&self.max_record_bytes);
         let max_columns = binder.optional(&self.max_columns);
+        let keep_blank_lines = binder.optional(&self.keep_blank_lines)?;
         let (path, types, names) = (path?, types?, names?);
         let (delimiter, max_bytes, max_columns) = (delimiter?, max_bytes?, max_columns?);
         Some(move || {
@@ -69,6 +72,7 @@ impl CsvReaderPlan {
             let reader = with(reader, names.clone(), |reader, names| reader.names(names));
             let reader = with(reader, delimiter, |reader, delimiter| reader.delimiter(delimiter.0));
             let reader = with(reader, max_bytes, |reader, max| reader.max_record_bytes(max.get()));
+            let reader = with(reader, keep_blank_lines, CsvReader::keep_blank_lines);
             with(reader, max_columns, |reader, max| reader.max_columns(max.get()))
         })
     }
@@ -148,7 +152,7 @@ impl Target for CsvWriterPlan {
 
 impl WriterPlan for CsvWriterPlan {
     fn bind(&self, binder: &mut Binder<'_>, _: &Connections) -> Option<NewWriter> {
-        let path = binder.path(&self.path);
+        let path = binder.stored(&self.path).map(|path| self.path.place.folder().join(path));
         let delimiter = binder.optional(&self.delimiter);
         let overwrite = binder.optional(&self.overwrite);
         let (path, delimiter, overwrite) = (path?, delimiter?, overwrite?);

@@ -5,6 +5,7 @@
 mod chunk;
 mod classes;
 mod columns;
+mod command;
 mod csv;
 mod processor;
 mod retry;
@@ -20,6 +21,7 @@ use chunkwise_row::Row;
 
 use self::chunk::{ChunkPlan, Downstream};
 use self::columns::Declared;
+pub(crate) use self::command::Program;
 use self::retry::RetryPlan;
 use self::transaction::TransactionPlan;
 use crate::binder::Binder;
@@ -27,6 +29,7 @@ use crate::connections::{Connection, Connections};
 use crate::document::{Node, Place, ReadType, quoted};
 use crate::job_file::read_name;
 use crate::late::with;
+use crate::listener::{self, Listener, ListenerPlan};
 use crate::parameters::Parameters;
 use crate::{Guarantee, StepReport};
 
@@ -35,7 +38,8 @@ const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] = &[("csv", csv::reader)
 const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] =
     &[("csv", csv::writer), ("table", sql::table_writer)];
 
-const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] = &[("sql", sql::tasklet)];
+const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] =
+    &[("sql", sql::tasklet), ("command", command::tasklet)];
 
 /// What a step changes.
 trait Target: Send + Sync {
@@ -79,6 +83,7 @@ pub(crate) struct StepPlan {
     work: Box<dyn Work>,
     retry: Option<RetryPlan>,
     transaction: TransactionPlan,
+    listeners: Vec<Arc<ListenerPlan>>,
 }
 
 impl StepPlan {
@@ -106,7 +111,17 @@ impl StepPlan {
             let retry = table.optional("retry", RetryPlan::read);
             let transaction =
                 table.optional("transaction", TransactionPlan::read).unwrap_or_default();
-            Some(Self { name: name?, place: node.place(), work: work?, retry, transaction })
+            let listeners = table
+                .optional("listeners", |node| ListenerPlan::read_all(node, listener::OF_STEPS));
+            let listeners = listeners.unwrap_or_default();
+            Some(Self {
+                name: name?,
+                place: node.place(),
+                work: work?,
+                retry,
+                transaction,
+                listeners,
+            })
         })
     }
 
@@ -134,6 +149,7 @@ impl StepPlan {
         // Building a step does no I/O, and meets every setting as a run would.
         drop(self.bind(binder, connections));
         self.work.check(binder, is_first_step);
+        self.listeners.iter().for_each(|plan| plan.check(binder, connections, self.decider()));
         let (guarantee, reason) = self.delivery(binder);
         let (mut notes, mut seen) = (std::mem::take(&mut binder.notes), HashSet::new());
         notes.retain(|note| seen.insert(note.clone()));
@@ -145,20 +161,29 @@ impl StepPlan {
         let step = self.transaction.apply(step, binder);
         let retry = binder.if_any(&self.retry, RetryPlan::bind);
         self.check_decider(binder, connections)?;
-        let step = with(step?, retry?, Step::retry);
+        let mut step = with(step?, retry?, Step::retry);
+        for plan in &self.listeners {
+            let is_on_decider = match plan.connection().zip(self.decider()) {
+                Some((own, decider)) => own.is_same(decider, binder, connections)?,
+                None => false,
+            };
+            let (plan, connections) = (Arc::clone(plan), connections.clone());
+            step = step.listener(Listener { plan, connections, is_on_decider });
+        }
         binder.accept(&self.place, step.check().map(|()| step))
     }
 
     /// The database that holds the checkpoint, if that is not the repository.
     fn decider(&self) -> Option<&Connection> {
-        self.transaction.connection.as_ref().or(self.work.connection())
+        let listened = || self.listeners.iter().find_map(|listener| listener.connection());
+        self.transaction.connection.as_ref().or(self.work.connection()).or_else(listened)
     }
 
     fn check_decider(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<()> {
         let Some(named) = &self.transaction.connection else { return Some(()) };
-        let decider = named.bind(binder, connections)?;
+        named.bind(binder, connections)?;
         let Some(changed) = self.work.connection() else { return Some(()) };
-        if changed.bind(binder, connections)?.to_string() == decider.to_string() {
+        if changed.is_same(named, binder, connections)? {
             return Some(());
         }
         let error = Error::config(format!(

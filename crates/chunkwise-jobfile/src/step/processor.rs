@@ -5,17 +5,16 @@ use chunkwise_row::{Expr, Verb};
 
 use crate::binder::Binder;
 use crate::document::{Node, Place, Table};
+use crate::facts::expression;
 use crate::late::Late;
-use crate::template::{self, Language};
+use crate::template;
 
 type ReadVerb = fn(Node<'_>) -> Option<VerbPlan>;
 
 const VERBS: &[(&str, ReadVerb)] = &[
-    ("filter", |node| expression(node).map(VerbPlan::Filter)),
-    ("set", |node| {
-        by_column(node, |node| Some((expression(node)?, node.place()))).map(VerbPlan::Set)
-    }),
-    ("validate", |node| expression(node).map(|condition| VerbPlan::Validate(condition, None))),
+    ("filter", |node| expression(node).map(|(condition, _)| VerbPlan::Filter(condition))),
+    ("set", |node| by_column(node, expression).map(VerbPlan::Set)),
+    ("validate", |node| expression(node).map(|(condition, _)| VerbPlan::Validate(condition, None))),
     ("select", |node| node.list(Late::read).map(VerbPlan::Select)),
     ("rename", |node| by_column(node, Late::read).map(VerbPlan::Rename)),
 ];
@@ -36,10 +35,7 @@ enum VerbPlan {
 impl ProcessorPlan {
     /// The processors up to the first faulty one, behind which the columns are anyone's guess.
     pub fn read_all(node: Node<'_>) -> Vec<Self> {
-        if node.value().as_array().is_some_and(|list| list.is_empty()) {
-            return Vec::new();
-        }
-        let read = node.one_or_more(|node| Some(node.table("a processor", Self::read)));
+        let read = node.any_number(|node| Some(node.table("a processor", Self::read)));
         read.into_iter().flatten().map_while(|processor| processor).collect()
     }
 
@@ -99,14 +95,6 @@ impl ProcessorPlan {
             _ => vec![(self.bind(binder)?, &self.place)],
         })
     }
-}
-
-fn expression(node: Node<'_>) -> Option<Expr> {
-    let expression = node.accept(Expr::parse(&Language::Expression.read(node)?))?;
-    for (namespace, name) in expression.variables() {
-        Language::Expression.check_variable(node, &format!("{namespace}.{name}"));
-    }
-    Some(expression.at(node.place().to_string()))
 }
 
 /// A table whose keys are the names of columns, and which is not empty.

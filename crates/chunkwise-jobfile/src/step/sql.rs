@@ -7,9 +7,9 @@ use super::{NewWriter, Target, Work, WriterPlan};
 use crate::Guarantee;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
-use crate::document::{Node, Table};
+use crate::document::Table;
+use crate::facts::Facts;
 use crate::late::{Late, Setting};
-use crate::template::Language;
 
 #[derive(Clone, Copy)]
 enum Mode {
@@ -55,7 +55,7 @@ impl Target for TableWriterPlan {
 impl WriterPlan for TableWriterPlan {
     fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<NewWriter> {
         let database = self.connection.bind(binder, connections);
-        let table = binder.get(&self.table);
+        let table = binder.stored(&self.table);
         let mode = binder.optional(&self.mode);
         let create = binder.optional(&self.create);
         let (database, table, create) = (database?, table?, create?.unwrap_or(false));
@@ -68,21 +68,15 @@ impl WriterPlan for TableWriterPlan {
 struct SqlTaskletPlan {
     connection: Connection,
     statements: Vec<Sql>,
+    save: Vec<Late<String>>,
 }
 
 pub(super) fn tasklet(table: &mut Table<'_>) -> Option<Box<dyn Work>> {
     let connection = table.required("connection", Connection::read);
-    let statements = table.required("sql", |node| node.one_or_more(statement));
-    Some(Box::new(SqlTaskletPlan { connection: connection?, statements: statements? }))
-}
-
-/// A statement that has no row, and so no `:column`, to bind.
-fn statement(node: Node<'_>) -> Option<Sql> {
-    let sql = node.accept(Sql::parse(&Language::Sql.read(node)?))?;
-    for placeholder in sql.placeholders() {
-        Language::Sql.check_variable(node, &placeholder);
-    }
-    Some(sql)
+    let statements =
+        table.required("sql", |node| node.one_or_more(|node| Facts::default().read_sql(node)));
+    let save = table.optional("save", |node| node.one_or_more(Late::read)).unwrap_or_default();
+    Some(Box::new(SqlTaskletPlan { connection: connection?, statements: statements?, save }))
 }
 
 impl Target for SqlTaskletPlan {
@@ -97,8 +91,8 @@ impl Target for SqlTaskletPlan {
 
 impl Work for SqlTaskletPlan {
     fn bind(&self, name: &str, binder: &mut Binder<'_>, connections: &Connections) -> Option<Step> {
-        let database = self.connection.bind(binder, connections)?;
-        Some(Step::tasklet(name, database.tasklet(self.statements.clone())))
+        let (database, save) = (self.connection.bind(binder, connections), binder.list(&self.save));
+        Some(Step::tasklet(name, database?.tasklet(self.statements.clone()).save(save?)))
     }
 }
 

@@ -59,7 +59,11 @@ fn limits_and_exclusions_decide_whether_the_step_fails() {
     assert_eq!(failure("limit = 2").unwrap(), "skip-limit");
     assert_eq!(failure("limit = '59.9%'").unwrap(), "skip-limit");
     assert_eq!(failure("limit = '60%'"), None);
-    assert_eq!(failure("limit = '60%', sample = 1").unwrap(), "skip-limit");
+    // Two of the first chunk's three records are bad, which is too early to tell.
+    for (sample, status) in [(1000, BatchStatus::Completed), (1, BatchStatus::Failed)] {
+        let skip = format!("skip = {{ include = ['data'], limit = '60%', sample = {sample} }}");
+        assert_eq!(loading(&format!("commit-interval = 3\n{skip}")).launch(&[]).status, status);
+    }
     assert_eq!(
         failure("limit = 9, exclude = ['data.constraint']").unwrap(),
         "data.constraint.unique"

@@ -2,6 +2,7 @@
 
 mod checking;
 mod faults;
+mod listeners;
 mod loading;
 mod parameters;
 mod published;

@@ -5,7 +5,12 @@ use chunkwise_jobfile::Purpose;
 use crate::Folder;
 
 fn reference_jobs() -> Vec<&'static str> {
-    let blocks = include_str!("../../../../docs/job-files.md").split("```toml\n").skip(1);
+    let pages = [
+        include_str!("../../../../docs/job-files.md"),
+        include_str!("../../../../docs/faults.md"),
+        include_str!("../../../../docs/listeners.md"),
+    ];
+    let blocks = pages.into_iter().flat_map(|page| page.split("```toml\n").skip(1));
     blocks.map(|block| block.split("```").next().unwrap()).collect()
 }
 
@@ -16,7 +21,10 @@ fn the_jobs_of_the_reference_pass_a_review() {
         file.check(&[], Purpose::Review).unwrap_or_else(|problems| panic!("{problems}"));
         file.name().to_owned()
     });
-    assert_eq!(names.collect::<Vec<_>>(), ["import-orders", "price-list", "archive"]);
+    assert_eq!(
+        names.collect::<Vec<_>>(),
+        ["import-orders", "price-list", "archive", "payments", "stock"]
+    );
 }
 
 #[test]

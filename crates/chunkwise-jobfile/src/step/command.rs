@@ -1,0 +1,79 @@
+//! The `command` tasklet, and the settings that it shares with the listener of that name.
+
+use chunkwise_core::{Error, Step};
+use chunkwise_system::Command;
+
+use super::{Target, Work};
+use crate::Guarantee;
+use crate::binder::Binder;
+use crate::connections::{Connection, Connections};
+use crate::document::{Node, Place, Table};
+use crate::late::{AnyText, Late, Name, TimeLimit, with};
+
+pub(crate) struct Program {
+    place: Place,
+    argv: Vec<Late<AnyText>>,
+    env: Vec<(String, Late<AnyText>)>,
+    timeout: Option<Late<TimeLimit>>,
+}
+
+impl Program {
+    pub fn read(table: &mut Table<'_>) -> Option<Self> {
+        let argv = table.required("argv", |node| Some((node.list(Late::read)?, node.place())));
+        let env = table.optional("env", |node| node.entries(variable)).unwrap_or_default();
+        let timeout = table.optional("timeout", Late::read);
+        argv.map(|(argv, place)| Self { place, argv, env, timeout })
+    }
+
+    pub fn bind(&self, binder: &mut Binder<'_>) -> Option<Command> {
+        let (argv, env) = (binder.list(&self.argv), binder.entries(&self.env));
+        let timeout = binder.optional(&self.timeout);
+        let mut argv = argv?.into_iter().map(|word| word.0);
+        let command = Command::new(argv.next()?, argv).in_folder(self.place.folder());
+        let command =
+            env?.into_iter().fold(command, |command, (name, value)| command.env(name, value.0));
+        Some(with(command, timeout?, |command, limit| command.timeout(limit.0)))
+    }
+}
+
+fn variable(node: Node<'_>) -> Option<(String, Late<AnyText>)> {
+    if node.key().is_empty() || node.key().contains(['=', '\0']) {
+        return node.refuse(Error::config("this is not the name of an environment variable"));
+    }
+    Some((node.key().to_owned(), Late::read(node)?))
+}
+
+struct CommandPlan {
+    program: Program,
+    outcomes: Vec<(u8, Late<Name>)>,
+}
+
+pub(super) fn tasklet(table: &mut Table<'_>) -> Option<Box<dyn Work>> {
+    let program = Program::read(table);
+    let outcome = |node: Node<'_>| match node.key().parse() {
+        Ok(status) => Some((status, Late::read(node)?)),
+        Err(_) => node.refuse(Error::config("the keys of `outcomes` are statuses from 0 to 255")),
+    };
+    let outcomes = table.optional("outcomes", |node| node.entries(outcome)).unwrap_or_default();
+    Some(Box::new(CommandPlan { program: program?, outcomes }))
+}
+
+impl Target for CommandPlan {
+    fn connection(&self) -> Option<&Connection> {
+        None
+    }
+
+    fn delivery(&self, _: &str) -> (Guarantee, String) {
+        (Guarantee::AtLeastOnce, "no transaction covers a command, so a kill can repeat it".into())
+    }
+}
+
+impl Work for CommandPlan {
+    fn bind(&self, name: &str, binder: &mut Binder<'_>, _: &Connections) -> Option<Step> {
+        let command = self.program.bind(binder);
+        let outcomes = binder
+            .each(&self.outcomes, |binder, (status, code)| Some((*status, binder.get(code)?)));
+        let add = |command: Command, (status, code): (u8, Name)| command.outcome(status, code.0);
+        Some(Step::tasklet(name, outcomes?.into_iter().fold(command?, add)))
+    }
+}
