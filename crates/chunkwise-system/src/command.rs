@@ -1,10 +1,9 @@
 //! Runs a program, with its output in the log.
 
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, BufReader, PipeReader, Read};
+use std::io::{self, PipeReader};
 use std::path::PathBuf;
 use std::process::{self, Child, Stdio};
-use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use chunkwise_core::listener::StepListener;
@@ -15,13 +14,12 @@ use chunkwise_core::{
 use rustix::process::Signal;
 
 use crate::group::ProcessGroup;
+use crate::output::log;
 
 const STATUS_KEY: &str = "exit_status";
 const POLL: Duration = Duration::from_millis(5);
 /// Between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(5);
-/// A longer line of output is logged in pieces.
-const MAX_LINE: u64 = 16 << 10;
 
 /// A program with its arguments, which no shell reads. As a tasklet it runs at least once.
 ///
@@ -150,28 +148,6 @@ fn wait(child: &mut Child, give_up: impl Fn() -> bool) -> io::Result<Option<proc
             ended => return Ok(ended),
         }
     }
-}
-
-/// Logs each line of `output`, and at its end sends the last.
-fn log(
-    output: PipeReader,
-    program: &str,
-    secrets: &JobParameters,
-) -> io::Result<Receiver<Option<String>>> {
-    let (secrets, (sender, receiver)) = (secrets.clone(), mpsc::channel());
-    let program = secrets.without_secrets(program);
-    std::thread::Builder::new().name("chunkwise-command".to_owned()).spawn(move || {
-        let (mut output, mut line, mut last) = (BufReader::new(output), Vec::new(), None);
-        while output.by_ref().take(MAX_LINE).read_until(b'\n', &mut line).is_ok_and(|n| n > 0) {
-            let text = secrets.without_secrets(String::from_utf8_lossy(&line).trim_end());
-            tracing::info!("{program}: {text}");
-            last = Some(text).filter(|text| !text.is_empty()).or(last);
-            line.clear();
-        }
-        // Nobody listens if the pipe outlived the command.
-        let _ = sender.send(last);
-    })?;
-    Ok(receiver)
 }
 
 impl Tasklet for Command {

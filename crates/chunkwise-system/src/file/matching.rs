@@ -1,0 +1,62 @@
+//! Which files a path names.
+
+use std::path::{Path, PathBuf};
+
+use chunkwise_core::{Error, Result, class};
+use glob::{MatchOptions, Pattern};
+
+use super::{cannot, folder_of, is_absent};
+
+/// Marks a file that is still being written.
+pub(super) const PART: &str = ".part";
+
+/// The file at `path`, or else those that its last part matches as a glob, in name order.
+pub(super) fn files(path: &Path) -> Result<Vec<PathBuf>> {
+    match path.metadata() {
+        Ok(found) if found.is_file() => return Ok(vec![path.to_owned()]),
+        Ok(_) => {
+            let error = Error::new(class::IO, format!("{} is not a regular file", path.display()));
+            return Err(error.with_hint("name the files of a folder as `FOLDER/*`"));
+        }
+        Err(error) if is_absent(&error) => {}
+        Err(error) => return Err(cannot("look at", path)(error)),
+    }
+    let folder = folder_of(path);
+    if folder.to_string_lossy().contains(['*', '?']) && !folder.exists() {
+        return Err(Error::config(format!(
+            "only the last part of {} can be a glob",
+            path.display()
+        )));
+    }
+    match path.file_name().and_then(|name| name.to_str()) {
+        Some(name) if name.contains(['*', '?', '[']) => matches(folder, name),
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn matches(folder: &Path, glob: &str) -> Result<Vec<PathBuf>> {
+    let pattern = Pattern::new(glob)
+        .map_err(|error| Error::config(format!("`{glob}` is not a glob: {}", error.msg)))?;
+    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+    let entries = match folder.read_dir() {
+        Err(error) if is_absent(&error) => return Ok(Vec::new()),
+        entries => entries.map_err(cannot("list", folder))?,
+    };
+    let mut files = Vec::new();
+    for entry in entries {
+        let entry = entry.map_err(cannot("list", folder))?;
+        let (name, path) = (entry.file_name(), entry.path());
+        let text = name.to_string_lossy();
+        let is_unfinished = text.ends_with(PART) && !glob.ends_with(PART);
+        if is_unfinished || !pattern.matches_with(&text, options) || !path.is_file() {
+            continue;
+        }
+        if name.to_str().is_none() {
+            let message = format!("the name of {} is not UTF-8", path.display());
+            return Err(Error::new(class::IO, message));
+        }
+        files.push(path);
+    }
+    files.sort();
+    Ok(files)
+}
