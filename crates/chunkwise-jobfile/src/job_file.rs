@@ -10,7 +10,8 @@ use chunkwise_sql::Database;
 
 use crate::binder::{Binder, Stage};
 use crate::connections::{Connections, Url};
-use crate::document::{self, Node, Place, Source, Table};
+use crate::document::{self, Files, Node, Place, Table};
+use crate::inherit::{self, Templates};
 use crate::late::{Name, Setting};
 use crate::listener::{self, Listener, ListenerPlan};
 use crate::parameters::Parameters;
@@ -43,8 +44,12 @@ impl JobFile {
 
     /// As [`load`](JobFile::load), with another limit on the file's size.
     pub fn load_with(path: &Path, max_bytes: u64) -> Result<Self, Problems> {
-        let source = Source::read(path, max_bytes)?;
-        document::read(&source, |table| Self::read(table, source.absolute())).map_err(Problems::new)
+        let files = Files::new(max_bytes);
+        let source = files.open(path)?;
+        let read =
+            |job: Node<'_>| job.table("a job file", |job| Self::read(job, source.absolute()));
+        document::read(&files, &source, |root| inherit::with_parents(root, read))
+            .map_err(Problems::new)
     }
 
     fn read(table: &mut Table<'_>, path: &Path) -> Option<Self> {
@@ -59,13 +64,22 @@ impl JobFile {
         let listeners =
             table.optional("listeners", |node| ListenerPlan::read_all(node, listener::OF_JOBS));
         let listeners = listeners.unwrap_or_default();
+        let templates = table.optional("template", Templates::read).unwrap_or_default();
         let mut names = HashSet::new();
         let steps = table.required("step", |node| {
             if node.value().is_table() {
                 return node.must_be("a list of tables, each headed `[[step]]`");
             }
-            node.list(|node| StepPlan::read(node, &mut names, &parameters).map(Arc::new))
-        })?;
+            node.list(|node| {
+                let step = templates.apply(node)?;
+                StepPlan::read(node.with(&step), &mut names, &parameters).map(Arc::new)
+            })
+        });
+        for node in templates.nodes() {
+            node.reading.draft(|| StepPlan::read(node, &mut HashSet::new(), &parameters));
+        }
+        table.knows(&["parent", "merge", "abstract"]);
+        let steps = steps?;
 
         let job = Job::builder(name?).source(path.to_string_lossy()).parameters(parameters.specs());
         let job = steps.iter().fold(job, |job, step| job.step(step.late(&connections)));

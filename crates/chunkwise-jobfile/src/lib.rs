@@ -20,6 +20,7 @@ mod binder;
 mod connections;
 mod document;
 mod facts;
+mod inherit;
 mod job_file;
 mod late;
 mod listener;

@@ -14,11 +14,21 @@ use crate::document::Place;
 pub struct Problem {
     place: Place,
     error: Error,
+    is_unknown_word: bool,
 }
 
 impl Problem {
     pub(crate) fn new(place: &Place, error: Error) -> Self {
-        Self { place: place.clone(), error }
+        Self { place: place.clone(), error, is_unknown_word: false }
+    }
+
+    /// A key or a choice that does not exist, which no context can put right.
+    pub(crate) fn unknown_word(place: &Place, error: Error) -> Self {
+        Self { is_unknown_word: true, ..Self::new(place, error) }
+    }
+
+    pub(crate) fn is_unknown_word(&self) -> bool {
+        self.is_unknown_word
     }
 
     /// The cause.
@@ -31,7 +41,7 @@ impl Problem {
         self.error.hint()
     }
 
-    /// The job file, as it was named when it was loaded.
+    /// The file in which the faulty text is written, as it was named when it was loaded.
     pub fn file(&self) -> &Path {
         self.place.file()
     }
@@ -82,9 +92,12 @@ pub struct Problems(Vec<Problem>);
 
 impl Problems {
     pub(crate) fn new(mut found: Vec<Problem>) -> Self {
-        // Several steps may trip over one connection.
+        // Several steps may trip over one connection or template.
         let mut seen = HashSet::new();
-        found.retain(|problem| seen.insert((problem.place.offset(), problem.message().to_owned())));
+        found.retain(|problem| {
+            let cause = (!problem.is_unknown_word).then(|| problem.message().to_owned());
+            seen.insert((problem.place.identity(), cause))
+        });
         found.sort_by_key(|problem| problem.place.offset());
         Self(found)
     }

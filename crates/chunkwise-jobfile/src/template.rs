@@ -145,7 +145,7 @@ pub(crate) fn is_name(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.'))
 }
 
-fn declared_parameter(reading: &Reading, name: &str) -> Result<()> {
+fn declared_parameter(reading: &Reading<'_>, name: &str) -> Result<()> {
     let declared = reading.parameters.borrow();
     if declared.contains(name) {
         return Ok(());

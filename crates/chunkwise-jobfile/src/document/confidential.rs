@@ -24,7 +24,7 @@ impl Section {
     pub fn followed_by(self, line: &str) -> Self {
         let Some(header) = line.trim_start().strip_prefix('[') else { return self };
         let header = header.trim_start_matches(['[', ' ']);
-        if header.starts_with("step]") || header.starts_with("step.") {
+        if ["step]", "step.", "template.", "flow."].iter().any(|start| header.starts_with(start)) {
             Self::Step
         } else if header.starts_with("parameters]") {
             Self::Parameters
@@ -44,7 +44,7 @@ impl Section {
         }
         let key = line.split('=').next().unwrap_or_default().trim_end();
         match self {
-            Self::Top => matches!(key, "name" | "description"),
+            Self::Top => matches!(key, "name" | "description" | "parent" | "merge" | "abstract"),
             Self::Parameters => is_header(&line) || is_plain_parameter(&line),
             // A parameter strays here when its header is forgotten.
             Self::Step => !mentions(&["default"]),

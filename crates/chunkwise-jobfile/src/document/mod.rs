@@ -1,26 +1,27 @@
 //! A job file as text and as TOML, with the place of everything in it. Knows no key's meaning.
 
 mod confidential;
+mod files;
 mod node;
 mod source;
 mod table;
+mod tree;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use chunkwise_core::Error;
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
-
 pub(crate) use self::confidential::{holds_credentials, quoted};
+pub(crate) use self::files::{Chain, Files};
 pub(crate) use self::node::Node;
 pub(crate) use self::source::{Place, Source};
 pub(crate) use self::table::{ReadType, Table};
+pub(crate) use self::tree::{Tree, parse, weight};
 use crate::Problem;
 
-/// What all parts of one file share while it is read.
-pub(crate) struct Reading {
+/// What all parts of one job share while it is read.
+pub(crate) struct Reading<'a> {
+    pub files: &'a Files,
     source: Arc<Source>,
     pub problems: RefCell<Vec<Problem>>,
     /// What a check would report later. If the file is refused anyway, these are listed with it.
@@ -28,50 +29,47 @@ pub(crate) struct Reading {
     /// The names declared so far. Faulty declarations count, so that one slip is one problem.
     pub parameters: RefCell<BTreeSet<String>>,
     pub connections: RefCell<BTreeSet<String>>,
+    is_draft: Cell<bool>,
+}
+
+impl Reading<'_> {
+    /// Reads something that may be incomplete, or meant for another job. Only words that are wrong
+    /// wherever it is used are reported.
+    pub fn draft<T>(&self, read: impl FnOnce() -> T) {
+        let (problems, foreseen) = (self.problems.take(), self.foreseen.take());
+        let was_draft = self.is_draft.replace(true);
+        read();
+        self.is_draft.set(was_draft);
+        self.foreseen.replace(foreseen);
+        let found = self.problems.replace(problems);
+        self.problems.borrow_mut().extend(found.into_iter().filter(Problem::is_unknown_word));
+    }
+
+    pub fn is_draft(&self) -> bool {
+        self.is_draft.get()
+    }
 }
 
 /// Parses `source`, and hands its top-level table to `read`.
 pub(crate) fn read<T>(
+    files: &Files,
     source: &Arc<Source>,
-    read: impl FnOnce(&mut Table<'_>) -> Option<T>,
+    read: impl FnOnce(Node<'_>) -> Option<T>,
 ) -> Result<T, Vec<Problem>> {
-    let root = DeTable::parse(source.text()).map_err(|error| vec![syntax_error(source, &error)])?;
-    let root = Spanned::new(root.span(), DeValue::Table(root.into_inner()));
+    let root = parse(source).map_err(|problem| vec![problem])?;
     let reading = Reading {
+        files,
         source: source.clone(),
         problems: RefCell::default(),
         foreseen: RefCell::default(),
         parameters: RefCell::default(),
         connections: RefCell::default(),
+        is_draft: Cell::new(false),
     };
-    let value = Node::root(&reading, &root).table("a job file", read);
-    dismantle(root.into_inner());
+    let value = read(Node::root(&reading, &root));
     let mut problems = reading.problems.into_inner();
     value.filter(|_| problems.is_empty()).ok_or_else(|| {
         problems.extend(reading.foreseen.into_inner());
         problems
     })
-}
-
-/// Only the message is taken: the parser's own rendering would quote the line.
-fn syntax_error(source: &Arc<Source>, error: &toml::de::Error) -> Problem {
-    let message = match error.message() {
-        message if message.contains("recurs") => "tables and lists are nested too deeply",
-        message => message,
-    };
-    let place = Place::new(source, error.span());
-    Problem::new(&place, Error::config(format!("this is not valid TOML: {message}")))
-}
-
-/// Drops `value` without recursion. The parser limits brackets and dotted keys one by one, so
-/// together they can nest deeper than a stack allows.
-fn dismantle(value: DeValue<'_>) {
-    let mut pending = vec![value];
-    while let Some(value) = pending.pop() {
-        match value {
-            DeValue::Array(list) => pending.extend(list.into_iter().map(Spanned::into_inner)),
-            DeValue::Table(table) => pending.extend(table.into_iter().map(|(_, v)| v.into_inner())),
-            _ => {}
-        }
-    }
 }

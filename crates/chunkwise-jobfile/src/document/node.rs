@@ -1,23 +1,25 @@
 //! One TOML value with its key and its place.
 
+use std::ops::Range;
+
 use chunkwise_core::{Error, Result};
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
-use super::{Place, Reading, Table, quoted};
+use super::{Place, Reading, Table, Tree, quoted};
 use crate::{Problem, suggest};
 
 /// Each way to read a node gives `None` only after it has reported why.
 #[derive(Clone, Copy)]
 pub(crate) struct Node<'a> {
-    pub reading: &'a Reading,
+    pub reading: &'a Reading<'a>,
     /// A list's members have the list's key, and the file's top-level table has none.
     key: Option<&'a Spanned<DeString<'a>>>,
     value: &'a Spanned<DeValue<'a>>,
 }
 
 impl<'a> Node<'a> {
-    pub(super) fn root(reading: &'a Reading, value: &'a Spanned<DeValue<'a>>) -> Self {
+    pub(super) fn root(reading: &'a Reading<'a>, value: &'a Spanned<DeValue<'a>>) -> Self {
         Self { reading, key: None, value }
     }
 
@@ -26,6 +28,20 @@ impl<'a> Node<'a> {
         (key, value): (&'a Spanned<DeString<'a>>, &'a Spanned<DeValue<'a>>),
     ) -> Self {
         Self { key: Some(key), value, ..self }
+    }
+
+    /// This node with another value, such as one that it has inherited.
+    pub fn with(self, value: &'a Tree<'a>) -> Self {
+        Self { value, ..self }
+    }
+
+    /// The value under `key`, if this is a table that has one.
+    pub fn entry(self, key: &str) -> Option<Self> {
+        self.value().as_table()?.get_key_value(key).map(|entry| self.child(entry))
+    }
+
+    pub fn tree(self) -> &'a Tree<'a> {
+        self.value
     }
 
     pub fn key(self) -> &'a str {
@@ -37,11 +53,21 @@ impl<'a> Node<'a> {
     }
 
     pub fn place(self) -> Place {
-        Place::new(&self.reading.source, self.key.map(|_| self.value.span()))
+        self.place_of(self.key.map(|_| self.value.span()))
     }
 
     pub fn key_place(self) -> Place {
-        Place::new(&self.reading.source, self.key.map(Spanned::span))
+        self.place_of(self.key.map(Spanned::span))
+    }
+
+    fn place_of(self, span: Option<Range<usize>>) -> Place {
+        let place = span.and_then(|span| self.reading.files.place(span));
+        place.unwrap_or_else(|| Place::new(&self.reading.source, None))
+    }
+
+    /// Reports a key or a choice that does not exist.
+    pub fn report_unknown(self, place: &Place, error: Error) {
+        self.reading.problems.borrow_mut().push(Problem::unknown_word(place, error));
     }
 
     pub fn report(self, place: &Place, error: Error) {
@@ -84,13 +110,12 @@ impl<'a> Node<'a> {
 
     /// A number, boolean, date or time as text, with the very digits that were written.
     pub fn digits(self) -> String {
-        let written = || self.reading.source.text().get(self.value.span()).unwrap_or_default();
         match self.value() {
             DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
                 .map_or_else(|_| number.to_string(), |number| number.to_string()),
             DeValue::Float(number) => number.as_str().to_owned(),
-            DeValue::Datetime(_) => written().to_uppercase(),
-            _ => written().to_owned(),
+            DeValue::Datetime(_) => self.place().text().to_uppercase(),
+            _ => self.place().text().to_owned(),
         }
     }
 
@@ -101,7 +126,9 @@ impl<'a> Node<'a> {
         found.map(|(_, choice)| *choice).or_else(|| {
             let known = choices.iter().map(|(known, _)| *known);
             let hint = suggest::hint(name, &format!("{noun}s"), known);
-            self.refuse(Error::config(format!("unknown {noun} {}", quoted(name))).with_hint(hint))
+            let error = Error::config(format!("unknown {noun} {}", quoted(name)));
+            self.report_unknown(&self.place(), error.with_hint(hint));
+            None
         })
     }
 

@@ -20,12 +20,14 @@ pub(crate) struct Source {
     text: String,
     /// Where each line starts.
     lines: Vec<(usize, Section)>,
+    /// What is added to its spans in a tree, to tell them from those of other files.
+    pub(super) base: usize,
 }
 
 impl Source {
-    pub fn read(name: &Path, max_bytes: u64) -> Result<Arc<Self>, Problem> {
+    pub(super) fn read(name: &Path, max_bytes: u64, base: usize) -> Result<Arc<Self>, Problem> {
         let refuse = |text: &str, span, error| {
-            Problem::new(&Place::new(&Self::new(name, PathBuf::new(), text), span), error)
+            Problem::new(&Place::new(&Self::new(name, PathBuf::new(), text, base), span), error)
         };
         let (bytes, absolute) = read_at_most(name, max_bytes.saturating_add(1))
             .and_then(|bytes| Ok((bytes, paths::normalised(name)?)))
@@ -39,7 +41,7 @@ impl Source {
         match std::str::from_utf8(&bytes) {
             Ok(text) => {
                 let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
-                Ok(Self::new(name, absolute, &text))
+                Ok(Self::new(name, absolute, &text, base))
             }
             Err(error) => {
                 // Only the line ends are kept, which is enough to name the line.
@@ -51,14 +53,14 @@ impl Source {
         }
     }
 
-    fn new(name: &Path, absolute: PathBuf, text: &str) -> Arc<Self> {
+    fn new(name: &Path, absolute: PathBuf, text: &str, base: usize) -> Arc<Self> {
         let (mut lines, mut start, mut section) = (Vec::new(), 0, Section::Top);
         for line in text.split_inclusive('\n') {
             section = section.followed_by(line);
             lines.push((start, section));
             start += line.len();
         }
-        Arc::new(Self { name: name.to_owned(), absolute, text: text.to_owned(), lines })
+        Arc::new(Self { name: name.to_owned(), absolute, text: text.to_owned(), lines, base })
     }
 
     pub fn text(&self) -> &str {
@@ -97,12 +99,27 @@ impl Place {
         self.source.absolute.parent().unwrap_or(&self.source.absolute)
     }
 
-    pub fn offset(&self) -> Option<usize> {
+    /// Orders the places of all files, those of the job file itself first.
+    pub fn offset(&self) -> (usize, Option<usize>) {
+        (self.source.base, self.start())
+    }
+
+    /// The same for one place, however often its file was read.
+    pub fn identity(&self) -> (PathBuf, Option<usize>) {
+        (self.source.absolute.clone(), self.start())
+    }
+
+    fn start(&self) -> Option<usize> {
         self.span.as_ref().map(|span| span.start)
     }
 
+    /// What is written here.
+    pub(super) fn text(&self) -> &str {
+        self.span.clone().and_then(|span| self.source.text.get(span)).unwrap_or_default()
+    }
+
     pub fn line(&self) -> Option<usize> {
-        let offset = self.offset()?;
+        let offset = self.start()?;
         Some(self.source.lines.partition_point(|(start, _)| *start <= offset).max(1))
     }
 

@@ -32,6 +32,11 @@ impl<'a> Table<'a> {
         self.entries.get_key_value(key).map(|entry| self.node.child(entry))
     }
 
+    /// Accepts keys that have been dealt with elsewhere.
+    pub fn knows(&mut self, keys: &[&'static str]) {
+        self.asked.extend(keys);
+    }
+
     /// A faulty value gives `None` as an absent one does, but then the file is refused.
     pub fn optional<T>(
         &mut self,
@@ -56,6 +61,14 @@ impl<'a> Table<'a> {
 
     /// Reads the rest of the table as its `type` says. `role` is `reader`, for example.
     pub fn by_type<T>(&mut self, role: &str, types: &[(&str, ReadType<T>)]) -> Option<T> {
+        if self.node.reading.is_draft() && self.node.entry("type").is_none() {
+            // Whoever inherits it picks the type, so any type's key may be meant.
+            let problems = self.node.reading.problems.take();
+            self.asked.push("type");
+            types.iter().for_each(|(_, read)| drop(read(self)));
+            self.node.reading.problems.replace(problems);
+            return None;
+        }
         self.choose_type(role, types)?(self)
     }
 
@@ -79,7 +92,7 @@ impl<'a> Table<'a> {
             }
             let error =
                 Error::config(format!("unknown key {} in {}", quoted(node.key()), self.what));
-            node.report(
+            node.report_unknown(
                 &node.key_place(),
                 error.with_hint(suggest::hint(node.key(), "keys", known)),
             );

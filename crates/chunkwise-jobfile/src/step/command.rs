@@ -7,11 +7,10 @@ use super::{Target, Work};
 use crate::Guarantee;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
-use crate::document::{Node, Place, Table};
+use crate::document::{Node, Table};
 use crate::late::{AnyText, Late, Name, TimeLimit, with};
 
 pub(crate) struct Program {
-    place: Place,
     argv: Vec<Late<AnyText>>,
     env: Vec<(String, Late<AnyText>)>,
     timeout: Option<Late<TimeLimit>>,
@@ -19,17 +18,18 @@ pub(crate) struct Program {
 
 impl Program {
     pub fn read(table: &mut Table<'_>) -> Option<Self> {
-        let argv = table.required("argv", |node| Some((node.list(Late::read)?, node.place())));
+        let argv = table.required("argv", |node| node.list(Late::read));
         let env = table.optional("env", |node| node.entries(variable)).unwrap_or_default();
         let timeout = table.optional("timeout", Late::read);
-        argv.map(|(argv, place)| Self { place, argv, env, timeout })
+        argv.map(|argv| Self { argv, env, timeout })
     }
 
     pub fn bind(&self, binder: &mut Binder<'_>) -> Option<Command> {
         let (argv, env) = (binder.list(&self.argv), binder.entries(&self.env));
         let timeout = binder.optional(&self.timeout);
         let mut argv = argv?.into_iter().map(|word| word.0);
-        let command = Command::new(argv.next()?, argv).in_folder(self.place.folder());
+        let folder = self.argv.first()?.place.folder();
+        let command = Command::new(argv.next()?, argv).in_folder(folder);
         let command =
             env?.into_iter().fold(command, |command, (name, value)| command.env(name, value.0));
         Some(with(command, timeout?, |command, limit| command.timeout(limit.0)))

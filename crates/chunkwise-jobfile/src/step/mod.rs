@@ -7,6 +7,7 @@ mod classes;
 mod columns;
 mod command;
 mod csv;
+mod file;
 mod processor;
 mod retry;
 mod skip;
@@ -39,7 +40,7 @@ const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] =
     &[("csv", csv::writer), ("table", sql::table_writer)];
 
 const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] =
-    &[("sql", sql::tasklet), ("command", command::tasklet)];
+    &[("sql", sql::tasklet), ("command", command::tasklet), ("file", file::tasklet)];
 
 /// What a step changes.
 trait Target: Send + Sync {
@@ -114,6 +115,7 @@ impl StepPlan {
             let listeners = table
                 .optional("listeners", |node| ListenerPlan::read_all(node, listener::OF_STEPS));
             let listeners = listeners.unwrap_or_default();
+            table.knows(&["parent", "merge"]);
             Some(Self {
                 name: name?,
                 place: node.place(),

@@ -233,7 +233,7 @@ fn brackets_and_dotted_keys_together_do_not_overflow_the_stack() {
     let key = ["a"; 78].join(".");
     let nested = format!("{}1{}", format!("{{ {key} = ").repeat(78), " }".repeat(78));
     let folder = Folder::with_job(format!("name = 'j'\nx = {nested}{STEP}"));
-    assert_problems(&folder.try_load().unwrap_err(), &[(2, "unknown key `x`")]);
+    assert_problems(&folder.try_load().unwrap_err(), &[(2, "nested too deeply")]);
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 mod checking;
 mod faults;
+mod files;
+mod inheritance;
 mod listeners;
 mod loading;
 mod parameters;
@@ -35,6 +37,7 @@ impl Folder {
     }
 
     fn and(self, name: &str, contents: impl AsRef<[u8]>) -> Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), contents).unwrap();
         self
     }

@@ -23,7 +23,7 @@ fn the_jobs_of_the_reference_pass_a_review() {
     });
     assert_eq!(
         names.collect::<Vec<_>>(),
-        ["import-orders", "price-list", "archive", "payments", "stock"]
+        ["import-orders", "price-list", "archive", "hand-over", "branches", "payments", "stock"]
     );
 }
 
