@@ -46,6 +46,8 @@ pub mod class {
     pub const INTERNAL: &str = "internal";
     /// More records are bad than the step may skip.
     pub const SKIP_LIMIT: &str = "skip-limit";
+    /// A step has started as often as it may.
+    pub const START_LIMIT: &str = "start-limit";
     /// Another process has taken the run over. This one must change nothing more.
     pub const FENCED: &str = "fenced";
 }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::flow::Place;
 use crate::{
     BatchStatus, Counters, Error, ExecutionContext, ExitStatus, JobParameters, SavedState,
 };
@@ -88,9 +89,20 @@ impl JobExecution {
 
     pub(crate) fn fail(&mut self, error: Error, now: Timestamp) {
         self.end(BatchStatus::Failed, ExitStatus::failed(&error), now);
+        self.note_failure(error);
+    }
+
+    pub(crate) fn note_failure(&mut self, error: Error) {
         if self.failures().all(|known| *known != error) {
             self.details.failures.push(error);
         }
+    }
+
+    /// Whether, if its process is dead, going on can repeat nothing.
+    pub(crate) fn is_safe_to_take_over(&self) -> bool {
+        let is_cut_short = |step: &StepExecution| step.status.is_running() || step.details.killed;
+        (self.status.is_running() || self.details.killed)
+            && !self.steps.iter().any(|step| is_cut_short(step) && step.details.has_loose_work)
     }
 }
 
@@ -107,6 +119,8 @@ pub struct JobDetails {
     pub killed: bool,
     /// The steps that the instance's earlier executions ran, which may since have been purged.
     pub earlier_steps: Vec<String>,
+    /// What its instance shares with those that differ only in their incrementer's parameter.
+    pub series: Option<String>,
     /// For a replay, the key of the instance whose rejects it replays.
     pub replay_of: Option<String>,
 }
@@ -161,6 +175,19 @@ impl StepExecution {
         self.times.end(now);
     }
 
+    pub(crate) fn has_used_a_start(&self) -> bool {
+        !self.details.killed || self.details.has_loose_work
+    }
+
+    /// The refusal to go on from a step whose status is UNKNOWN.
+    pub(crate) fn unknown(&self) -> Error {
+        let Self { name, job_execution, .. } = self;
+        Error::config(format!(
+            "step `{name}` of execution {job_execution} is UNKNOWN, so it cannot resume"
+        ))
+        .with_hint("find out what it did; `chunkwise abandon ID --step NAME` then passes over it")
+    }
+
     /// The first failure is the cause, and stays the exit status's description.
     pub(crate) fn fail(&mut self, error: Error, now: Timestamp) {
         self.details.failures.push(error);
@@ -181,6 +208,11 @@ pub struct StepDetails {
     pub checkpoint: Option<CheckpointMirror>,
     /// Why it failed.
     pub failures: Vec<Error>,
+    /// Whether its process died before its end was recorded.
+    pub killed: bool,
+    /// Whether it may have done work that is neither committed nor undone by a rollback.
+    pub(crate) has_loose_work: bool,
+    pub(crate) place: Place,
 }
 
 /// The repository's copy of a checkpoint. It may lag behind the real one, and is never ahead of it.

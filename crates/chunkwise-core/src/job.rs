@@ -1,15 +1,24 @@
-//! A job: a name, the parameters that it takes, and its steps.
+//! A job: a name, the parameters that it takes, and its flow.
 
 use std::sync::Arc;
 
+use crate::flow::Graph;
 use crate::listener::JobListener;
 use crate::parameters::MAX_NAME;
 use crate::step::{Factory, copies};
-use crate::{Error, JobParameters, ParameterSpec, Result, Scope, Step};
+use crate::{
+    Error, Flow, Incrementer, JobParameters, ParameterSpec, Result, RunId, Scope, Step,
+    StepExecution, Then,
+};
+
+type Validator = Arc<dyn Fn(&JobParameters) -> Result<()> + Send + Sync>;
 
 /// A checked job definition. Cheap to clone, and safe to launch many times at once.
 #[derive(Clone)]
-pub struct Job(pub(crate) Arc<JobBuilder>);
+pub struct Job {
+    pub(crate) settings: Arc<JobBuilder>,
+    pub(crate) graph: Arc<Graph>,
+}
 
 impl Job {
     /// Begins the definition of a job.
@@ -18,34 +27,74 @@ impl Job {
             name: name.into(),
             source: None,
             parameters: None,
-            steps: Vec::new(),
+            validators: Vec::new(),
+            incrementer: Arc::new(RunId),
+            flow: Flow::new(),
             listeners: Vec::new(),
+            is_restartable: true,
             tells_of_skips: false,
         }
     }
 
     /// The job's name.
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.settings.name
     }
 
     /// The parameters that it declares.
     pub fn parameters(&self) -> &[ParameterSpec] {
-        self.0.parameters.as_deref().unwrap_or_default()
+        self.settings.parameters.as_deref().unwrap_or_default()
+    }
+
+    /// Its steps, those of nested flows included.
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.graph.steps()
+    }
+
+    /// The names of the other steps that its flow can reach from the step `name`.
+    pub fn steps_after(&self, name: &str) -> Vec<&str> {
+        self.graph.steps_after(name)
+    }
+
+    /// Its flow as a Mermaid chart.
+    pub fn mermaid(&self) -> String {
+        self.graph.mermaid()
     }
 
     /// `given` with the declared types and defaults applied, or every problem with it.
     pub fn resolve(&self, given: &JobParameters) -> Result<JobParameters, Vec<Error>> {
-        given.resolve(self.0.parameters.as_deref())
+        let mut specs = self.parameters().to_vec();
+        let counted = self.settings.incrementer.parameter();
+        if given.value(&counted.name).is_some()
+            && specs.iter().all(|spec| spec.name != counted.name)
+        {
+            specs.push(counted);
+        }
+        let resolved = given.resolve(&specs, self.settings.parameters.is_none())?;
+        let refusals = self.settings.validators.iter();
+        let refusals =
+            refusals.filter_map(|validate| Error::catching(|| validate(&resolved)).err());
+        let refusals: Vec<_> = refusals.map(|error| resolved.hide_secrets(error)).collect();
+        if refusals.is_empty() { Ok(resolved) } else { Err(refusals) }
+    }
+
+    pub(crate) fn takes(&self, parameter: &str) -> bool {
+        self.settings
+            .parameters
+            .as_ref()
+            .is_none_or(|specs| specs.iter().any(|spec| spec.name == parameter))
+            || self.settings.incrementer.parameter().name == parameter
+    }
+
+    /// The parameters of `execution`, without any that have made no difference and are gone since.
+    pub(crate) fn recorded(&self, execution: &crate::JobExecution) -> JobParameters {
+        execution.parameters.only(|name, parameter| parameter.identifying || self.takes(name))
     }
 
     /// The job with `step` alone, and no listener.
-    pub(crate) fn with_only(&self, step: Step) -> Self {
-        Self(Arc::new(JobBuilder {
-            steps: vec![step],
-            listeners: Vec::new(),
-            ..JobBuilder::clone(&self.0)
-        }))
+    pub(crate) fn with_only(&self, step: Step) -> Result<Self> {
+        let settings = JobBuilder { listeners: Vec::new(), ..JobBuilder::clone(&self.settings) };
+        settings.restartable(true).with_flow(Flow::new().step(step)).build()
     }
 }
 
@@ -53,11 +102,14 @@ impl Job {
 #[derive(Clone)]
 #[must_use]
 pub struct JobBuilder {
-    pub(crate) name: String,
+    name: String,
     pub(crate) source: Option<String>,
     pub(crate) parameters: Option<Vec<ParameterSpec>>,
-    pub(crate) steps: Vec<Step>,
+    validators: Vec<Validator>,
+    pub(crate) incrementer: Arc<dyn Incrementer>,
+    flow: Flow,
     pub(crate) listeners: Vec<Factory<Box<dyn JobListener>>>,
+    pub(crate) is_restartable: bool,
     pub(crate) tells_of_skips: bool,
 }
 
@@ -68,16 +120,58 @@ impl JobBuilder {
         self
     }
 
-    /// Names the file that defines the job. Each execution records it.
-    pub fn source(mut self, path: impl Into<String>) -> Self {
-        self.source = Some(path.into());
+    /// Refuses a launch whose parameters, with their types and defaults, `validate` finds fault with.
+    pub fn validator(
+        mut self,
+        validate: impl Fn(&JobParameters) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.validators.push(Arc::new(validate));
         self
     }
 
+    /// Tells its next instance from its last by `incrementer`, instead of [`RunId`].
+    pub fn incrementer(self, incrementer: impl Incrementer) -> Self {
+        Self { incrementer: Arc::new(incrementer), ..self }
+    }
+
+    /// Whether an instance may run again after a failure or a stop. A kill changes no outcome, so it
+    /// may after one in any case, unless that cut a step short whose work no rollback undoes.
+    pub fn restartable(self, is_restartable: bool) -> Self {
+        Self { is_restartable, ..self }
+    }
+
+    /// Names the file that defines the job. Each execution records it.
+    pub fn source(self, path: impl Into<String>) -> Self {
+        Self { source: Some(path.into()), ..self }
+    }
+
     /// Adds a step behind the others.
-    pub fn step(mut self, step: impl Into<Step>) -> Self {
-        self.steps.push(step.into());
-        self
+    pub fn step(self, step: Step) -> Self {
+        Self { flow: self.flow.step(step), ..self }
+    }
+
+    /// As [`Flow::decider`].
+    pub fn decider(
+        self,
+        name: impl Into<String>,
+        decide: impl Fn(&Scope, Option<&StepExecution>) -> Result<String> + Send + Sync + 'static,
+    ) -> Self {
+        Self { flow: self.flow.decider(name, decide), ..self }
+    }
+
+    /// As [`Flow::flow`].
+    pub fn flow(self, name: impl Into<String>, flow: Flow) -> Self {
+        Self { flow: self.flow.flow(name, flow), ..self }
+    }
+
+    /// As [`Flow::on`].
+    pub fn on(self, pattern: impl Into<String>, then: Then) -> Self {
+        Self { flow: self.flow.on(pattern, then), ..self }
+    }
+
+    /// Makes `flow` the job's own, in place of any steps so far.
+    pub fn with_flow(self, flow: Flow) -> Self {
+        Self { flow, ..self }
     }
 
     /// Calls a copy of `listener` around each execution.
@@ -94,34 +188,36 @@ impl JobBuilder {
         self
     }
 
-    /// Gives the job the exit code `COMPLETED WITH SKIPS` if it completes with any.
+    /// Gives the job the exit code `COMPLETED WITH SKIPS` if it completes with any, unless a
+    /// transition gives it another.
     pub fn tell_of_skips(self) -> Self {
         Self { tells_of_skips: true, ..self }
     }
 
     /// Checks the definition.
     pub fn build(self) -> Result<Job> {
-        check_name("job", &self.name)?;
-        if self.steps.is_empty() {
-            return Err(Error::config(format!("job `{}` has no step", self.name)));
-        }
-        let mut names = std::collections::HashSet::new();
-        for step in &self.steps {
-            check_name("step", step.name())?;
+        check_name("a job's name", &self.name)?;
+        let graph = Graph::of(&self.flow).map_err(|mut problems| problems.swap_remove(0).1)?;
+        for step in graph.steps() {
             step.check().map_err(|error| error.about(format_args!("step `{}`", step.name())))?;
-            if !names.insert(step.name()) {
-                return Err(Error::config(format!("two steps are named `{}`", step.name())));
-            }
         }
-        Ok(Job(Arc::new(self)))
+        let counted = self.incrementer.parameter();
+        let mut declared =
+            self.parameters.iter().flatten().filter(|spec| spec.name == counted.name);
+        if declared.any(|spec| !spec.identifying || spec.ty != counted.ty) {
+            let ParameterSpec { name, ty, .. } = counted;
+            return Err(Error::config(format!(
+                "the incrementer needs `{name}` to be an identifying parameter of type {ty}"
+            )));
+        }
+        Ok(Job { settings: Arc::new(self), graph: Arc::new(graph) })
     }
 }
 
-fn check_name(kind: &str, name: &str) -> Result<()> {
+/// What the repository can hold as a name or an exit code.
+pub(crate) fn check_name(what: &str, name: &str) -> Result<()> {
     if (1..=MAX_NAME).contains(&name.chars().count()) && !name.contains(char::is_control) {
         return Ok(());
     }
-    Err(Error::config(format!(
-        "a {kind}'s name has 1 to {MAX_NAME} printable characters: {name:?}"
-    )))
+    Err(Error::config(format!("{what} has 1 to {MAX_NAME} printable characters: {name:?}")))
 }

@@ -9,12 +9,16 @@ mod context;
 mod counters;
 mod error;
 mod execution;
+mod flow;
+mod incrementer;
 mod job;
 mod launch;
 pub mod listener;
 mod observer;
+mod operate;
 mod parameters;
 mod policy;
+mod preset;
 pub mod protocol;
 mod reject;
 pub mod repository;
@@ -26,8 +30,8 @@ mod value;
 
 pub use self::clock::Clock;
 pub use self::component::{
-    ChunkContext, NoRestart, Origin, Processor, Progress, Reader, Repeat, Scope, Tasklet,
-    Transform, Writer,
+    ChunkContext, JobScoped, NoRestart, Origin, Processor, Progress, Reader, Repeat, Scope,
+    Tasklet, Transform, Writer,
 };
 pub use self::context::ExecutionContext;
 pub use self::counters::Counters;
@@ -35,17 +39,21 @@ pub use self::error::{Error, Result, class};
 pub use self::execution::{
     CheckpointMirror, JobDetails, JobExecution, JobInstance, StepDetails, StepExecution, Times,
 };
+pub use self::flow::{ExitPatterns, Flow, Then};
+pub use self::incrementer::{Incrementer, NextDate, RunId};
 pub use self::job::{Job, JobBuilder};
-pub use self::launch::{Checkpoints, LaunchError, Launcher, Replay};
+pub use self::launch::{Checkpoints, LaunchError, Launcher, Replay, RunningJob};
 pub use self::observer::{Event, Observer, Point};
+pub use self::operate::{Explorer, Operator, Purge, Purged, Registry};
 pub use self::parameters::{JobParameter, JobParameters, ParameterSpec};
 pub use self::policy::{
     Backoff, CompletionPolicy, Fill, Isolation, Propagation, Retry, RetryPolicy, Skip, SkipPolicy,
     Tally, TransactionSettings,
 };
+pub use self::preset::Preset;
 pub use self::protocol::SavedState;
 pub use self::reject::{MASK, Masker, Phase, Reject, RejectExport};
 pub use self::schema::{Column, Schema};
 pub use self::status::{BatchStatus, ExitStatus};
-pub use self::step::{ChunkBuilder, ItemsBuilder, Step, WriterBuilder};
+pub use self::step::{ChunkBuilder, ItemsBuilder, StartRules, Step, WriterBuilder};
 pub use self::value::{Decimal, FromValue, Type, Value};

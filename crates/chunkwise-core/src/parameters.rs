@@ -102,10 +102,14 @@ impl JobParameters {
     }
 
     /// Applies `declared` to what was given: types, defaults and flags. Lists every problem.
-    pub(crate) fn resolve(&self, declared: Option<&[ParameterSpec]>) -> Result<Self, Vec<Error>> {
+    pub(crate) fn resolve(
+        &self,
+        declared: &[ParameterSpec],
+        takes_any: bool,
+    ) -> Result<Self, Vec<Error>> {
         let mut problems = Vec::new();
         let mut resolved = self.clone();
-        for spec in declared.unwrap_or_default() {
+        for spec in declared {
             let secret = spec.secret || self.0.get(&spec.name).is_some_and(|given| given.secret);
             match spec.value_from(self.value(&spec.name), secret) {
                 Ok(value) => {
@@ -115,11 +119,10 @@ impl JobParameters {
             }
         }
         for (name, parameter) in resolved.iter() {
-            match declared {
-                Some(declared) if declared.iter().all(|spec| spec.name != name) => {
-                    problems.push(undeclared(name, declared));
-                }
-                _ => problems.extend(unstorable(name, parameter).map(|why| invalid(name, &why))),
+            if takes_any || declared.iter().any(|spec| spec.name == name) {
+                problems.extend(unstorable(name, parameter).map(|why| invalid(name, &why)));
+            } else {
+                problems.push(undeclared(name, declared));
             }
         }
         if problems.is_empty() { Ok(resolved) } else { Err(problems) }

@@ -55,6 +55,11 @@ impl BatchStatus {
         }
     }
 
+    /// Whether an instance whose execution has ended so never runs again.
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Completed | Self::Abandoned)
+    }
+
     /// Whether no end is recorded yet. The process may be dead all the same.
     pub fn is_running(self) -> bool {
         matches!(self, Self::Starting | Self::Started | Self::Stopping)
@@ -94,6 +99,21 @@ impl ExitStatus {
 
     pub(crate) fn failed(error: &Error) -> Self {
         Self::from(BatchStatus::Failed).described(error.to_string())
+    }
+
+    /// The more severe of two codes, with both descriptions. Severity rises from codes that begin with
+    /// `EXECUTING` over `COMPLETED`, `NOOP`, `STOPPED`, `FAILED` and `UNKNOWN` to any other. Of two
+    /// that are equally severe, the later in the alphabet wins.
+    pub fn and(self, other: Self) -> Self {
+        const KNOWN: [&str; 6] = ["EXECUTING", "COMPLETED", "NOOP", "STOPPED", "FAILED", "UNKNOWN"];
+        let severity =
+            |code: &str| KNOWN.iter().take_while(|known| !code.starts_with(**known)).count();
+        let code =
+            std::cmp::max_by(self.code, other.code, |a, b| (severity(a), a).cmp(&(severity(b), b)));
+        let mut descriptions = vec![self.description, other.description];
+        descriptions.retain(|description| !description.is_empty());
+        descriptions.dedup();
+        Self { code, description: descriptions.join("; ") }
     }
 
     /// The same code with this description.

@@ -16,6 +16,7 @@ pub struct Scope {
     pub(crate) is_replay: bool,
     pub(crate) is_first_start: bool,
     pub(crate) stop: StopSignal,
+    pub(crate) job_scoped: super::JobSlots,
     pub(crate) job_context: ExecutionContext,
     pub(crate) step_context: ExecutionContext,
 }

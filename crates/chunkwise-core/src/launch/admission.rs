@@ -1,12 +1,11 @@
 //! The rules that accept or refuse a launch, and the takeover of a dead run.
 
-use super::{Checkpoints, History, LaunchError, Launcher, Run};
+use super::{Checkpoints, History, LaunchError, Launcher, Run, identity};
 use crate::protocol::Checkpoint;
-use crate::repository::{Durability, Lease, Leasing, Repository};
-use crate::spring::job_key;
+use crate::repository::{Durability, Lease, Leasing};
 use crate::{
-    BatchStatus, Error, Event, ExecutionContext, ExitStatus, Job, JobExecution, JobParameters,
-    Point, Result, Step, class,
+    BatchStatus, Error, Event, ExecutionContext, ExitStatus, Job, JobExecution, Point, Result,
+    Step, class,
 };
 
 pub(super) fn lease(
@@ -27,12 +26,16 @@ pub(super) fn admit(
     first_context: ExecutionContext,
 ) -> Result<(Run, JobExecution, History), LaunchError> {
     let mut history = History::load(run.repository(), &run.instance)?;
-    refuse_finished(&history)?;
+    refuse_by_rule(job, &history)?;
     run.reached(Point::Leased)?;
     let context = history.executions.first().map_or(first_context, |last| last.context.clone());
     let mut refusal = None;
-    for step in &job.0.steps {
-        if history.completed(step.name()).is_none() {
+    for step in job.steps() {
+        if history
+            .earlier_steps()
+            .find(|last| last.name == step.name())
+            .is_none_or(|last| !last.status.is_final())
+        {
             // What cannot be inspected now fails its step later, where the failure is recorded.
             let found = Error::catching(|| inspect(&run, step, &context, &mut history));
             refusal =
@@ -47,44 +50,20 @@ pub(super) fn admit(
     let stored = run.base.parameters().only(|_, parameter| !parameter.secret);
     let mut execution = JobExecution::new(run.instance.clone(), stored, run.clock.now());
     execution.context = context;
-    execution.details.source.clone_from(&job.0.source);
+    execution.details.source.clone_from(&job.settings.source);
     execution.details.earlier_steps =
         history.executions.first().map(JobExecution::steps_so_far).unwrap_or_default();
+    execution.details.series =
+        run.replay.is_none().then(|| identity::series(job, &execution.parameters));
     execution.details.replay_of = run.replay.as_ref().map(|replay| replay.of.key.clone());
     run.lease.confirm()?;
     run.repository.create_execution(&mut execution)?;
-    (run.instance.id, run.base.execution) = (execution.instance.id, execution.id);
+    run.begin(&execution);
     Ok((run, execution, history))
 }
 
-/// The key of the instance that `parameters` name. That may be an older one, which lacks only
-/// parameters that now have their default value.
-pub(super) fn instance_key(
-    repository: &dyn Repository,
-    job: &Job,
-    parameters: &JobParameters,
-) -> Result<String> {
-    let is_default = |name: &String| {
-        let spec = job.0.parameters.iter().flatten().find(|spec| spec.name == *name);
-        spec.and_then(|spec| spec.value_from(None, false).ok()).as_ref() == parameters.value(name)
-    };
-    let names = parameters.identifying_names();
-    let mut identities = repository.identities(job.name())?;
-    identities.retain(|older| {
-        older.iter().all(|name| names.contains(name))
-            && names.iter().all(|name| older.contains(name) || is_default(name))
-    });
-    identities.sort_by_key(|older| std::cmp::Reverse(older.len()));
-    for older in identities {
-        let key = job_key(&parameters.only(|name, _| older.iter().any(|kept| kept == name)));
-        if repository.instance(job.name(), &key)?.is_some() {
-            return Ok(key);
-        }
-    }
-    Ok(job_key(parameters))
-}
-
-fn refuse_finished(history: &History) -> Result<(), LaunchError> {
+fn refuse_by_rule(job: &Job, history: &History) -> Result<(), LaunchError> {
+    let another = "run the job with other identifying parameters, or with `--next`";
     for execution in &history.executions {
         let (id, status) = (execution.id, execution.status);
         match status {
@@ -94,13 +73,41 @@ fn refuse_finished(history: &History) -> Result<(), LaunchError> {
             BatchStatus::Abandoned | BatchStatus::Unknown => {
                 let message =
                     format!("execution {id} of this instance is {status}, so it cannot resume");
-                let hint = "run the job with other identifying parameters";
-                return Err(Error::config(message).with_hint(hint).into());
+                return Err(Error::config(message).with_hint(another).into());
             }
             _ => {}
         }
     }
-    Ok(())
+    let Some(last) = history.executions.first() else { return Ok(()) };
+    if !job.settings.is_restartable && !last.is_safe_to_take_over() {
+        let message =
+            format!("the job is not restartable, and execution {} has run this instance", last.id);
+        return Err(Error::config(message).with_hint(another).into());
+    }
+    let unknown = last.steps.iter().find(|step| step.status == BatchStatus::Unknown);
+    unknown.map_or(Ok(()), |step| Err(step.unknown().into()))
+}
+
+impl Run {
+    /// Records the end of the instance's dead execution, with its true counters if `job` leads to them.
+    pub fn recover(&self, job: Option<&Job>) -> Result<()> {
+        let mut history = History::load(self.repository(), &self.instance)?;
+        let context =
+            history.executions.first().map(|last| last.context.clone()).unwrap_or_default();
+        let dead = history.earlier_steps().filter(|step| step.status.is_running());
+        for name in dead.map(|step| step.name.clone()).collect::<Vec<_>>() {
+            let step = job.and_then(|job| job.steps().find(|step| step.name() == name));
+            let step = step.ok_or_else(|| Error::config("its definition is not at hand"));
+            if let Err(error) = Error::catching(|| inspect(self, step?, &context, &mut history)) {
+                tracing::warn!(
+                    "the counters of step `{name}` may be behind: {}",
+                    self.explain(error)
+                );
+            }
+        }
+        self.lease.confirm()?;
+        take_over(self, &mut history)
+    }
 }
 
 /// Looks at the checkpoint of a step that is still to run, and says why the launch must be refused,
@@ -111,7 +118,7 @@ fn inspect(
     job_context: &ExecutionContext,
     history: &mut History,
 ) -> Result<Option<Error>> {
-    let last = history.last_step(step.name());
+    let last = history.earlier_steps().find(|last| last.name == step.name());
     let mirror = last.and_then(|last| last.details.checkpoint.clone());
     let was_running = last.is_some_and(|last| last.status.is_running());
     let mut ownership = run.connect(step, job_context)?;
@@ -156,6 +163,7 @@ fn take_over(run: &Run, history: &mut History) -> Result<()> {
         let now = run.clock.now();
         for step in dead.steps.iter_mut().filter(|step| step.status.is_running()) {
             step.end(BatchStatus::Failed, exit.clone(), now);
+            step.details.killed = true;
             run.repository.save_step(step, None, Durability::Durable)?;
         }
         dead.end(BatchStatus::Failed, exit.clone(), now);

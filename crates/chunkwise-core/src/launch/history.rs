@@ -3,7 +3,7 @@
 use super::Run;
 use crate::protocol::{Checkpoint, Ownership};
 use crate::repository::{Query, Repository};
-use crate::{BatchStatus, JobExecution, JobInstance, Result, StepExecution};
+use crate::{JobExecution, JobInstance, Result, StepExecution};
 
 pub(crate) struct History {
     /// Newest first.
@@ -18,14 +18,30 @@ impl History {
         Ok(Self { executions })
     }
 
-    pub fn last_step(&self, name: &str) -> Option<&StepExecution> {
-        let mut steps = self.executions.iter().flat_map(|execution| execution.steps.iter().rev());
-        steps.find(|step| step.name == name)
+    /// Every step execution of the instance, those of the `current` job execution included, newest first.
+    pub fn steps<'a>(
+        &'a self,
+        current: &'a JobExecution,
+    ) -> impl Iterator<Item = &'a StepExecution> {
+        current.steps.iter().rev().chain(self.earlier_steps())
     }
 
-    /// The step's last execution, if it completed.
-    pub fn completed(&self, name: &str) -> Option<&StepExecution> {
-        self.last_step(name).filter(|step| step.status == BatchStatus::Completed)
+    pub fn last_step<'a>(
+        &'a self,
+        current: &'a JobExecution,
+        name: &str,
+    ) -> Option<&'a StepExecution> {
+        self.steps(current).find(|step| step.name == name)
+    }
+
+    pub fn earlier_steps(&self) -> impl Iterator<Item = &StepExecution> {
+        self.executions.iter().flat_map(|execution| execution.steps.iter().rev())
+    }
+
+    /// The last step that was begun, if only kills have ended executions since.
+    pub fn interrupted_at(&self) -> Option<&StepExecution> {
+        let mut killed = self.executions.iter().take_while(|execution| execution.details.killed);
+        killed.find_map(|execution| execution.steps.last())
     }
 
     /// Brings the repository into line with a claimed checkpoint. The execution that wrote it may

@@ -1,7 +1,9 @@
 //! Launching: who may run an instance, from where, and the thread that then runs it.
 
 mod admission;
+mod handle;
 mod history;
+mod identity;
 mod replay;
 mod run;
 mod stop;
@@ -10,13 +12,16 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use self::handle::RunningJob;
 pub(crate) use self::history::History;
 pub use self::replay::Replay;
 pub(crate) use self::run::Run;
 pub(crate) use self::stop::StopSignal;
 use crate::clock::SystemClock;
 use crate::repository::{Lease, Repository};
-use crate::{Clock, Error, Job, JobExecution, JobInstance, JobParameters, Observer, Scope};
+use crate::{
+    Clock, Error, Job, JobExecution, JobInstance, JobParameters, Observer, Scope, StepExecution,
+};
 
 /// Runs jobs against one repository. Cheap to clone.
 #[derive(Clone)]
@@ -67,19 +72,46 @@ impl Launcher {
         &*self.repository
     }
 
-    /// Starts or resumes the instance that `parameters` identify, on a thread of its own, and waits
-    /// for it to end. A job that fails is `Ok` too: its execution says how.
+    /// As [`start`](Launcher::start), and waits for the end. A job that fails is `Ok` too: its
+    /// execution says how.
     pub fn run(&self, job: &Job, parameters: JobParameters) -> Result<JobExecution, LaunchError> {
+        self.start(job, parameters).map(RunningJob::join)
+    }
+
+    /// Starts or resumes the instance that `parameters` identify, and returns once its execution is
+    /// recorded. The job has threads of its own, so this may be called inside an async runtime.
+    pub fn start(&self, job: &Job, parameters: JobParameters) -> Result<RunningJob, LaunchError> {
         let parameters = job.resolve(&parameters).map_err(LaunchError::InvalidParameters)?;
         self.on_own_thread(&parameters, || {
-            let key = admission::instance_key(self.repository(), job, &parameters)?;
-            let lease = admission::lease(self, job.name(), &key)?;
-            let instance = self.repository.instance(job.name(), &key)?;
-            let instance = instance.unwrap_or_else(|| JobInstance::new(job.name(), key));
+            let named = self.instance(job, &parameters)?;
+            let lease = admission::lease(self, job.name(), &named.key)?;
+            // The lease's last holder may have created it meanwhile.
+            let instance = self.repository.instance(job.name(), &named.key)?.unwrap_or(named);
             let run = self.prepare(instance, &parameters, lease, None);
-            let (run, execution, history) = admission::admit(run, job, Default::default())?;
-            Ok(run.execute(job, execution, history))
+            Ok(RunningJob::spawn(job, admission::admit(run, job, Default::default())?)?)
         })
+    }
+
+    /// Takes the lease of the instance that `execution` belongs to, for an operator.
+    pub(crate) fn hold(&self, execution: &JobExecution) -> Result<Run, LaunchError> {
+        let JobExecution { instance, parameters, details, .. } = execution;
+        let key = details.replay_of.as_ref().unwrap_or(&instance.key);
+        let lease = admission::lease(self, &instance.job, key)?;
+        Ok(self.clone().checkpoints(Checkpoints::Refuse).prepare(
+            instance.clone(),
+            parameters,
+            lease,
+            None,
+        ))
+    }
+
+    pub(crate) fn last_step(
+        &self,
+        instance: &JobInstance,
+        name: &str,
+    ) -> crate::Result<Option<StepExecution>> {
+        let history = History::load(self.repository(), instance)?;
+        Ok(history.earlier_steps().find(|step| step.name == name).cloned())
     }
 
     fn prepare(
@@ -92,7 +124,7 @@ impl Launcher {
         let mut base = Scope::new(parameters.clone());
         (base.job, base.is_replay) = (instance.job.as_str().into(), replay.is_some());
         base.stop = self.stop.clone();
-        Run { launcher: self.clone(), instance, base, lease, replay }
+        Run { launcher: self.clone(), instance, base, lease, replay, watch: None }
     }
 
     fn on_own_thread<T: Send>(
@@ -101,7 +133,7 @@ impl Launcher {
         launch: impl FnOnce() -> Result<T, LaunchError> + Send,
     ) -> Result<T, LaunchError> {
         let outcome = std::thread::scope(|threads| {
-            let thread = std::thread::Builder::new().name("chunkwise-job".to_owned());
+            let thread = std::thread::Builder::new().name("chunkwise-launch".to_owned());
             let ended = thread.spawn_scoped(threads, launch).map_err(Error::from)?.join();
             ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         });

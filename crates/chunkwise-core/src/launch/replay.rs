@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{History, LaunchError, Launcher, admission};
-use crate::protocol::StepKey;
-use crate::reject::paged;
+use super::{History, LaunchError, Launcher, RunningJob, admission};
 use crate::spring::job_key;
-use crate::{BatchStatus, Error, Job, JobExecution, JobInstance, JobParameters, Reject, Result};
+use crate::{Error, Job, JobExecution, JobInstance, JobParameters, Reject, Result};
 
 /// What to replay. See [`Launcher::replay`].
 #[derive(Clone, Debug)]
@@ -46,14 +44,8 @@ impl Launcher {
         &self,
         instance: &JobInstance,
         step: &str,
-    ) -> impl Iterator<Item = Result<Reject>> + use<'_> {
-        let key = StepKey::new(instance, step);
-        paged(0, move |after, limit| self.repository.rejects(&key, after, limit)).flat_map(|page| {
-            match page {
-                Ok(rejects) => rejects.into_iter().map(Ok).collect(),
-                Err(error) => vec![Err(error)],
-            }
-        })
+    ) -> impl Iterator<Item = Result<Reject>> + use<> {
+        self.explorer().rejects(instance, step)
     }
 
     /// Runs one step of `job` on rejects, as an instance with a checkpoint of its own. Each reject is
@@ -67,11 +59,8 @@ impl Launcher {
         mut replay: Replay,
         secrets: JobParameters,
     ) -> Result<Option<JobExecution>, LaunchError> {
-        let step = job
-            .0
-            .steps
-            .iter()
-            .find(|step| step.name() == replay.step && job.name() == replay.of.job);
+        let step =
+            job.steps().find(|step| step.name() == replay.step && job.name() == replay.of.job);
         let step = step.ok_or_else(|| {
             Error::config(format!(
                 "this is not a job `{}` with a step `{}`",
@@ -81,7 +70,7 @@ impl Launcher {
         let last = self.repository.last_execution(replay.of.id)?;
         let last = last.ok_or_else(|| Error::config("the instance has no execution"))?;
         let parameters = job
-            .resolve(&last.parameters.merged(&secrets))
+            .resolve(&job.recorded(&last).merged(&secrets))
             .map_err(LaunchError::InvalidParameters)?;
         self.on_own_thread(&parameters, || {
             // The instance's own lease keeps out its runs and its other replays.
@@ -100,14 +89,15 @@ impl Launcher {
                     break (named, JobInstance::new(job.name(), key));
                 };
                 let executions = History::load(self.repository(), &instance)?.executions;
-                if executions.iter().all(|execution| execution.status != BatchStatus::Completed) {
+                if executions.iter().all(|execution| !execution.status.is_final()) {
                     break (named, instance);
                 }
             };
-            let alone = job.with_only(step.clone());
+            let alone = job.with_only(step.clone())?;
             let run = self.prepare(instance, &parameters, lease, Some(replay));
-            let (run, execution, history) = admission::admit(run, &alone, last.context)?;
-            Ok(Some(run.execute(&alone, execution, history)))
+            Ok(Some(
+                RunningJob::spawn(&alone, admission::admit(run, &alone, last.context)?)?.join(),
+            ))
         })
     }
 

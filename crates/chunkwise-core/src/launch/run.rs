@@ -1,19 +1,26 @@
-//! One admitted launch: what its steps share, and the order in which they run.
+//! One admitted launch: what its steps share, and its listeners.
 
 use std::ops::Deref;
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::stop::StopWatch;
 use super::{History, Launcher, Replay};
+use crate::flow::Walk;
 use crate::listener::JobListener;
 use crate::protocol::{Ownership, StepKey};
 use crate::repository::Lease;
 use crate::{
     BatchStatus, ChunkContext, Error, Event, ExecutionContext, ExitStatus, Job, JobExecution,
-    JobInstance, Point, Result, Scope, Step, class, step,
+    JobInstance, Point, Result, Scope, Step, StepExecution, class,
 };
 
 /// How soon a pause notices a stop.
 const PAUSE_SLICE: Duration = Duration::from_millis(20);
+
+/// How soon a run notices a stop that another process asks for.
+const STOP_POLL: Duration = Duration::from_millis(100);
+const WITH_SKIPS: &str = "COMPLETED WITH SKIPS";
 
 pub(crate) struct Run {
     pub launcher: Launcher,
@@ -22,6 +29,7 @@ pub(crate) struct Run {
     pub base: Scope,
     pub lease: Box<dyn Lease>,
     pub replay: Option<Replay>,
+    pub(super) watch: Option<Arc<StopWatch>>,
 }
 
 impl Deref for Run {
@@ -61,7 +69,7 @@ impl Run {
         let mut listeners = Vec::new();
         let began = self.outside_steps(execution, |execution, cx| {
             listeners = job
-                .0
+                .settings
                 .listeners
                 .iter()
                 .map(|build| build(cx))
@@ -69,8 +77,17 @@ impl Run {
             listeners.iter_mut().try_for_each(|listener| listener.before_job(execution, cx))
         });
         if began {
-            let (status, exit) = self.steps(job, execution, history)?;
-            execution.end(status, exit, self.clock.now());
+            Walk::new(self, &job.graph, execution, history).finish()?;
+            // A job step tells of its child's skips by its exit code.
+            let has_skips =
+                |step: &StepExecution| step.totals().skips() > 0 || step.exit.code == WITH_SKIPS;
+            if job.settings.tells_of_skips
+                && execution.status == BatchStatus::Completed
+                && ["COMPLETED", "NOOP"].contains(&execution.exit.code.as_str())
+                && history.steps(execution).any(has_skips)
+            {
+                execution.exit = ExitStatus::new(WITH_SKIPS);
+            }
         }
         self.outside_steps(execution, |execution, cx| {
             listeners.iter_mut().rev().try_for_each(|listener| {
@@ -97,32 +114,19 @@ impl Run {
         outcome.is_ok()
     }
 
-    fn steps(
-        &self,
-        job: &Job,
-        execution: &mut JobExecution,
-        history: &mut History,
-    ) -> Result<(BatchStatus, ExitStatus)> {
-        let mut skips = 0;
-        for step in &job.0.steps {
-            if let Some(completed) = history.completed(step.name()) {
-                self.emit(Event::StepPassedOver(completed));
-                skips += completed.totals().skips();
-                continue;
-            }
-            if self.stop_requested() {
-                return Ok((BatchStatus::Stopped, BatchStatus::Stopped.into()));
-            }
-            let status = step::execute(self, step, execution, history)?;
-            if let Some(ended) = execution.steps.last().filter(|_| status != BatchStatus::Completed)
-            {
-                return Ok((status, ended.exit.clone()));
-            }
-        }
-        skips += execution.steps.iter().map(|step| step.totals().skips()).sum::<u64>();
-        let code =
-            if job.0.tells_of_skips && skips > 0 { "COMPLETED WITH SKIPS" } else { "COMPLETED" };
-        Ok((BatchStatus::Completed, ExitStatus::new(code)))
+    /// The execution is recorded.
+    pub(super) fn begin(&mut self, execution: &JobExecution) {
+        (self.instance.id, self.base.execution) = (execution.instance.id, execution.id);
+        // What was built to inspect the checkpoints has not seen the job's listeners.
+        self.base.job_scoped = Default::default();
+        let watch = Arc::new(StopWatch::new(self, execution.id));
+        self.watch = Some(Arc::clone(&watch));
+        self.base.stop = self.base.stop.clone().or(move || watch.has_seen_stop(STOP_POLL));
+    }
+
+    /// A launcher whose jobs stop with this one.
+    pub fn for_child(&self) -> Launcher {
+        Launcher { stop: self.base.stop.clone(), ..self.launcher.clone() }
     }
 
     pub fn scope(
@@ -157,6 +161,10 @@ impl Run {
 
     pub fn stop_requested(&self) -> bool {
         self.base.is_stopping()
+    }
+
+    pub fn stop_requested_now(&self) -> bool {
+        self.watch.iter().any(|watch| watch.has_seen_stop(Duration::ZERO)) || self.stop_requested()
     }
 
     /// Waits for `duration`. False if a stop came first.

@@ -30,6 +30,9 @@ pub(crate) struct Checkpoint {
     pub exit: Option<ExitStatus>,
     /// How many rejects the step has stored, over all passes.
     pub rejects: u64,
+    /// The marks of the pass before, whose outputs this one may replace.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub former_marks: Vec<SavedState>,
 }
 
 impl Checkpoint {
@@ -47,12 +50,21 @@ impl Checkpoint {
             complete: false,
             exit: None,
             rejects: 0,
+            former_marks: Vec::new(),
         }
     }
 
     /// The checkpoint to go on from in `pass`: this one, or the start if it is of an earlier pass.
     pub fn in_pass(self, pass: u32) -> Self {
-        if self.pass >= pass { self } else { Self { pass, rejects: self.rejects, ..Self::new() } }
+        if self.pass >= pass {
+            return self;
+        }
+        Self {
+            pass,
+            rejects: self.rejects,
+            former_marks: self.marks.unwrap_or_default(),
+            ..Self::new()
+        }
     }
 
     /// What `stored` holds, if it was ever committed.
@@ -92,6 +104,7 @@ impl Checkpoint {
         step.counters = Counters { rollbacks, retries, ..self.counters };
         step.context = self.context.clone();
         step.details.pass = self.pass;
+        step.details.has_loose_work &= !self.complete;
         step.details.earlier = self.earlier;
         let (decider, position) = (decider.to_owned(), self.position.clone());
         step.details.checkpoint = Some(CheckpointMirror { decider, sequence, position });

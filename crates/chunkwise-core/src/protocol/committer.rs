@@ -82,6 +82,11 @@ impl<'a> Committer<'a> {
         (self.ownership.transaction.settings, self.patience) = (settings, patience);
     }
 
+    /// The opening commit records that no rollback will undo the step's work.
+    pub fn expect_loose_work(&mut self) {
+        self.execution.details.has_loose_work = !self.committed.complete;
+    }
+
     pub fn execution(&self) -> &StepExecution {
         self.execution
     }
@@ -126,6 +131,7 @@ impl<'a> Committer<'a> {
     ///
     /// The commit comes first because it proves ownership, and records the participants as ours.
     pub fn open(&mut self, participants: &mut [Participant<'_>]) -> Result<()> {
+        self.supersede(participants)?;
         let committed = self.committed_marks(participants)?;
         let mut marks = Vec::new();
         for (index, Participant::Rewindable(output)) in participants.iter_mut().enumerate() {
@@ -247,6 +253,7 @@ impl<'a> Committer<'a> {
         // A step that is recorded as complete is never claimed again, so nothing would copy them later.
         self.mirror.copy_rejects(self.run, &mut self.ownership)?;
         self.run.lease.confirm()?;
+        self.supersede(participants)?;
         let marks = self.committed_marks(participants)?;
         for (Participant::Rewindable(output), mark) in participants.iter_mut().zip(marks) {
             output.publish(mark)?;
@@ -271,6 +278,11 @@ impl<'a> Committer<'a> {
 
     pub fn replace_exit(&mut self, exit: ExitStatus) {
         self.execution.exit = exit;
+    }
+
+    fn supersede(&self, participants: &mut [Participant<'_>]) -> Result<()> {
+        let mut outputs = participants.iter_mut().zip(&self.committed.former_marks);
+        outputs.try_for_each(|(Participant::Rewindable(output), former)| output.supersede(former))
     }
 
     fn committed_marks(&self, participants: &[Participant<'_>]) -> Result<&[SavedState]> {

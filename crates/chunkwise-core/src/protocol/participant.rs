@@ -19,6 +19,13 @@ pub trait Rewindable: Send {
     /// owner of a later `epoch` holds. Epochs count a step's claims from 1.
     fn acquire(&mut self, committed: Option<&SavedState>, epoch: u64) -> Result<SavedState>;
 
+    /// The step runs again, and this is the output that it published the last time. Called before
+    /// `acquire` and `publish`.
+    fn supersede(&mut self, former: &SavedState) -> Result<()> {
+        let _ = former;
+        Ok(())
+    }
+
     /// Drops everything behind `mark`. The first call comes only after the caller has proved that
     /// it still owns the step, and must leave earlier owners unable to change the output.
     fn rewind(&mut self, mark: &SavedState) -> Result<()>;

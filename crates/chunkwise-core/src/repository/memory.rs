@@ -3,12 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use jiff::Timestamp;
+
 use super::{Durability, Lease, Leasing, Query, Repository, taken_over};
 use crate::protocol::{
     Claim, Decider, Decision, Rejects, Session, StepKey, StoredCheckpoint, Transaction,
 };
+use crate::spring::stored_text;
 use crate::{
-    Error, ExecutionContext, JobExecution, JobInstance, Reject, Result, StepExecution,
+    BatchStatus, Error, ExecutionContext, JobExecution, JobInstance, Reject, Result, StepExecution,
     TransactionSettings, Value,
 };
 
@@ -24,8 +27,9 @@ pub struct MemoryRepository {
 struct State {
     instances: HashMap<(String, String), JobInstance>,
     identities: BTreeMap<String, BTreeSet<Vec<String>>>,
-    /// Execution `n` stands at index `n - 1`.
-    executions: Vec<JobExecution>,
+    series: HashMap<(String, String), i64>,
+    executions: BTreeMap<i64, JobExecution>,
+    executions_created: i64,
     steps_created: i64,
     leased: BTreeSet<(String, String)>,
     checkpoints: HashMap<String, StoredCheckpoint>,
@@ -38,8 +42,7 @@ impl State {
     }
 
     fn execution(&mut self, id: i64) -> Result<&mut JobExecution> {
-        let found = usize::try_from(id - 1).ok().and_then(|index| self.executions.get_mut(index));
-        found.ok_or_else(taken_over)
+        self.executions.get_mut(&id).ok_or_else(taken_over)
     }
 
     fn running(&mut self, id: i64) -> Result<&mut JobExecution> {
@@ -94,15 +97,44 @@ impl Repository for MemoryRepository {
         Ok(self.state().identities.get(job).into_iter().flatten().cloned().collect())
     }
 
+    fn job_names(&self) -> Result<Vec<String>> {
+        Ok(self.state().identities.keys().cloned().collect())
+    }
+
+    fn instances(&self, job: &str, before: Option<i64>, limit: usize) -> Result<Vec<JobInstance>> {
+        let is_chosen = |instance: &&JobInstance| {
+            instance.job == job && before.is_none_or(|id| instance.id < id)
+        };
+        let mut instances: Vec<_> =
+            self.state().instances.values().filter(is_chosen).cloned().collect();
+        instances.sort_by_key(|instance| -instance.id);
+        instances.truncate(limit);
+        Ok(instances)
+    }
+
+    fn newest_in_series(&self, job: &str, series: &str) -> Result<Option<i64>> {
+        Ok(self.state().series.get(&(job.to_owned(), series.to_owned())).copied())
+    }
+
     fn executions(&self, query: &Query) -> Result<Vec<JobExecution>> {
         let selected = |execution: &&JobExecution| {
             query.id.is_none_or(|id| execution.id == id)
                 && query.job.as_ref().is_none_or(|job| execution.instance.job == *job)
                 && query.instance.is_none_or(|id| execution.instance.id == id)
                 && query.before.is_none_or(|id| execution.id < id)
+                && query.status.is_none_or(|status| execution.status == status)
+                && query.exit_code.as_ref().is_none_or(|code| execution.exit.code == *code)
+                && query.since.is_none_or(|since| execution.times.created >= since)
+                && query.until.is_none_or(|until| execution.times.created < until)
+                && query.parameters.iter().all(|(name, text)| {
+                    execution
+                        .parameters
+                        .value(name)
+                        .is_some_and(|value| stored_text(value) == *text)
+                })
         };
         let limit = query.limit.unwrap_or(usize::MAX);
-        Ok(self.state().executions.iter().rev().filter(selected).take(limit).cloned().collect())
+        Ok(self.state().executions.values().rev().filter(selected).take(limit).cloned().collect())
     }
 
     fn create_execution(&self, execution: &mut JobExecution) -> Result<()> {
@@ -113,16 +145,37 @@ impl Repository for MemoryRepository {
             state.instances.insert((instance.job.clone(), instance.key.clone()), instance.clone());
             let identities = state.identities.entry(instance.job.clone()).or_default();
             identities.insert(execution.parameters.identifying_names());
+            let series = execution.details.series.clone();
+            state.series.extend(series.map(|series| ((instance.job.clone(), series), instance.id)));
         }
-        execution.id = state.executions.len() as i64 + 1;
-        state.executions.push(execution.clone());
+        state.executions_created += 1;
+        execution.id = state.executions_created;
+        state.executions.insert(execution.id, execution.clone());
         Ok(())
     }
 
     fn save_execution(&self, execution: &JobExecution) -> Result<()> {
         let mut state = self.state();
-        let stored = state.running(execution.id)?;
-        *stored = JobExecution { steps: std::mem::take(&mut stored.steps), ..execution.clone() };
+        state.running(execution.id).map(|stored| overwrite(stored, execution))
+    }
+
+    fn correct_execution(&self, execution: &JobExecution) -> Result<()> {
+        self.state().execution(execution.id).map(|stored| overwrite(stored, execution))
+    }
+
+    fn status(&self, id: i64) -> Result<Option<BatchStatus>> {
+        Ok(self.state().executions.get(&id).map(|execution| execution.status))
+    }
+
+    fn request_stop(&self, id: i64, now: Timestamp) -> Result<bool> {
+        let stop = |stored: &mut JobExecution| {
+            (stored.status, stored.times.updated) = (BatchStatus::Stopping, now)
+        };
+        Ok(self.state().running(id).map(stop).is_ok())
+    }
+
+    fn delete_executions(&self, ids: &[i64]) -> Result<()> {
+        self.state().executions.retain(|id, _| !ids.contains(id));
         Ok(())
     }
 
@@ -191,6 +244,10 @@ impl Repository for MemoryRepository {
         self.state().rejects(key).retain(|number, _| *number <= after);
         Ok(())
     }
+}
+
+fn overwrite(stored: &mut JobExecution, execution: &JobExecution) {
+    *stored = JobExecution { steps: std::mem::take(&mut stored.steps), ..execution.clone() };
 }
 
 struct MemoryLease {

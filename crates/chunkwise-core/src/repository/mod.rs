@@ -4,10 +4,13 @@ mod memory;
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 pub use self::memory::MemoryRepository;
 use crate::protocol::{Decider, Session, StepKey};
 use crate::{
-    Error, ExecutionContext, JobExecution, JobInstance, Reject, Result, StepExecution, class,
+    BatchStatus, Error, ExecutionContext, JobExecution, JobInstance, Reject, Result, StepExecution,
+    class,
 };
 
 /// Records instances and executions, and lets one process at a time run an instance.
@@ -31,6 +34,16 @@ pub trait Repository: Send + Sync + 'static {
     /// Each set of identifying parameter names that some instance of `job` has.
     fn identities(&self, job: &str) -> Result<Vec<Vec<String>>>;
 
+    /// The names of the jobs that have an instance, in order.
+    fn job_names(&self) -> Result<Vec<String>>;
+
+    /// At most `limit` instances of `job` whose ids are below `before`, newest first.
+    fn instances(&self, job: &str, before: Option<i64>, limit: usize) -> Result<Vec<JobInstance>>;
+
+    /// The id of the newest instance of `job` whose first execution named this
+    /// [series](crate::JobDetails::series).
+    fn newest_in_series(&self, job: &str, series: &str) -> Result<Option<i64>>;
+
     /// The executions that `query` selects, with their steps, newest first.
     fn executions(&self, query: &Query) -> Result<Vec<JobExecution>>;
 
@@ -39,6 +52,18 @@ pub trait Repository: Send + Sync + 'static {
 
     /// Saves a running execution's status, times, context and details, but not its steps.
     fn save_execution(&self, execution: &JobExecution) -> Result<()>;
+
+    /// Overwrites what [`save_execution`](Repository::save_execution) saves, also after the end.
+    fn correct_execution(&self, execution: &JobExecution) -> Result<()>;
+
+    /// The status of the execution with this id. A run asks often, so it must be cheap.
+    fn status(&self, id: i64) -> Result<Option<BatchStatus>>;
+
+    /// Makes the execution with this id STOPPING. False if there is no such running one.
+    fn request_stop(&self, id: i64, now: Timestamp) -> Result<bool>;
+
+    /// Drops these executions and their steps, in one transaction. Their ids are not used again.
+    fn delete_executions(&self, ids: &[i64]) -> Result<()>;
 
     /// Stores a new step execution of a running job execution, and gives it its id.
     fn create_step(&self, step: &mut StepExecution) -> Result<()>;
@@ -95,6 +120,17 @@ pub struct Query {
     pub job: Option<String>,
     /// Only those of the instance with this id.
     pub instance: Option<i64>,
+    /// Only those with this status.
+    pub status: Option<BatchStatus>,
+    /// Only those with this exit code.
+    pub exit_code: Option<String>,
+    /// Only those that have each of these parameters, with a value that is
+    /// [stored](crate::spring::stored_text) as this text.
+    pub parameters: Vec<(String, String)>,
+    /// Only those that were recorded at this instant or later.
+    pub since: Option<Timestamp>,
+    /// Only those that were recorded before this instant.
+    pub until: Option<Timestamp>,
     /// Only those with a lower id: the last id of one page gives the next.
     pub before: Option<i64>,
     /// At most so many.

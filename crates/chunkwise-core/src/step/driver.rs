@@ -8,7 +8,7 @@ use super::Definition;
 use crate::listener::StepListener;
 use crate::policy::is_hopeless;
 use crate::protocol::{Advance, Committer, Participant};
-use crate::{BatchStatus, Error, Reject, Result, RetryPolicy, class};
+use crate::{BatchStatus, Error, Propagation, Reject, Result, RetryPolicy, class};
 
 /// What a step does in each transaction: a chunk, or a call of a tasklet.
 pub(super) trait Body {
@@ -17,6 +17,10 @@ pub(super) trait Body {
 
     fn participants(&mut self) -> Vec<Participant<'_>> {
         Vec::new()
+    }
+
+    fn is_transactional(&self) -> bool {
+        true
     }
 
     /// Opens the components, and commits that.
@@ -59,6 +63,8 @@ pub(super) enum Fault {
     Final(Error),
     /// The database ended the transaction over a refused record, which the next attempt knows of.
     StartOver,
+    /// The step ends STOPPED, although nobody has asked the job to stop.
+    Stop,
 }
 
 impl From<Error> for Fault {
@@ -108,6 +114,10 @@ impl<'c, 'a> Driver<'c, 'a> {
             .map(|build| build(committer.scope()))
             .collect::<Result<_>>()?;
         let body = work.build(&settings, committer)?;
+        if !body.is_transactional() || settings.transaction.propagation == Propagation::NotSupported
+        {
+            committer.expect_loose_work();
+        }
         Ok(Self { committer, body, added, retry: settings.retry })
     }
 
@@ -219,6 +229,7 @@ impl<'c, 'a> Driver<'c, 'a> {
     fn recover(&mut self, fault: Fault, attempts: &mut Attempts) -> Result<bool> {
         let (error, record, pause) = match fault {
             Fault::StartOver => return self.roll_back().map(|()| true),
+            Fault::Stop => return self.roll_back().map(|()| false),
             Fault::Final(error) => (error, None, None),
             Fault::Failed { error, record } => {
                 let pause = attempts.pause(&error, record);

@@ -2,6 +2,7 @@
 
 use super::Step;
 use super::driver::Driver;
+use crate::flow::Place;
 use crate::launch::{History, Run};
 use crate::protocol::{Checkpoint, Committer};
 use crate::repository::Durability;
@@ -13,15 +14,21 @@ use crate::{
 pub(crate) fn execute(
     run: &Run,
     step: &Step,
+    place: Place,
     job: &mut JobExecution,
     history: &mut History,
-) -> Result<BatchStatus> {
+) -> Result<StepExecution> {
     let mut execution = StepExecution::new(job.id, &step.name, run.clock.now());
-    if let Some(last) = history.last_step(&step.name) {
-        execution.context = last.context.clone();
-        execution.details.pass = last.details.pass;
-        execution.details.earlier = last.totals();
+    execution.details.place = place;
+    if let Some(last) = history.last_step(job, &step.name) {
         execution.details.checkpoint = last.details.checkpoint.clone();
+        if last.status == BatchStatus::Completed {
+            execution.details.pass = last.details.pass + 1;
+        } else {
+            execution.context = last.context.clone();
+            (execution.details.pass, execution.details.earlier) =
+                (last.details.pass, last.totals());
+        }
     }
     run.repository.create_step(&mut execution)?;
     let outcome = Error::catching(|| work(run, step, &mut execution, &mut job.context, history));
@@ -34,11 +41,10 @@ pub(crate) fn execute(
         _ => run.repository.save_step(&execution, Some(&job.context), Durability::Durable),
     };
     run.emit(Event::StepEnded(&execution));
-    let status = execution.status;
-    job.steps.push(execution);
+    job.steps.push(execution.clone());
     saved?;
     run.reached(Point::StepEnded)?;
-    Ok(status)
+    Ok(execution)
 }
 
 fn work(

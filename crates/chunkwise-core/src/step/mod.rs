@@ -1,10 +1,12 @@
 //! Steps: how they are defined, and how one execution of each kind runs.
 
 mod builder;
+mod child;
 mod chunk;
 mod driver;
 mod execute;
 mod settings;
+mod start;
 mod tasklet;
 
 use std::sync::Arc;
@@ -13,6 +15,7 @@ pub use self::builder::{ChunkBuilder, ItemsBuilder, WriterBuilder};
 use self::driver::Body;
 pub(crate) use self::execute::execute;
 use self::settings::Settings;
+pub use self::start::StartRules;
 use self::tasklet::TaskletWork;
 use crate::protocol::{Committer, Decider};
 use crate::{ChunkContext, Repeat, Result, SavedState, Scope, Tasklet};
@@ -56,6 +59,7 @@ pub struct Step {
     name: String,
     decider: Option<Factory<Arc<dyn Decider>>>,
     definition: Factory<Definition>,
+    start_rules: Factory<StartRules>,
     /// Whether the definition needs a real scope.
     is_late: bool,
 }
@@ -89,14 +93,14 @@ impl Step {
         Self::new(name.into(), TaskletWork(Arc::new(build)))
     }
 
-    /// A step whose work, settings included, is defined when it starts. Its name and its
-    /// [`connection`](Step::connection) are needed earlier, so they are this step's own.
+    /// A step whose work, settings included, is defined when it starts. Its name, its start rules and
+    /// its [`connection`](Step::connection) are needed earlier, so they are this step's own.
     pub fn late(
         name: impl Into<String>,
         define: impl Fn(&Scope) -> Result<Step> + Send + Sync + 'static,
     ) -> Self {
         let definition = Arc::new(move |scope: &Scope| (define(scope)?.definition)(scope));
-        Self { name: name.into(), decider: None, definition, is_late: true }
+        Self::defined_by(name.into(), definition, true)
     }
 
     /// Keeps the checkpoint in `database`, and makes its transaction the chunk's. Without this it is
@@ -127,7 +131,16 @@ impl Step {
 
     fn new(name: String, work: impl Work + 'static) -> Self {
         let definition = Definition { work: Arc::new(work), settings: Settings::default() };
-        Self { name, decider: None, definition: Arc::new(copies(definition)), is_late: false }
+        Self::defined_by(name, Arc::new(copies(definition)), false)
+    }
+
+    fn defined_by(name: String, definition: Factory<Definition>, is_late: bool) -> Self {
+        let start_rules = Arc::new(copies(StartRules::default()));
+        Self { name, decider: None, definition, start_rules, is_late }
+    }
+
+    pub(crate) fn renamed(self, name: &str) -> Self {
+        Self { name: name.to_owned(), ..self }
     }
 
     fn define(&self, scope: &Scope) -> Result<Definition> {

@@ -6,7 +6,9 @@ use std::time::Duration;
 use super::{Factory, Step, copies};
 use crate::listener::StepListener;
 use crate::policy::Classes;
-use crate::{Isolation, Propagation, Result, RetryPolicy, Scope, SkipPolicy, TransactionSettings};
+use crate::{
+    Error, Isolation, Propagation, Result, RetryPolicy, Scope, SkipPolicy, TransactionSettings,
+};
 
 #[derive(Clone, Default)]
 pub(super) struct Settings {
@@ -23,6 +25,13 @@ impl Settings {
     pub fn check(&self) -> Result<()> {
         self.skip.iter().try_for_each(|skip| skip.check())?;
         self.retry.iter().try_for_each(|retry| retry.check())
+    }
+
+    pub fn check_without_records(&self) -> Result<()> {
+        if self.skip.is_some() || !self.mask.is_empty() {
+            return Err(Error::config("this step has no records to skip or mask"));
+        }
+        Ok(())
     }
 }
 

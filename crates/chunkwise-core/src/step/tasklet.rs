@@ -5,16 +5,13 @@ use super::{Factory, Settings, Work};
 use crate::listener::StepListener;
 use crate::policy::{Classes, is_hopeless};
 use crate::protocol::{Advance, Committer};
-use crate::{Counters, Error, Repeat, Result, Tasklet};
+use crate::{Counters, Repeat, Result, Tasklet};
 
 pub(super) struct TaskletWork<T>(pub Factory<T>);
 
 impl<T: Tasklet> Work for TaskletWork<T> {
     fn check(&self, settings: &Settings) -> Result<()> {
-        if settings.skip.is_some() || !settings.mask.is_empty() {
-            return Err(Error::config("a tasklet has no records to skip or mask"));
-        }
-        Ok(())
+        settings.check_without_records()
     }
 
     fn build(&self, settings: &Settings, committer: &mut Committer<'_>) -> Result<Box<dyn Body>> {
@@ -31,6 +28,10 @@ struct TaskletBody<T> {
 impl<T: Tasklet> Body for TaskletBody<T> {
     fn listeners(&mut self) -> Vec<&mut dyn StepListener> {
         self.tasklet.listener().into_iter().collect()
+    }
+
+    fn is_transactional(&self) -> bool {
+        self.tasklet.is_transactional()
     }
 
     fn open(&mut self, committer: &mut Committer<'_>, _: bool) -> Result<()> {

@@ -34,6 +34,15 @@ impl Extent {
         self.copy(file, io::sink()).map_err(cannot("read the part file", path))
     }
 
+    /// Whether there is a file at `path` that holds just these bytes.
+    pub fn is_all_of(self, path: &Path) -> Result<bool> {
+        if super::names::plain_file(path)?.is_none_or(|found| found.len() != self.length) {
+            return Ok(false);
+        }
+        Ok(self.found_in(&File::open(path).map_err(cannot("read the output file", path))?, path)?
+            == self)
+    }
+
     /// As [`found_in`](Self::found_in), and also writes what it finds to `copy`.
     pub fn copy(self, file: &File, copy: impl Write) -> io::Result<Self> {
         let mut measured = Measuring { extent: Self::default(), inner: copy };

@@ -64,12 +64,21 @@ pub(crate) struct OutputFile {
     overwrite: bool,
     layout: Layout,
     replay_round: Option<i64>,
+    /// The file that an earlier pass of the step published, if it is still as that left it.
+    former: Option<PathBuf>,
     part: Option<PartFile>,
 }
 
 impl OutputFile {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, overwrite: false, layout: Layout::default(), replay_round: None, part: None }
+        Self {
+            path,
+            overwrite: false,
+            layout: Layout::default(),
+            replay_round: None,
+            former: None,
+            part: None,
+        }
     }
 
     pub fn set_overwrite(&mut self, overwrite: bool) {
@@ -97,8 +106,8 @@ impl OutputFile {
         Ok(part)
     }
 
-    fn overwrite(&self, is_replay: bool) -> Overwrite {
-        match (is_replay, self.overwrite) {
+    fn overwrite(&self, names: &Names, is_replay: bool) -> Overwrite {
+        match (is_replay, self.overwrite || self.former.as_ref() == Some(&names.published)) {
             (true, _) => Overwrite::Never,
             (false, true) => Overwrite::Yes,
             (false, false) => Overwrite::No,
@@ -128,9 +137,15 @@ impl Rewindable for OutputFile {
         if let Some(mark) = &committed {
             self.check_layout(mark, &names)?;
         }
-        let overwrite = self.overwrite(self.replay_round.is_some());
+        let overwrite = self.overwrite(&names, self.replay_round.is_some());
         self.part = Some(acquire::acquire(names, committed.as_ref(), epoch, overwrite)?);
         self.mark()
+    }
+
+    fn supersede(&mut self, former: &SavedState) -> Result<()> {
+        let Mark { path, extent, .. } = former.restore()?;
+        self.former = extent.is_all_of(&path)?.then_some(path);
+        Ok(())
     }
 
     fn rewind(&mut self, mark: &SavedState) -> Result<()> {
@@ -151,10 +166,11 @@ impl Rewindable for OutputFile {
 
     fn publish(&mut self, mark: &SavedState) -> Result<()> {
         let Mark { path, extent, replay, .. } = mark.restore()?;
-        let overwrite = self.overwrite(replay);
+        let names = Names::of(&path)?;
+        let overwrite = self.overwrite(&names, replay);
         match &self.part {
             Some(part) => publish::held(part, extent, overwrite)?,
-            None => publish::left_behind(&Names::of(&path)?, extent, overwrite)?,
+            None => publish::left_behind(&names, extent, overwrite)?,
         }
         self.part = None;
         Ok(())

@@ -9,9 +9,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use chunkwise_core::protocol::{Decider, Session, StepKey};
 use chunkwise_core::repository::{Durability, Leasing, Query, Repository, taken_over};
 use chunkwise_core::{
-    Error, ExecutionContext, JobExecution, JobInstance, Reject, Result, StepExecution,
+    BatchStatus, Error, ExecutionContext, JobExecution, JobInstance, Reject, Result, StepExecution,
     TransactionSettings, class,
 };
+use jiff::Timestamp;
 use md5::{Digest, Md5};
 
 pub use self::tables::RepositorySettings;
@@ -154,6 +155,18 @@ impl Repository for SqlRepository {
         self.with(|connection| self.tables.identities(connection, job))
     }
 
+    fn job_names(&self) -> Result<Vec<String>> {
+        self.with(|connection| self.tables.job_names(connection))
+    }
+
+    fn instances(&self, job: &str, before: Option<i64>, limit: usize) -> Result<Vec<JobInstance>> {
+        self.with(|connection| self.tables.instances(connection, job, before, limit))
+    }
+
+    fn newest_in_series(&self, job: &str, series: &str) -> Result<Option<i64>> {
+        self.with(|connection| self.tables.newest_in_series(connection, job, series))
+    }
+
     fn executions(&self, query: &Query) -> Result<Vec<JobExecution>> {
         self.with(|connection| self.tables.executions(connection, query))
     }
@@ -165,7 +178,29 @@ impl Repository for SqlRepository {
     }
 
     fn save_execution(&self, execution: &JobExecution) -> Result<()> {
+        self.transact(Durability::Durable, |_| self.tables.update_running_execution(execution))
+    }
+
+    fn correct_execution(&self, execution: &JobExecution) -> Result<()> {
         self.transact(Durability::Durable, |_| self.tables.update_execution(execution))
+    }
+
+    fn status(&self, id: i64) -> Result<Option<BatchStatus>> {
+        self.with(|connection| self.tables.status(connection, id))
+    }
+
+    fn request_stop(&self, id: i64, now: Timestamp) -> Result<bool> {
+        let Statement { sql, values } = self.tables.request_stop(id, now);
+        self.with(|connection| Ok(connection.execute(&sql, &values)? == 1))
+    }
+
+    fn delete_executions(&self, ids: &[i64]) -> Result<()> {
+        if ids.is_empty() {
+            return Ok(());
+        }
+        self.transact(Durability::Durable, |connection| {
+            connection.execute_all(&self.tables.delete_executions(ids)).map(|_| Vec::new())
+        })
     }
 
     fn create_step(&self, step: &mut StepExecution) -> Result<()> {

@@ -14,6 +14,7 @@ use jiff::tz::Offset;
 use serde::de::DeserializeOwned;
 
 use super::tables::Tables;
+use super::write;
 use crate::connection::{Connection, Fields, single};
 
 /// What jobs and steps have in common, in the order in which `read_state` takes it.
@@ -45,6 +46,58 @@ impl Tables {
         rows.into_iter().map(|row| json(&mut Fields::of(row))).collect()
     }
 
+    pub fn job_names(&self, connection: &mut dyn Connection) -> Result<Vec<String>> {
+        let sql = format!("SELECT DISTINCT JOB_NAME FROM {}", self.own("IDENTITY"));
+        let rows = connection.query(&sql, &[])?.into_iter();
+        let mut names = rows.map(|row| Fields::of(row).take()).collect::<Result<Vec<String>>>()?;
+        // A server would go by its own locale.
+        names.sort();
+        Ok(names)
+    }
+
+    pub fn instances(
+        &self,
+        connection: &mut dyn Connection,
+        job: &str,
+        before: Option<i64>,
+        limit: usize,
+    ) -> Result<Vec<JobInstance>> {
+        let sql = format!(
+            "SELECT JOB_INSTANCE_ID, JOB_KEY FROM {} WHERE JOB_NAME = ? AND JOB_INSTANCE_ID < ?
+             ORDER BY JOB_INSTANCE_ID DESC LIMIT {}",
+            self.batch("JOB_INSTANCE"),
+            i64::try_from(limit).unwrap_or(i64::MAX)
+        );
+        let rows = connection.query(&sql, &[job.into(), before.unwrap_or(i64::MAX).into()])?;
+        rows.into_iter()
+            .map(Fields::of)
+            .map(|mut row| Ok(instance(row.take()?, job.to_owned(), row.take()?)))
+            .collect()
+    }
+
+    pub fn newest_in_series(
+        &self,
+        connection: &mut dyn Connection,
+        job: &str,
+        series: &str,
+    ) -> Result<Option<i64>> {
+        let sql = format!(
+            "SELECT JOB_INSTANCE_ID FROM {} WHERE JOB_NAME = ? AND SERIES_KEY = ?",
+            self.own("SERIES")
+        );
+        single(connection.query(&sql, &[job.into(), series.into()])?)
+    }
+
+    pub fn status(&self, connection: &mut dyn Connection, id: i64) -> Result<Option<BatchStatus>> {
+        let sql = format!(
+            "SELECT STATUS FROM {} WHERE JOB_EXECUTION_ID = ?",
+            self.batch("JOB_EXECUTION")
+        );
+        single::<String>(connection.query(&sql, &[id.into()])?)?
+            .map(|status| status.parse())
+            .transpose()
+    }
+
     pub fn executions(
         &self,
         connection: &mut dyn Connection,
@@ -52,18 +105,32 @@ impl Tables {
     ) -> Result<Vec<JobExecution>> {
         let filters = [
             ("e.JOB_EXECUTION_ID = ?", Value::from(query.id)),
-            ("i.JOB_NAME = ?", query.job.as_deref().into()),
+            ("d.JOB_NAME = ?", query.job.as_deref().into()),
+            ("e.STATUS = ?", query.status.map(BatchStatus::name).into()),
+            ("e.EXIT_CODE = ?", query.exit_code.as_deref().into()),
+            ("e.CREATE_TIME >= ?", write::time(query.since)),
+            ("e.CREATE_TIME < ?", write::time(query.until)),
             ("e.JOB_INSTANCE_ID = ?", query.instance.into()),
             ("e.JOB_EXECUTION_ID < ?", query.before.into()),
         ];
-        let (conditions, values): (String, Vec<_>) = (filters.into_iter())
+        let (mut conditions, mut values): (String, Vec<_>) = (filters.into_iter())
             .filter(|(_, value)| !value.is_null())
             .map(|(condition, value)| (format!(" AND {condition}"), value))
             .unzip();
+        for (name, text) in &query.parameters {
+            conditions += &format!(
+                " AND EXISTS (SELECT 1 FROM {} p WHERE p.JOB_EXECUTION_ID = e.JOB_EXECUTION_ID
+                    AND p.PARAMETER_NAME = ? AND p.PARAMETER_VALUE = ?)",
+                self.batch("JOB_EXECUTION_PARAMS")
+            );
+            values.extend([name.as_str().into(), text.as_str().into()]);
+        }
+        // Each of the two has an index that gives the newest first.
+        let newest = if query.job.is_some() { "d" } else { "e" };
         let sql = format!(
             "SELECT e.JOB_EXECUTION_ID, i.JOB_INSTANCE_ID, i.JOB_NAME, i.JOB_KEY, {STATE} FROM {}
              JOIN {} i ON i.JOB_INSTANCE_ID = e.JOB_INSTANCE_ID
-             WHERE 1 = 1{conditions} ORDER BY e.JOB_EXECUTION_ID DESC LIMIT {}",
+             WHERE 1 = 1{conditions} ORDER BY {newest}.JOB_EXECUTION_ID DESC LIMIT {}",
             self.with_json("JOB"),
             self.batch("JOB_INSTANCE"),
             query.limit.and_then(|limit| i64::try_from(limit).ok()).unwrap_or(i64::MAX)

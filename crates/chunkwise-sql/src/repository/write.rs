@@ -38,6 +38,17 @@ impl Tables {
                 ("JOB_KEY", instance.key.as_str().into()),
             ];
             statements.push(insert(self.batch("JOB_INSTANCE"), columns));
+            if let Some(series) = &execution.details.series {
+                let sql = format!(
+                    "INSERT INTO {} VALUES (?, ?, ?) ON CONFLICT (JOB_NAME, SERIES_KEY)
+                     DO UPDATE SET JOB_INSTANCE_ID = excluded.JOB_INSTANCE_ID",
+                    self.own("SERIES")
+                );
+                statements.push(Statement::new(
+                    sql,
+                    [job.clone(), series.as_str().into(), instance.id.into()],
+                ));
+            }
             let sql = format!(
                 "INSERT INTO {} VALUES (?, ?) ON CONFLICT DO NOTHING",
                 self.own("IDENTITY")
@@ -75,12 +86,51 @@ impl Tables {
 
     pub fn update_execution(&self, execution: &JobExecution) -> Result<Vec<Statement>> {
         let columns = state(execution.status, &execution.exit, &execution.times);
-        let row = self.update_row("JOB", execution.id, columns);
         Ok(vec![
-            unless_ended(row, execution.status, &execution.times),
+            self.update_row("JOB", execution.id, columns),
             self.update_context("JOB", execution.id, &execution.context)?,
             self.update_details("JOB", execution.id, job_details(execution)?),
         ])
+    }
+
+    pub fn update_running_execution(&self, execution: &JobExecution) -> Result<Vec<Statement>> {
+        Ok(unless_ended(self.update_execution(execution)?, execution.status, &execution.times))
+    }
+
+    pub fn request_stop(&self, id: i64, now: Timestamp) -> Statement {
+        let columns = vec![
+            ("STATUS", BatchStatus::Stopping.name().into()),
+            ("LAST_UPDATED", time(Some(now))),
+        ];
+        self.update_running_job(id, columns)
+    }
+
+    fn update_running_job(&self, id: i64, columns: Columns) -> Statement {
+        let mut update = self.update_row("JOB", id, columns);
+        update.sql += &format!(" AND {RUNNING}");
+        update
+    }
+
+    /// Rows that refer to others go first.
+    pub fn delete_executions(&self, ids: &[i64]) -> Vec<Statement> {
+        let ids = ids.iter().map(i64::to_string).collect::<Vec<_>>().join(", ");
+        let jobs = format!("JOB_EXECUTION_ID IN ({ids})");
+        let steps = format!(
+            "STEP_EXECUTION_ID IN (SELECT STEP_EXECUTION_ID FROM {} WHERE {jobs})",
+            self.batch("STEP_EXECUTION")
+        );
+        let tables = [
+            (self.own("STEP_DETAILS"), &steps),
+            (self.batch("STEP_EXECUTION_CONTEXT"), &steps),
+            (self.batch("STEP_EXECUTION"), &jobs),
+            (self.own("JOB_DETAILS"), &jobs),
+            (self.batch("JOB_EXECUTION_CONTEXT"), &jobs),
+            (self.batch("JOB_EXECUTION_PARAMS"), &jobs),
+            (self.batch("JOB_EXECUTION"), &jobs),
+        ];
+        tables
+            .map(|(table, rows)| Statement::new(format!("DELETE FROM {table} WHERE {rows}"), []))
+            .into()
     }
 
     pub fn insert_step(
@@ -93,8 +143,7 @@ impl Tables {
         }
         step.id = connection.next_id(&self.batch("STEP_EXECUTION_SEQ"))?;
         let updated = vec![("LAST_UPDATED", time(Some(step.times.updated)))];
-        let mut job_is_running = self.update_row("JOB", step.job_execution, updated);
-        job_is_running.sql += &format!(" AND {RUNNING}");
+        let job_is_running = self.update_running_job(step.job_execution, updated);
         let id = ("STEP_EXECUTION_ID", Value::from(step.id));
         let mut columns = step_state(step);
         columns.extend([
@@ -117,10 +166,7 @@ impl Tables {
     }
 
     pub fn update_running_step(&self, step: &StepExecution) -> Result<Vec<Statement>> {
-        let mut statements = self.update_step(step)?;
-        let row = unless_ended(statements.remove(0), step.status, &step.times);
-        statements.insert(0, row);
-        Ok(statements)
+        Ok(unless_ended(self.update_step(step)?, step.status, &step.times))
     }
 
     /// Changes nothing, and finds a row only in the repository that holds `step`.
@@ -207,11 +253,12 @@ fn assignments(columns: Columns, id: i64) -> (String, Vec<Value>) {
     (names.join(", "), values)
 }
 
-/// Lets `update` find its row only while that is running, or already holds this very end.
-fn unless_ended(mut update: Statement, status: BatchStatus, times: &Times) -> Statement {
+/// Lets the first of `updates` find its row only while that is running, or already holds this very end.
+fn unless_ended(mut updates: Vec<Statement>, status: BatchStatus, times: &Times) -> Vec<Statement> {
+    let update = &mut updates[0];
     update.sql += &format!(" AND ({RUNNING} OR (STATUS = ? AND END_TIME = ?))");
     update.values.extend([status.name().into(), time(times.ended)]);
-    update
+    updates
 }
 
 fn state(status: BatchStatus, exit: &ExitStatus, times: &Times) -> Columns {
@@ -244,7 +291,10 @@ fn step_state(step: &StepExecution) -> Columns {
 }
 
 fn job_details(execution: &JobExecution) -> Result<Columns> {
-    Ok(vec![("DETAILS", json(&execution.details)?.into())])
+    Ok(vec![
+        ("JOB_NAME", execution.instance.job.as_str().into()),
+        ("DETAILS", json(&execution.details)?.into()),
+    ])
 }
 
 fn step_details(step: &StepExecution) -> Result<Columns> {
@@ -264,7 +314,7 @@ fn context_columns(context: &ExecutionContext) -> Result<Columns> {
 }
 
 /// UTC, in the form that PostgreSQL, SQLite's date functions and its JDBC driver all read.
-fn time(instant: Option<Timestamp>) -> Value {
+pub(super) fn time(instant: Option<Timestamp>) -> Value {
     instant.map(|instant| instant.strftime("%Y-%m-%d %H:%M:%S%.3f").to_string()).into()
 }
 

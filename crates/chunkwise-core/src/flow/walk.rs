@@ -1,0 +1,264 @@
+//! One job execution's way through its flow. [`Flow`](super::Flow) states the rules.
+
+use serde::{Deserialize, Serialize};
+
+use super::graph::{Graph, Kind, Node, Target};
+use crate::launch::{History, Run};
+use crate::{
+    BatchStatus, Error, Event, ExecutionContext, ExitStatus, JobExecution, Result, Step,
+    StepExecution, class, step,
+};
+
+/// What a walk knows besides its node. It is stored with each step execution that it begins, so a
+/// takeover finds it with the last of those.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Place {
+    /// The most severe exit code that a transition has given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exit_code: Option<String>,
+    /// In a loop, step executions up to this id belong to rounds that are over.
+    horizon: i64,
+}
+
+/// Why a walk does not reach an end of its flow.
+enum Halt {
+    Stop,
+    Failure(Error),
+    /// The repository did not take a step's record, so the job's end cannot be recorded either.
+    Unrecorded(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        if error.is(class::FENCED) { Self::Unrecorded(error) } else { Self::Failure(error) }
+    }
+}
+
+pub(crate) struct Walk<'a> {
+    run: &'a Run,
+    graph: &'a Graph,
+    job: &'a mut JobExecution,
+    history: &'a mut History,
+    place: Place,
+    circle: Option<usize>,
+    /// The step that ran or was passed over last.
+    last: Option<StepExecution>,
+    has_passed_over_last: bool,
+    /// The node and the exit code that chose the last transition.
+    choice: (&'a str, String),
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(
+        run: &'a Run,
+        graph: &'a Graph,
+        job: &'a mut JobExecution,
+        history: &'a mut History,
+    ) -> Self {
+        // A stop that comes before any step is crossed by every restart.
+        let has_passed_over_last =
+            history.executions.iter().any(|e| e.status == BatchStatus::Stopped);
+        let (place, choice) = Default::default();
+        Self {
+            run,
+            graph,
+            job,
+            history,
+            place,
+            circle: None,
+            last: None,
+            has_passed_over_last,
+            choice,
+        }
+    }
+
+    /// Gives the job execution its end. It fails only if a step could not be recorded.
+    pub fn finish(mut self) -> Result<()> {
+        let status = match self.follow() {
+            Ok(status) => status,
+            Err(Halt::Stop) => BatchStatus::Stopped,
+            Err(Halt::Unrecorded(error)) => return Err(error),
+            Err(Halt::Failure(error)) => {
+                self.job.fail(self.run.explain(error), self.run.clock.now());
+                return Ok(());
+            }
+        };
+        let mut exit = ExitStatus::from(status);
+        exit = self.place.exit_code.iter().map(ExitStatus::new).fold(exit, ExitStatus::and);
+        if status == BatchStatus::Failed {
+            exit = exit.described(self.cause().to_string());
+        } else if self.job.steps.is_empty() && self.history.interrupted_at().is_none() {
+            exit = exit.and(ExitStatus::new("NOOP"));
+        }
+        self.job.end(status, exit, self.run.clock.now());
+        Ok(())
+    }
+
+    fn follow(&mut self) -> Result<BatchStatus, Halt> {
+        let mut target = self.take_over()?.unwrap_or(&Target::Node(0));
+        loop {
+            target = match target {
+                Target::Node(index) => self.visit(&self.graph.nodes[*index])?,
+                Target::Stop { restart, .. } if self.has_passed_over_last => restart,
+                Target::Stop { code, restart } => {
+                    let restart = restart.node().map(|index| &self.graph.nodes[index].name);
+                    if self.last.as_ref().map(|last| &last.name) != restart {
+                        self.abandon_if_failed()?;
+                    }
+                    self.merge(code.as_deref());
+                    return Ok(BatchStatus::Stopped);
+                }
+                Target::End { status, code, exit } => {
+                    self.merge(code.as_deref().or(Some(status.name())));
+                    let Some(exit) = exit else { return Ok(*status) };
+                    self.route(&self.graph.nodes[*exit], status.name())?
+                }
+            };
+        }
+    }
+
+    /// Goes on from the last step that a killed run began, if there is one and the job still has it.
+    fn take_over(&mut self) -> Result<Option<&'a Target>, Halt> {
+        let Some(last) = self.history.interrupted_at().cloned() else { return Ok(None) };
+        let Some(node) = self.graph.find(&last.name).map(|index| &self.graph.nodes[index]) else {
+            return Ok(None);
+        };
+        (self.place, self.circle) = (last.details.place.clone(), node.circle);
+        let is_cut_short = match last.status {
+            BatchStatus::Failed => last.details.killed,
+            status => status == BatchStatus::Stopped,
+        };
+        let last = match node.step().filter(|_| is_cut_short) {
+            Some(step) => self.start(step)?,
+            None => last,
+        };
+        self.leave(node, last, false).map(Some)
+    }
+
+    fn visit(&mut self, node: &'a Node) -> Result<&'a Target, Halt> {
+        match &node.kind {
+            Kind::Step(step) => self.visit_step(node, step),
+            Kind::Decider(decide) => {
+                let (name, context) = match &self.last {
+                    Some(last) => (last.name.as_str(), last.context.clone()),
+                    None => ("", ExecutionContext::new()),
+                };
+                let scope = self.run.scope(name, &self.job.context, &context);
+                let code = Error::catching(|| decide(&scope, self.last.as_ref()));
+                self.route(
+                    node,
+                    &code.map_err(|e| e.about(format_args!("decider `{}`", node.name)))?,
+                )
+            }
+            Kind::Entrance | Kind::Exit => self.route(node, ""),
+        }
+    }
+
+    fn visit_step(&mut self, node: &'a Node, step: &Step) -> Result<&'a Target, Halt> {
+        self.abandon_if_failed()?;
+        if node.circle.is_none() || node.circle != self.circle {
+            (self.circle, self.place.horizon) = (node.circle, 0);
+        }
+        let earlier = self.history.last_step(self.job, step.name());
+        match earlier.filter(|earlier| earlier.id > self.place.horizon).cloned() {
+            Some(earlier) if earlier.status == BatchStatus::Unknown => {
+                return Err(earlier.unknown().into());
+            }
+            Some(earlier)
+                if earlier.status == BatchStatus::Completed && self.rules(step)?.if_complete => {}
+            Some(earlier)
+                if matches!(earlier.status, BatchStatus::Completed | BatchStatus::Abandoned) =>
+            {
+                self.run.emit(Event::StepPassedOver(&earlier));
+                self.place.horizon = earlier.id;
+                return self.leave(node, earlier, true);
+            }
+            _ => self.place.horizon = i64::MAX,
+        }
+        let ended = self.start(step)?;
+        self.leave(node, ended, false)
+    }
+
+    fn rules(&self, step: &Step) -> Result<crate::StartRules> {
+        let scope = self.run.scope(step.name(), &self.job.context, &ExecutionContext::new());
+        Error::catching(|| step.start_rules(&scope))
+    }
+
+    fn start(&mut self, step: &Step) -> Result<StepExecution, Halt> {
+        if self.run.stop_requested_now() {
+            return Err(Halt::Stop);
+        }
+        let (name, limit) = (step.name(), self.rules(step)?.limit as usize);
+        let is_start =
+            |earlier: &&StepExecution| earlier.name == name && earlier.has_used_a_start();
+        if limit > 0 && self.history.steps(self.job).filter(is_start).count() >= limit {
+            let message = format!("step `{name}` has used up its start limit of {limit}");
+            let hint = "raise the limit, or abandon this instance and run another";
+            return Err(Error::new(class::START_LIMIT, message).with_hint(hint).into());
+        }
+        let ended = step::execute(self.run, step, self.place.clone(), self.job, self.history);
+        Some(ended.map_err(Halt::Unrecorded)?)
+            .filter(|ended| ended.status != BatchStatus::Stopped)
+            .ok_or(Halt::Stop)
+    }
+
+    fn leave(
+        &mut self,
+        node: &'a Node,
+        step: StepExecution,
+        is_passed_over: bool,
+    ) -> Result<&'a Target, Halt> {
+        let mut code = step.exit.code.clone();
+        if node.has_default_routes && step.status == BatchStatus::Failed {
+            self.merge(Some(&std::mem::replace(&mut code, step.status.to_string())));
+        }
+        (self.last, self.has_passed_over_last) = (Some(step), is_passed_over);
+        self.route(node, &code)
+    }
+
+    fn route(&mut self, node: &'a Node, code: &str) -> Result<&'a Target, Halt> {
+        self.choice = (&node.name, code.to_owned());
+        let unmatched = || {
+            let message =
+                format!("no transition of `{}` matches its exit code `{code}`", node.name);
+            Error::config(message).with_hint("add one that does").into()
+        };
+        node.routes.find(code).map(|(_, target)| target).ok_or_else(unmatched)
+    }
+
+    fn merge(&mut self, code: Option<&str>) {
+        let codes = self.place.exit_code.as_deref().into_iter().chain(code);
+        self.place.exit_code =
+            codes.map(ExitStatus::new).reduce(ExitStatus::and).map(|exit| exit.code);
+    }
+
+    /// The flow has dealt with the failure, so no restart may go back to it.
+    fn abandon_if_failed(&mut self) -> Result<(), Halt> {
+        let Some(last) = self.last.as_mut().filter(|last| last.status == BatchStatus::Failed)
+        else {
+            return Ok(());
+        };
+        let executions = std::iter::once(&mut *self.job).chain(&mut self.history.executions);
+        let mut steps = executions.flat_map(|execution| execution.steps.iter_mut().rev());
+        last.status = BatchStatus::Abandoned;
+        if let Some(stored) = steps.find(|step| step.id == last.id) {
+            stored.status = last.status;
+            let saved =
+                self.run.lease.confirm().and_then(|()| self.run.repository.correct_step(stored));
+            saved.map_err(Halt::Unrecorded)?;
+        }
+        Ok(())
+    }
+
+    /// Why the flow has failed. The job's failures hold it afterwards.
+    fn cause(&mut self) -> Error {
+        let failure = self.last.as_ref().and_then(|last| last.details.failures.first()).cloned();
+        let (node, code) = &self.choice;
+        let chosen =
+            || Error::new("flow", format!("`{node}` ended with `{code}`, which fails the job"));
+        let cause = failure.unwrap_or_else(|| self.run.explain(chosen()));
+        self.job.note_failure(cause.clone());
+        cause
+    }
+}
