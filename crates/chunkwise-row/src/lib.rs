@@ -1,14 +1,18 @@
-//! The dynamic row that job files use, with SQL expressions and row processors.
+//! The dynamic row that job files use, with SQL expressions and row processors, and the serde
+//! adapter between rows and the user's own types.
 
 #[cfg(feature = "expressions")]
 mod expr;
-#[cfg(feature = "expressions")]
 mod names;
 #[cfg(feature = "expressions")]
 mod processors;
 mod row;
+mod typed;
 
 pub use self::row::Row;
+pub use self::typed::{
+    ReadTyped, SerdeError, TypedReader, TypedWriter, ValueDeserializer, WriteTyped,
+};
 #[cfg(feature = "expressions")]
 pub use self::{
     expr::{Compiled, Expr, Variable, Variables},

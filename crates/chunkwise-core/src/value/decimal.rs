@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use bigdecimal::num_bigint::BigInt;
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::Type;
 use super::text::not_a;
@@ -17,6 +18,17 @@ const MAX_SCALE: i64 = 16_383;
 const MAX_QUOTIENT_SCALE: i64 = 1_000;
 
 /// An exact decimal number that remembers its scale: `1.50` prints as `1.50`, and equals `1.5`.
+///
+/// Its serde form is its text, since most formats would take a bare number through a float.
+///
+/// ```
+/// # use chunkwise_core::Decimal;
+/// let price: Decimal = serde_json::from_str(r#""1.50""#)?;
+/// assert_eq!(price, Decimal::new(15, 1));
+/// assert_eq!(serde_json::to_string(&price)?, r#""1.50""#);
+/// assert!(serde_json::from_str::<Decimal>("1.50").is_err());
+/// # Ok::<(), serde_json::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Decimal(Repr);
 
@@ -293,5 +305,31 @@ impl fmt::Display for Decimal {
 impl fmt::Debug for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+impl Serialize for Decimal {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Decimal {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(DecimalText)
+    }
+}
+
+struct DecimalText;
+
+impl de::Visitor<'_> for DecimalText {
+    type Value = Decimal;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a decimal number as text")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Decimal, E> {
+        text.trim_ascii().parse().map_err(E::custom)
     }
 }
