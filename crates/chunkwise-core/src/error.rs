@@ -16,6 +16,10 @@ pub mod class {
     pub const CONVERSION: &str = "data.conversion";
     /// A record breaks a rule of the job.
     pub const VALIDATION: &str = "data.validation";
+    /// A record needs a row that is not there.
+    pub const MISSING: &str = "data.missing";
+    /// None of a step's writers takes a record.
+    pub const UNROUTED: &str = "data.unrouted";
     /// A database refused a row for a reason that has no class of its own.
     pub const CONSTRAINT: &str = "data.constraint";
     /// A key is already taken.

@@ -3,6 +3,7 @@
 //! This crate knows no database driver, file format or async runtime. Depend on `chunkwise`, which
 //! re-exports it.
 
+pub mod adapter;
 mod clock;
 mod component;
 mod context;
