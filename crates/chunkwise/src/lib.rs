@@ -10,17 +10,25 @@
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! use chunkwise::files::CsvReader;
 //! use chunkwise::sql::{Database, RepositorySettings, SqlRepository};
-//! use chunkwise::{BatchStatus, Job, JobParameters, Launcher, Row, Step, Type, Value};
+//! use chunkwise::{BatchStatus, Decimal, Job, JobParameters, Launcher, Step};
+//! use chunkwise::{ReadTyped, WriteTyped};
+//!
+//! #[derive(serde::Serialize, serde::Deserialize)]
+//! struct Order {
+//!     id: u32,
+//!     total: Decimal,
+//!     cancelled: bool,
+//! }
 //!
 //! # let folder = tempfile::tempdir()?;
 //! # std::env::set_current_dir(&folder)?;
-//! std::fs::write("orders.csv", "id,status\n1,PAID\n2,CANCELLED\n")?;
+//! std::fs::write("orders.csv", "id,total,cancelled\n1,19.90,no\n2,5.00,yes\n")?;
 //! let shop = Database::parse("sqlite:shop.db")?;
 //!
 //! let load = Step::chunk("load", 10_000)
-//!     .reader(|scope| Ok(CsvReader::open(scope.path("input")?).types([("id", Type::Integer)])))
-//!     .filter(|Row(values)| values[1] != Value::from("CANCELLED"))
-//!     .writer(shop.table("orders").create(true));
+//!     .reader(|scope| Ok(CsvReader::open(scope.path("input")?).typed::<Order>()))
+//!     .filter(|order| !order.cancelled)
+//!     .writer(shop.table("orders").create(true).typed());
 //! let job = Job::builder("import-orders").step(load).build()?;
 //!
 //! let launcher = Launcher::new(SqlRepository::open(&shop, RepositorySettings::default())?);
@@ -32,6 +40,9 @@
 //! # #[cfg(not(all(feature = "csv", feature = "sqlite")))]
 //! # fn main() {}
 //! ```
+//!
+//! [`ReadTyped`] and [`WriteTyped`] turn any component of [`Row`]s into one of your own serde types,
+//! and [`adapter`] makes components from iterators, closures and other components.
 //!
 //! # Features
 //!
@@ -54,3 +65,7 @@ pub use chunkwise_row::*;
 pub use chunkwise_sql as sql;
 #[cfg(feature = "system")]
 pub use chunkwise_system as system;
+
+#[cfg(all(doctest, feature = "csv", feature = "sqlite"))]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;

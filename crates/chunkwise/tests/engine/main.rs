@@ -1,6 +1,8 @@
 //! The engine through the public builders, with components of the tests' own.
 
 mod identity;
+#[cfg(all(feature = "csv", feature = "sqlite"))]
+mod library;
 mod listeners;
 mod policies;
 mod simulation;
