@@ -1,8 +1,25 @@
-//! The `chunkwise` command: runs TOML job files exactly once.
+//! The `chunkwise` command, also as the `main` of a program that has jobs and components of its own.
+//!
+//! ```no_run
+//! use chunkwise::{Job, Registry, Repeat, Step};
+//!
+//! fn main() -> Result<std::process::ExitCode, chunkwise::Error> {
+//!     let greet = Step::from_fn("greet", |cx| {
+//!         println!("Hello, {}", cx.param::<String>("name")?);
+//!         Ok(Repeat::Finished)
+//!     });
+//!     let mut jobs = Registry::new();
+//!     jobs.register(Job::builder("hello").step(greet).build()?)?;
+//!     Ok(chunkwise_cli::Cli::new().jobs(jobs).main())
+//! }
+//! ```
+//!
+//! That program takes `run hello name=Ada`, and every other command, job files included.
 
 mod args;
 mod commands;
 mod crash;
+mod definition;
 mod outcome;
 mod redact;
 mod report;
@@ -10,21 +27,49 @@ mod repository;
 
 use std::process::ExitCode;
 
+use chunkwise::Registry;
+use chunkwise::jobfile::Components;
 use clap::Parser;
 
 use self::args::Args;
 use self::outcome::Status;
 
-/// Runs the command line of this process, and returns its exit status.
-pub fn main() -> ExitCode {
-    let args = match Args::try_parse() {
-        Ok(args) => args,
-        Err(help) if !help.use_stderr() => help.exit(),
-        Err(usage) => {
-            report::say(redact::arguments_in(usage.to_string().trim_end()));
-            return Status::USAGE.into();
-        }
-    };
-    report::log_to_stderr();
-    commands::dispatch(&args).unwrap_or_else(|failure| failure.report(args.global.json)).into()
+/// The command line, with what a program adds to it.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Cli {
+    jobs: Registry,
+    components: Components,
+}
+
+impl Cli {
+    /// The command line of the `chunkwise` binary.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lets commands take the name of one of these jobs in the place of a job file.
+    pub fn jobs(self, jobs: Registry) -> Self {
+        Self { jobs, ..self }
+    }
+
+    /// Lets job files name these components.
+    pub fn components(self, components: Components) -> Self {
+        Self { components, ..self }
+    }
+
+    /// Runs the command line of this process, and returns its exit status.
+    pub fn main(self) -> ExitCode {
+        let mut args = match Args::try_parse() {
+            Ok(args) => args,
+            Err(help) if !help.use_stderr() => help.exit(),
+            Err(usage) => {
+                report::say(redact::arguments_in(usage.to_string().trim_end()));
+                return Status::USAGE.into();
+            }
+        };
+        args.global.own = self;
+        report::log_to_stderr();
+        commands::dispatch(&args).unwrap_or_else(|failure| failure.report(args.global.json)).into()
+    }
 }

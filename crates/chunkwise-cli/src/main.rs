@@ -5,5 +5,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    chunkwise_cli::main()
+    chunkwise_cli::Cli::new().main()
 }

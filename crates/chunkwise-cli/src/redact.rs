@@ -44,7 +44,8 @@ pub fn command_line(job: &Job) -> String {
         _ => without_password(&argument),
     });
     let is_plain = |c: char| c.is_alphanumeric() || "-_=./:@,+%".contains(c);
-    words.fold("chunkwise".to_owned(), |line, word| match word.chars().all(is_plain) {
+    let program = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
+words.fold(program.file_name().unwrap_or_default().display().to_string(), |line, word| match word.chars().all(is_plain) {
         true => format!("{line} {word}"),
         false => format!("{line} '{}'", word.replace('\'', r"'\''")),
     })

@@ -37,7 +37,7 @@ impl Location {
     pub fn with_file(global: &Global, file: Option<&Path>) -> Outcome<Self> {
         let file =
             file.map(|path| JobFile::load_with(path, global.max_job_file_bytes)).transpose()?;
-        Self::of(global, file.as_ref().zip(Some(&JobParameters::new())))
+        Self::of(global, file.as_ref().zip(defaults.as_ref()))
     }
 
     pub fn open(self) -> Outcome<SqlRepository> {

@@ -46,7 +46,10 @@ impl Job {
         self.settings.parameters.as_deref().unwrap_or_default()
     }
 
-    /// Its steps, those of nested flows included.
+    /// See [`JobBuilder::restartable`].
+pub fn is_restartable(&self) -> bool { self.settings.is_restartable }
+
+/// Its steps, those of nested flows included.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.graph.steps()
     }

@@ -19,7 +19,7 @@ pub struct Case {
     pub target: Target,
 }
 
-/// One way to fill the table `orders`.
+/// One way to fill the table `orders`, or a command on a repository.
 #[derive(Clone, Copy)]
 pub struct Load {
     pub loader: Loader,
@@ -30,7 +30,9 @@ pub struct Load {
 pub enum Loader {
     /// chunkwise, with the text of a job file and its parameters besides `input`.
     Job { text: &'static str, parameters: &'static [&'static str] },
-    /// The database's own bulk loader, given the rows already transformed.
+    /// chunkwise with these arguments, on a repository that holds one execution for each row.
+Command(&'static [&'static str]),
+/// The database's own bulk loader, given the rows already transformed.
     Bulk,
 }
 
@@ -52,7 +54,11 @@ pub fn all(rows: u64) -> Vec<Case> {
     let tenfold = job(ORDERS_JOB, Workload::clean(rows * 10));
     let wary = job(SKIPPING_JOB, Workload::clean(rows));
     let refused = job(SKIPPING_JOB, Workload { rows, poison_every: NonZeroU32::new(1000) });
-    let case = |name, engine, ours, baseline, target| Case { name, engine, ours, baseline, target };
+    let among_many = |name, engine, arguments| {
+let on = |executions| Load { loader: Loader::Command(arguments), workload: Workload::clean(executions) };
+Case { name, engine, ours: on((rows / 10).max(10)), baseline: on(10), target: TimeRatio(2.0) }
+};
+let case = |name, engine, ours, baseline, target| Case { name, engine, ours, baseline, target };
     vec![
         case("postgres", Postgres, plain, bulk, TimeRatio(1.2)),
         case("sqlite", Sqlite, plain, bulk, TimeRatio(0.7)),
@@ -61,5 +67,9 @@ pub fn all(rows: u64) -> Vec<Case> {
         case("postgres-refused-rows", Postgres, refused, plain, TimeRatio(3.0)),
         case("sqlite-refused-rows", Sqlite, refused, plain, TimeRatio(3.0)),
         case("memory", Postgres, tenfold, plain, FlatMemory(64.0)),
+among_many("postgres-launch", Postgres, &["run", "job.toml", "--next"]),
+among_many("sqlite-launch", Sqlite, &["run", "job.toml", "--next"]),
+among_many("postgres-history", Postgres, &["history", "tiny"]),
+among_many("sqlite-history", Sqlite, &["history", "tiny"]),
     ]
 }

@@ -9,7 +9,7 @@ use test_servers::Postgres;
 use crate::orders::Totals;
 use crate::{install, process};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Engine {
     Postgres,
     Sqlite,
@@ -109,7 +109,7 @@ impl Database {
         }
     }
 
-    fn query(&self, sql: &str) -> Result<String> {
+    pub fn query(&self, sql: &str) -> Result<String> {
         process::output(&mut self.client(&[sql])?)
     }
 

@@ -4,6 +4,7 @@
 mod cases;
 mod database;
 mod report;
+mod repository;
 mod runner;
 
 use std::path::PathBuf;

@@ -1,6 +1,6 @@
 //! Runs one load on a new table, measures it and checks its result.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::fs::{self, File};
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
@@ -13,6 +13,7 @@ use wait4::Wait4;
 
 use super::cases::{Load, Loader};
 use super::database::{Database, Engine};
+use super::repository::Repository;
 use crate::orders::{Totals, Workload};
 
 #[derive(Clone, Copy)]
@@ -26,23 +27,29 @@ pub struct Runner {
     /// Holds the generated files, and a folder for each run.
     scratch: TempDir,
     expected: HashMap<Workload, Totals>,
+repositories: HashMap<(Engine, u64), Repository>,
 }
 
 impl Runner {
     /// Works under `folder`, and not in the system's temporary one, which may be held in memory.
     pub fn new(binary: PathBuf, folder: &Path) -> Result<Self> {
         let scratch = TempDir::with_prefix_in("bench-", folder)?;
-        Ok(Self { binary, scratch, expected: HashMap::new() })
+        Ok(Self { binary, scratch, expected: HashMap::new(), repositories: HashMap::new() })
     }
 
     pub fn measure(&mut self, engine: Engine, load: Load) -> Result<Measurement> {
-        let csv = self.generate(load)?;
+        let job = match load.loader {
+Loader::Command(arguments) => return self.operate(engine, load.workload.rows, arguments),
+Loader::Job { text, parameters } => Some((text, parameters)),
+Loader::Bulk => None,
+};
+let csv = self.generate(load.workload, job.is_none())?;
         let folder = TempDir::with_prefix_in("run-", self.scratch.path())?;
         let database = Database::create(engine, folder.path())?;
-        let mut command = match load.loader {
-            Loader::Bulk => database.bulk_loader(&format!("../{csv}"))?,
-            Loader::Job { text, parameters } => {
-                fs::write(folder.path().join("job.toml"), text)?;
+        let mut command = match job {
+None => database.bulk_loader(&format!("../{csv}"))?,
+            Some((text, parameters)) => {
+fs::write(folder.path().join("job.toml"), text)?;
                 let mut chunkwise = Command::new(&self.binary);
                 chunkwise.args(["run", "job.toml", &format!("input=../{csv}")]);
                 chunkwise.args(parameters).arg("--json");
@@ -62,21 +69,25 @@ impl Runner {
         Ok(measurement)
     }
 
-    /// Writes the file that `load` reads, unless it is there, and returns its name.
-    fn generate(&self, Load { loader, workload }: Load) -> Result<String> {
-        let kind = match loader {
-            Loader::Job { .. } => "orders",
-            Loader::Bulk => "transformed",
-        };
+    fn operate(&mut self, engine: Engine, executions: u64, arguments: &[&str]) -> Result<Measurement> {
+let repository = match self.repositories.entry((engine, executions)) {
+Entry::Occupied(known) => known.into_mut(),
+Entry::Vacant(new) => new.insert(Repository::holding(executions, engine, &self.binary, self.scratch.path())?),
+};
+repository.measure(&self.binary, arguments)
+}
+
+/// Writes the workload's file, unless it is there, and returns its name.
+fn generate(&self, workload: Workload, is_transformed: bool) -> Result<String> {
+let kind = if is_transformed { "transformed" } else { "orders" };
         let poison = workload.poison_every.map_or(0, u32::from);
         let name = format!("{kind}-{}-{poison}.csv", workload.rows);
         let path = self.scratch.path().join(&name);
         if !path.exists() {
             eprintln!("generating {name}");
             let file = File::create(&path)?;
-            match loader {
-                Loader::Job { .. } => workload.write_input(BufWriter::new(&file))?,
-                Loader::Bulk => workload.write_transformed(BufWriter::new(&file))?,
+            match is_transformed { false => workload.write_input(BufWriter::new(&file))?,
+true => workload.write_transformed(BufWriter::new(&file))?,
             }
             // Or the kernel would write it out during a timed run.
             file.sync_all()?;
@@ -86,7 +97,7 @@ impl Runner {
 }
 
 /// A child's peak memory starts at this program's, which therefore never holds a workload.
-fn time(command: &mut Command, folder: &Path) -> Result<Measurement> {
+pub fn time(command: &mut Command, folder: &Path) -> Result<Measurement> {
     let log_path = folder.join("log");
     let log = File::create(&log_path)?;
     command.current_dir(folder).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);

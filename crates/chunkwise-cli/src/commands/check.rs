@@ -3,24 +3,29 @@
 use chunkwise::jobfile::Purpose;
 use serde_json::json;
 
-use crate::args::{Global, Launch};
+use crate::args::{Check, Global};
 use crate::outcome::{Outcome, Status};
 use crate::report;
 
-pub fn check(global: &Global, args: &Launch) -> Outcome {
-    let (file, given) = args.load(global)?;
-    let steps = file.check(&given, Purpose::Review)?;
+pub fn check(global: &Global, args: &Check) -> Outcome {
+let (definition, given) = args.launch.load(global)?;
+let (steps, job) = (definition.check(&given, Purpose::Review)?, &definition.job);
+if args.graph {
+let graph = job.mermaid();
+report::print(if global.json { json!({ "job": job.name(), "errors": [], "graph": graph }).to_string() } else { graph })?;
+return Ok(Status::COMPLETED);
+}
     if global.json {
         let steps = steps.iter().map(|step| {
             let guarantee = step.guarantee.to_string();
             json!({ "name": step.name, "guarantee": guarantee, "reason": step.reason, "notes": step.notes })
         });
         report::print(
-            json!({ "job": file.name(), "errors": [], "steps": steps.collect::<Vec<_>>() }),
+            json!({ "job": job.name(), "errors": [], "steps": steps.collect::<Vec<_>>() }),
         )?;
         return Ok(Status::COMPLETED);
     }
-    let mut lines = vec![format!("job `{}` has no problems", file.name())];
+    let mut lines = vec![format!("job `{}` has no problems", job.name())];
     for step in &steps {
         lines.push(format!("step `{}`: {} ({})", step.name, step.guarantee, step.reason));
         lines.extend(step.notes.iter().map(|note| format!("  note: {note}")));

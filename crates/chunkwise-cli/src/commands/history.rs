@@ -1,37 +1,33 @@
 //! `chunkwise history` and `chunkwise show`.
 
-use chunkwise::repository::{Query, Repository};
+use chunkwise::Explorer;
+use chunkwise::repository::Query;
 
 use crate::args::{Execution, Global, History};
 use crate::outcome::{Outcome, Status};
 use crate::report::{self, JsonArray};
 use crate::repository::Location;
 
-const PAGE: usize = 500;
 const DEFAULT_LIMIT: usize = 20;
 
 pub fn history(global: &Global, args: &History) -> Outcome {
     let location = Location::with_file(global, args.file.as_deref())?;
-    let repository = location.open_existing()?;
+    let explorer = location.open_existing()?.map(Explorer::new);
     let mut query = Query::default();
-    query.job.clone_from(&args.job);
-    let page =
-        |query: &Query| repository.as_ref().map_or(Ok(Vec::new()), |found| found.executions(query));
+    (query.job, query.status, query.exit_code) = (args.job.clone(), args.status, args.exit_code.clone());
+    (query.instance, query.parameters) = (args.instance, args.parameter.clone());
+    (query.since, query.until, query.before) = (args.since, args.until, args.before);
+    query.limit = args.limit.or((!global.json).then_some(DEFAULT_LIMIT));
+    let executions = explorer.iter().flat_map(|explorer| explorer.executions(&query));
     if global.json {
         let mut array = JsonArray::default();
-        let mut left = args.limit.unwrap_or(usize::MAX);
-        while left > 0 {
-            query.limit = Some(left.min(PAGE));
-            let executions = page(&query)?;
-            let Some(last) = executions.last() else { break };
-            (query.before, left) = (Some(last.id), left - executions.len());
-            array.extend(executions.iter().map(report::execution_json))?;
+        for execution in executions {
+            array.push(report::execution_json(&execution?))?;
         }
         array.finish()?;
         return Ok(Status::COMPLETED);
     }
-    query.limit = Some(args.limit.unwrap_or(DEFAULT_LIMIT));
-    match page(&query)?.as_slice() {
+    match executions.collect::<Result<Vec<_>, _>>()?.as_slice() {
         [] => report::say(format!("no such executions in {}", location.database)),
         executions => report::print(report::history(executions))?,
     }

@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use chunkwise::sql::SqlRepository;
-use chunkwise::{BatchStatus, Checkpoints, Error, Job, JobExecution, LaunchError, Launcher};
+use chunkwise::{BatchStatus, Checkpoints, Error, Job, JobExecution, LaunchError, Launcher, class};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 
 use crate::args::{self, Global};
 use crate::crash::Crash;
+use crate::definition::Definition;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::redact;
 use crate::report::{self, ProgressReport, thousands};
@@ -52,7 +53,15 @@ fn stop_on_signals() -> std::io::Result<Arc<AtomicBool>> {
     Ok(stop)
 }
 
-pub fn ended(global: &Global, execution: &JobExecution, job: &Job) -> Status {
+/// Says how a launch has ended, and gives the process's status.
+pub fn concluded(global: &Global, definition: &Definition, outcome: Result<JobExecution, LaunchError>) -> Outcome {
+match outcome {
+Ok(execution) => Ok(definition.status(&execution.exit.code, ended(global, &execution, &definition.job))),
+Err(refusal) => refused(global, definition, refusal),
+}
+}
+
+fn ended(global: &Global, execution: &JobExecution, job: &Job) -> Status {
     report::print_after_the_fact(match global.json {
         true => report::execution_json(execution).to_string(),
         false => report::summary(execution),
@@ -60,10 +69,8 @@ pub fn ended(global: &Global, execution: &JobExecution, job: &Job) -> Status {
     if execution.steps.iter().any(|step| step.totals().skips() > 0) {
         report::say(format!("to see the skipped records: chunkwise rejects {}", execution.id));
     }
-    if execution.status == BatchStatus::Completed {
-        return Status::COMPLETED;
-    }
     execution.failures().for_each(report::say_error);
+if execution.status == BatchStatus::Completed { return Status::COMPLETED; }
     for step in execution.steps.iter().filter(|step| step.status != BatchStatus::Completed) {
         let (name, totals) = (&step.name, step.totals());
         report::say(match totals.commits {
@@ -75,16 +82,18 @@ pub fn ended(global: &Global, execution: &JobExecution, job: &Job) -> Status {
             ),
         });
     }
-    report::say(format!("  to resume: {}", redact::command_line(job)));
+    if job.is_restartable() && !execution.failures().any(|error| error.is(class::START_LIMIT)) {
+report::say(format!("  to resume: {}", redact::command_line(job)));
+}
     if execution.status == BatchStatus::Stopped { Status::STOPPED } else { Status::FAILED }
 }
 
-pub fn refused(global: &Global, job: &str, refusal: LaunchError) -> Outcome {
+fn refused(global: &Global, definition: &Definition, refusal: LaunchError) -> Outcome {
     let said = Error::config(refusal.to_string());
     let (status, exit_code, error, earlier) = match refusal {
         LaunchError::InvalidParameters(errors) => return Err(Failure::Usage(errors)),
         LaunchError::AlreadyComplete(earlier) => {
-            let hint = "nothing was done; other identifying parameters make a new instance";
+            let hint = "nothing was done; other identifying parameters, or `run --next`, make a new instance";
             (Status::ALREADY_COMPLETE, "ALREADY_COMPLETE", said.with_hint(hint), Some(earlier))
         }
         LaunchError::AlreadyRunning(_) => {
@@ -97,7 +106,7 @@ pub fn refused(global: &Global, job: &str, refusal: LaunchError) -> Outcome {
     report::say_error(&error);
     if global.json {
         report::print_after_the_fact(json!({
-            "job": job,
+            "job": definition.job.name(),
             "instance": earlier.as_ref().map(|earlier| earlier.instance.id),
             "execution": earlier.as_ref().map(|earlier| earlier.id),
             "status": earlier.as_ref().map(|earlier| earlier.status.name()),
@@ -106,5 +115,5 @@ pub fn refused(global: &Global, job: &str, refusal: LaunchError) -> Outcome {
             "errors": [error],
         }));
     }
-    Ok(status)
+    Ok(definition.status(exit_code, status))
 }

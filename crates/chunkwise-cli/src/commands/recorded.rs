@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use chunkwise::jobfile::JobFile;
 use chunkwise::repository::Repository;
 use chunkwise::sql::SqlRepository;
-use chunkwise::{Error, JobExecution, JobParameters};
+use chunkwise::{Error, Job, JobExecution, Launcher, Operator, Registry};
 
 use crate::args::{Execution, Global};
+use crate::definition::{Definition, Given};
 use crate::outcome::{Failure, Outcome};
 use crate::repository::Location;
 
@@ -22,37 +22,58 @@ impl Execution {
         })
     }
 
-    /// The file that `--file` names, or else the one that `execution` ran.
-    pub(super) fn job_file(&self, global: &Global, execution: &JobExecution) -> Outcome<JobFile> {
-        let recorded = execution.details.source.as_deref().map(Path::new);
-        let path = self.file.as_deref().or(recorded.filter(|path| path.exists()));
-        let path = path.ok_or_else(|| {
-            let message = match recorded {
-                Some(path) => format!("its job file, {}, is gone", path.display()),
-                None => "it records no job file".to_owned(),
-            };
-            let error = Error::config(message).about(format_args!("execution {}", self.id));
-            Failure::usage(error.with_hint("name the job file with --file"))
-        })?;
-        Ok(JobFile::load_with(path, global.max_job_file_bytes)?)
+    /// The file that `--file` names, or else the file or the registered job that `execution` ran.
+    pub(super) fn definition(&self, global: &Global, execution: &JobExecution) -> Outcome<Definition> {
+        let (job, recorded) = (&execution.instance.job, execution.details.source.as_deref().map(Path::new));
+        let unusable = |why: String| {
+            let error = Error::config(why).about(format_args!("execution {}", self.id));
+            Failure::usage(error.with_hint("name its job file with --file"))
+        };
+        let name = match (self.file.as_deref(), recorded) {
+            (Some(path), _) => path,
+            (None, Some(path)) if path.exists() => path,
+            (None, _) if global.own.jobs.get(job).is_some() => Path::new(job),
+            (None, Some(path)) => return Err(unusable(format!("its job file, {}, is gone", path.display()))),
+            (None, None) => return Err(unusable("another program defines its job".to_owned())),
+        };
+        let definition = Definition::named(global, name)?;
+        match definition.job.name() {
+            found if found == job => Ok(definition),
+            found => Err(unusable(format!("its job is `{job}`, and {} holds `{found}`", name.display()))),
+        }
     }
 }
 
+pub(super) fn operator(launcher: Launcher, definition: Option<&Definition>) -> Outcome<Operator> {
+    let mut registry = Registry::new();
+    definition.iter().try_for_each(|definition| registry.register(definition.job.clone()))?;
+    Ok(Operator::new(launcher, registry))
+}
+
 /// The `NAME=VALUE` words that go beside the parameters which `execution` recorded.
-pub(super) fn further_parameters(
-    words: &[String],
-    execution: &JobExecution,
-) -> Outcome<JobParameters> {
+pub(super) fn further_parameters(words: &[String], execution: &JobExecution) -> Outcome<Given> {
     let identifying = execution.parameters.identifying_names();
-    words.iter().try_fold(JobParameters::new(), |given, word| {
+    let pair = |word: &String| {
         // It is not quoted, since it may be the second half of a secret.
         let (name, value) = (word.split_once('='))
             .ok_or_else(|| Failure::usage(Error::config("an argument is not NAME=VALUE")))?;
         if identifying.iter().any(|known| known == name) {
-            let message =
-                format!("parameter `{name}` identifies the instance, so it stays as it is");
+            let message = format!("parameter `{name}` identifies the instance, so it stays as it is");
             return Err(Failure::usage(Error::config(message)));
         }
-        Ok(given.with_non_identifying(name, value))
-    })
+        Ok((name.to_owned(), value.to_owned()))
+    };
+    words.iter().map(pair).collect()
+}
+
+/// Those, and the recorded ones that they leave and that still matter to `job`.
+pub(super) fn with_recorded(words: &[String], execution: &JobExecution, job: &Job) -> Outcome<Given> {
+    let mut given = further_parameters(words, execution)?;
+    for (name, parameter) in execution.parameters.iter() {
+        let is_declared = job.parameters().iter().any(|spec| spec.name == name);
+        if (parameter.identifying || is_declared) && given.iter().all(|(known, _)| known != name) {
+            given.push((name.to_owned(), parameter.value.to_string()));
+        }
+    }
+    Ok(given)
 }

@@ -28,7 +28,7 @@ pub fn rejects(global: &Global, args: &args::Rejects) -> Outcome {
         let mut array = JsonArray::default();
         for found in rejects.take(limit) {
             let (step, reject) = found?;
-            array.extend([report::reject_json(step, &reject)].into_iter())?;
+            array.push(report::reject_json(step, &reject))?;
         }
         array.finish()?;
         return Ok(Status::COMPLETED);

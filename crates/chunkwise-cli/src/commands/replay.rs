@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use chunkwise::{Error, Replay};
+use chunkwise::{BatchStatus, Error, JobParameters, Replay};
 use serde_json::json;
 use tempfile::{NamedTempFile, TempPath};
 
-use super::launch::{Launching, ended, refused};
+use super::launch::{Launching, concluded};
 use super::recorded::further_parameters;
 use super::rejects::{Chosen, export};
 use crate::args::{self, Global};
@@ -17,8 +17,11 @@ pub fn replay(global: &Global, args: &args::Replay) -> Outcome {
     let launching = Launching::begin(&args.doubts)?;
     let (repository, execution) = args.execution.find(global)?;
     let (mended, words) = mended_file(&args.words)?;
-    let given = further_parameters(words, &execution)?;
-    let job = args.execution.job_file(global, &execution)?.job();
+    
+    let definition = args.execution.definition(global, &execution)?;
+let given = further_parameters(words, &execution)?.into_iter();
+let given = given.fold(JobParameters::new(), |given, (name, text)| given.with_non_identifying(name, text));
+let job = &definition.job;
     let launcher = launching.launcher(repository);
     let chosen = Chosen::new(&launcher, &execution, &args.selection)?;
     let steps = match mended {
@@ -37,12 +40,10 @@ pub fn replay(global: &Global, args: &args::Replay) -> Outcome {
             }
         };
         let replay = Replay::new(&chosen.instance, step, file).only(args.selection.only.clone());
-        status = match launcher.replay(&job, replay, given.clone()) {
-            Ok(Some(execution)) => Some(ended(global, &execution, &job)),
-            Ok(None) => status,
-            Err(refusal) => Some(refused(global, job.name(), refusal)?),
-        };
-        if status.is_some_and(|status| status != Status::COMPLETED) {
+        let Some(outcome) = launcher.replay(job, replay, given.clone()).transpose() else { continue };
+let is_complete = outcome.as_ref().is_ok_and(|ended| ended.status == BatchStatus::Completed);
+status = Some(concluded(global, &definition, outcome)?);
+if !is_complete {
             break;
         }
     }

@@ -1,26 +1,66 @@
-//! `chunkwise run`.
+//! `chunkwise run` and `chunkwise restart`.
 
 use chunkwise::jobfile::Purpose;
+use chunkwise::{JobParameters, LaunchError, Launcher, RunningJob};
 
-use super::launch::{Launching, ended, refused};
+use super::launch::{Launching, concluded};
+use super::recorded::{operator, with_recorded};
 use crate::args::{self, Global};
+use crate::definition::{Definition, Given};
 use crate::outcome::{Failure, Outcome};
 use crate::repository::Location;
 
 pub fn run(global: &Global, args: &args::Run) -> Outcome {
     let launching = Launching::begin(&args.doubts)?;
-    let (file, given) = args.launch.load(global)?;
-    file.check(&given, Purpose::Run)?;
-    let parameters = file.parameters(&given)?;
-    let repository = match Location::of(global, Some((&file, &parameters)))?.open() {
-        Err(Failure::Failed(error)) => {
-            return refused(global, file.name(), parameters.hide_secrets(error).into());
-        }
-        opened => opened?,
-    };
-    let job = file.job();
-    match launching.launcher(repository).run(&job, parameters) {
-        Ok(execution) => Ok(ended(global, &execution, &job)),
-        Err(refusal) => refused(global, file.name(), refusal),
+    let (definition, mut given) = args.launch.load(global)?;
+    // A launch that is refused for its file or its parameters creates no repository.
+    if !args.next {
+        definition.check(&given, Purpose::Run)?;
     }
+    let known = definition.known_parameters(&given)?;
+    let launcher = match Location::of(global, definition.file.as_ref().zip(Some(&known)))?.open() {
+        Err(Failure::Failed(error)) => {
+            return concluded(global, &definition, Err(known.hide_secrets(error).into()));
+        }
+        opened => launching.launcher(opened?),
+    };
+    if args.next {
+        match next(&launcher, &definition, &given, &known) {
+            Ok(next) => given.extend(next),
+            Err(refusal) => return concluded(global, &definition, Err(refusal)),
+        }
+        definition.check(&given, Purpose::Run)?;
+    }
+    concluded(global, &definition, launcher.run(&definition.job, definition.parameters(&given)?))
+}
+
+/// What the job's incrementer adds to `given`.
+fn next(
+    launcher: &Launcher,
+    definition: &Definition,
+    given: &Given,
+    known: &JobParameters,
+) -> Result<Given, LaunchError> {
+    let typed = given.iter().filter_map(|(name, _)| Some((name, known.value(name)?.clone())));
+    let typed = typed.fold(JobParameters::new(), |typed, (name, value)| typed.with(name, value));
+    let next = launcher.next_parameters(&definition.job, typed.clone())?;
+    let added = next.iter().filter(|(name, _)| typed.value(name).is_none());
+    Ok(added.map(|(name, parameter)| (name.to_owned(), parameter.value.to_string())).collect())
+}
+
+pub fn restart(global: &Global, args: &args::Restart) -> Outcome {
+    let launching = Launching::begin(&args.doubts)?;
+    let (repository, execution) = args.execution.find(global)?;
+    let definition = args.execution.definition(global, &execution)?;
+    let operator = operator(launching.launcher(repository), Some(&definition))?;
+    // The operator says what to run instead for a replay, whose parameters no job declares.
+    let parameters = match execution.details.replay_of {
+        Some(_) => JobParameters::new(),
+        None => {
+            let given = with_recorded(&args.parameters, &execution, &definition.job)?;
+            definition.check(&given, Purpose::Run)?;
+            definition.parameters(&given)?
+        }
+    };
+    concluded(global, &definition, operator.restart(execution.id, parameters).map(RunningJob::join))
 }

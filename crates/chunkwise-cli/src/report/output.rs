@@ -70,13 +70,9 @@ pub struct JsonArray {
 }
 
 impl JsonArray {
-    pub fn extend(&mut self, members: impl Iterator<Item = impl Display>) -> Result<()> {
-        let mut piece = String::new();
-        for member in members {
-            piece += if std::mem::replace(&mut self.begun, true) { ",\n" } else { "[" };
-            piece += &inert(member);
-        }
-        write_out(&piece)
+    pub fn push(&mut self, member: impl Display) -> Result<()> {
+        let before = if std::mem::replace(&mut self.begun, true) { ",\n" } else { "[" };
+        write_out(&format!("{before}{}", inert(member)))
     }
 
     pub fn finish(self) -> Result<()> {

@@ -41,8 +41,7 @@ impl Observer for ProgressReport {
             }
             Event::StepPassedOver(step) => {
                 say(format!(
-                    "step `{}`: already done in execution {}",
-                    step.name, step.job_execution
+                    "step `{}`: passed over, as it is {} in execution {}", step.name, step.status, step.job_execution
                 ));
             }
             Event::StepStarted(step) => {

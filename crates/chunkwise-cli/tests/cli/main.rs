@@ -2,7 +2,9 @@
 
 mod bad_input;
 mod commands;
+mod flows;
 mod kills;
+mod operating;
 mod orders;
 mod proxy;
 mod retries;

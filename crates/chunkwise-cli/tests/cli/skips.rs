@@ -255,3 +255,19 @@ fn a_masked_column_is_shown_and_stored_nowhere() {
         );
     }
 }
+
+#[test]
+fn a_purge_keeps_rejects_until_all_are_replayed() {
+    for world in worlds() {
+        let payments = Payments::new(world, 60);
+        payments.run(RUN).expect(0);
+        let purged = || payments.run("purge --older-than 0s --json").expect(0).json()["rejects"].clone();
+        payments.run("replay 1").expect(0);
+        assert_eq!(purged(), 0);
+        payments.export_and_mend();
+        payments.run("replay 1 bad.csv").expect(0);
+        assert_eq!(purged(), 5);
+        payments.run("replay 1 bad.csv").expect(0).says(&["nothing was done"]);
+        payments.assert_loaded(|_| true);
+    }
+}

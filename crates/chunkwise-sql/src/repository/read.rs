@@ -22,6 +22,9 @@ const STATE: &str =
     "e.STATUS, e.EXIT_CODE, e.EXIT_MESSAGE, e.CREATE_TIME, e.START_TIME, e.END_TIME,
     e.LAST_UPDATED, COALESCE(c.SERIALIZED_CONTEXT, c.SHORT_CONTEXT), d.DETAILS";
 
+/// With so many, a job's newest executions are found sooner by going through all from the newest.
+const MANY_INSTANCES: usize = 100;
+
 impl Tables {
     pub fn instance(
         &self,
@@ -98,25 +101,54 @@ impl Tables {
             .transpose()
     }
 
-    pub fn executions(
-        &self,
-        connection: &mut dyn Connection,
-        query: &Query,
-    ) -> Result<Vec<JobExecution>> {
+    pub fn executions(&self, connection: &mut dyn Connection, query: &Query) -> Result<Vec<JobExecution>> {
+        let mut executions = BTreeMap::new();
+        for ids in self.execution_ids(connection, query)?.chunks(500) {
+            let ids = ids.join(", ");
+            let sql = format!(
+                "SELECT e.JOB_EXECUTION_ID, i.JOB_INSTANCE_ID, i.JOB_NAME, i.JOB_KEY, {STATE}
+                 FROM {} JOIN {} i ON i.JOB_INSTANCE_ID = e.JOB_INSTANCE_ID WHERE e.JOB_EXECUTION_ID IN ({ids})",
+                self.with_json("JOB"),
+                self.batch("JOB_INSTANCE"),
+            );
+            for row in connection.query(&sql, &[])? {
+                let execution = job_execution(&mut Fields::of(row))?;
+                executions.insert(execution.id, execution);
+            }
+            self.add_parameters(connection, &ids, &mut executions)?;
+            self.add_steps(connection, &ids, &mut executions)?;
+        }
+        Ok(executions.into_values().rev().collect())
+    }
+
+    fn execution_ids(&self, connection: &mut dyn Connection, query: &Query) -> Result<Vec<String>> {
         let filters = [
-            ("e.JOB_EXECUTION_ID = ?", Value::from(query.id)),
-            ("d.JOB_NAME = ?", query.job.as_deref().into()),
-            ("e.STATUS = ?", query.status.map(BatchStatus::name).into()),
-            ("e.EXIT_CODE = ?", query.exit_code.as_deref().into()),
-            ("e.CREATE_TIME >= ?", write::time(query.since)),
-            ("e.CREATE_TIME < ?", write::time(query.until)),
-            ("e.JOB_INSTANCE_ID = ?", query.instance.into()),
-            ("e.JOB_EXECUTION_ID < ?", query.before.into()),
+            ("JOB_EXECUTION_ID = ?", Value::from(query.id)),
+            ("JOB_INSTANCE_ID = ?", query.instance.into()),
+            ("JOB_EXECUTION_ID < ?", query.before.into()),
+            ("STATUS = ?", query.status.map(BatchStatus::name).into()),
+            ("EXIT_CODE = ?", query.exit_code.as_deref().into()),
+            ("CREATE_TIME >= ?", write::time(query.since)),
+            ("CREATE_TIME < ?", write::time(query.until)),
         ];
         let (mut conditions, mut values): (String, Vec<_>) = (filters.into_iter())
             .filter(|(_, value)| !value.is_null())
             .map(|(condition, value)| (format!(" AND {condition}"), value))
             .unzip();
+        // Left to a join, a planner sorts all of a large job's executions to find its newest.
+        if let Some(job) = &query.job {
+            let instances = self.instances(connection, job, None, MANY_INSTANCES)?;
+            if instances.len() < MANY_INSTANCES {
+                let ids: String = instances.iter().map(|instance| format!("{}, ", instance.id)).collect();
+                conditions += &format!(" AND JOB_INSTANCE_ID IN ({ids}NULL)");
+            } else {
+                conditions += &format!(
+                    " AND ? = (SELECT JOB_NAME FROM {} i WHERE i.JOB_INSTANCE_ID = e.JOB_INSTANCE_ID)",
+                    self.batch("JOB_INSTANCE")
+                );
+                values.push(job.as_str().into());
+            }
+        }
         for (name, text) in &query.parameters {
             conditions += &format!(
                 " AND EXISTS (SELECT 1 FROM {} p WHERE p.JOB_EXECUTION_ID = e.JOB_EXECUTION_ID
@@ -125,27 +157,12 @@ impl Tables {
             );
             values.extend([name.as_str().into(), text.as_str().into()]);
         }
-        // Each of the two has an index that gives the newest first.
-        let newest = if query.job.is_some() { "d" } else { "e" };
         let sql = format!(
-            "SELECT e.JOB_EXECUTION_ID, i.JOB_INSTANCE_ID, i.JOB_NAME, i.JOB_KEY, {STATE} FROM {}
-             JOIN {} i ON i.JOB_INSTANCE_ID = e.JOB_INSTANCE_ID
-             WHERE 1 = 1{conditions} ORDER BY {newest}.JOB_EXECUTION_ID DESC LIMIT {}",
-            self.with_json("JOB"),
-            self.batch("JOB_INSTANCE"),
+            "SELECT JOB_EXECUTION_ID FROM {} e WHERE 1 = 1{conditions} ORDER BY JOB_EXECUTION_ID DESC LIMIT {}",
+            self.batch("JOB_EXECUTION"),
             query.limit.and_then(|limit| i64::try_from(limit).ok()).unwrap_or(i64::MAX)
         );
-        let mut executions = BTreeMap::new();
-        for row in connection.query(&sql, &values)? {
-            let execution = job_execution(&mut Fields::of(row))?;
-            executions.insert(execution.id, execution);
-        }
-        let ids: Vec<_> = executions.keys().map(i64::to_string).collect();
-        for ids in ids.chunks(500) {
-            self.add_parameters(connection, &ids.join(", "), &mut executions)?;
-            self.add_steps(connection, &ids.join(", "), &mut executions)?;
-        }
-        Ok(executions.into_values().rev().collect())
+        connection.query(&sql, &values)?.into_iter().map(|row| Fields::of(row).take()).collect()
     }
 
     fn add_parameters(

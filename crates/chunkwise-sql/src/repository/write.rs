@@ -292,7 +292,7 @@ fn step_state(step: &StepExecution) -> Columns {
 
 fn job_details(execution: &JobExecution) -> Result<Columns> {
     Ok(vec![
-        ("JOB_NAME", execution.instance.job.as_str().into()),
+        
         ("DETAILS", json(&execution.details)?.into()),
     ])
 }

@@ -20,7 +20,9 @@ pub fn repository<R: Repository>(open: impl Fn() -> R) {
     stores_everything(&one, &other);
     selects_and_pages(&one);
     an_ended_execution_is_final(&one);
-    leases_exclude(&one, &other);
+    filters(&one);
+serves_an_operator(&one, &other);
+leases_exclude(&one, &other);
     mirrors_rejects(&one, &other);
     super::decider(&*one.decider());
 }
@@ -149,6 +151,56 @@ fn an_ended_execution_is_final(repository: &impl Repository) {
     repository.correct_step(&ended_step).unwrap();
     ended.steps.push(ended_step);
     assert_eq!(repository.execution(running.id).unwrap(), Some(ended));
+}
+
+fn filters(repository: &impl Repository) {
+    let launched = (0..120).map(|n| launch(repository, "filtered", JobParameters::new().with("n", n).with("odd", n % 2 == 1)));
+    let mut launched: Vec<_> = launched.collect();
+    launch(repository, "later", JobParameters::new().with("odd", true));
+    (launched[7].status, launched[7].exit) = (BatchStatus::Stopped, ExitStatus::new("REVIEW"));
+    repository.save_execution(&launched[7]).unwrap();
+    let found = |narrow: &dyn Fn(&mut Query)| {
+        let mut query = Query::default();
+        (query.job, query.limit) = (Some("filtered".to_owned()), Some(2));
+        narrow(&mut query);
+        let found = repository.executions(&query).unwrap();
+        found.iter().map(|execution| execution.parameters.get("n").unwrap()).collect::<Vec<i64>>()
+    };
+    assert_eq!(found(&|query| query.status = Some(BatchStatus::Stopped)), [7]);
+    assert_eq!(found(&|query| query.exit_code = Some("REVIEW".to_owned())), [7]);
+    assert_eq!(found(&|query| query.parameters.push(("odd".into(), "true".into()))), [119, 117]);
+    assert_eq!(found(&|query| query.since = Some(now())), [119, 118]);
+    assert_eq!(found(&|query| query.until = Some(now())), [0; 0]);
+    assert_eq!(found(&|query| query.job = Some("none".to_owned())), [0; 0]);
+    let page = repository.instances("filtered", Some(launched[9].instance.id), 2).unwrap();
+    assert_eq!(page, [launched[8].instance.clone(), launched[7].instance.clone()]);
+    let names = repository.job_names().unwrap();
+    assert!(names.is_sorted() && names.iter().filter(|name| *name == "filtered").count() == 1);
+}
+
+fn serves_an_operator(one: &impl Repository, other: &impl Repository) {
+    let [first, mut second] = ["a", "b"].map(|key| {
+        let mut execution = JobExecution::new(JobInstance::new("operated", key), JobParameters::new().with("p", key), now());
+        execution.details.series = Some("series".to_owned());
+        one.create_execution(&mut execution).unwrap();
+        execution
+    });
+    assert_eq!(other.newest_in_series("operated", "series").unwrap(), Some(second.instance.id));
+    assert_eq!(other.newest_in_series("operated", "another").unwrap(), None);
+
+    assert!(other.request_stop(second.id, now()).unwrap());
+    start(one, &second, "finishing");
+    assert_eq!(one.status(second.id).unwrap(), Some(BatchStatus::Stopping), "a new step loses no stop");
+    second.status = BatchStatus::Stopped;
+    one.save_execution(&second).unwrap();
+    assert!(!other.request_stop(second.id, now()).unwrap() && !other.request_stop(-1, now()).unwrap());
+    second.status = BatchStatus::Abandoned;
+    other.correct_execution(&second).unwrap();
+    assert_eq!(one.status(second.id).unwrap(), Some(BatchStatus::Abandoned));
+
+    other.delete_executions(&[second.id]).unwrap();
+    assert_eq!([one.execution(first.id).unwrap(), one.execution(second.id).unwrap()], [Some(first), None]);
+    assert!(launch(one, "operated", JobParameters::new()).id > second.id, "no id is used again");
 }
 
 fn leases_exclude(one: &impl Repository, other: &impl Repository) {

@@ -1,9 +1,11 @@
 //! The engine through the public builders, with components of the tests' own.
 
+mod flows;
 mod identity;
 #[cfg(all(feature = "csv", feature = "sqlite"))]
 mod library;
 mod listeners;
+mod operator;
 mod policies;
 mod simulation;
 mod steps;

@@ -1,0 +1,73 @@
+//! `chunkwise stop`, `abandon`, `recover` and `purge`.
+
+use chunkwise::{Error, JobExecution, LaunchError, Launcher, Operator, Purge, Purged};
+use serde_json::json;
+
+use super::recorded::operator;
+use crate::args::{self, Execution, Global};
+use crate::outcome::{Failure, Outcome, Status};
+use crate::report::{self, thousands};
+use crate::repository::Location;
+
+pub fn stop(global: &Global, args: &Execution) -> Outcome {
+    let id = args.id;
+    let said = format!("execution {id} stops at its next commit; if its process is dead, `recover` ends it");
+    let (repository, _) = args.find(global)?;
+    done(global, operator(Launcher::new(repository), None)?.stop(id).map_err(Into::into), said)
+}
+
+pub fn abandon(global: &Global, args: &args::Abandon) -> Outcome {
+    let (operator, id) = (operator_of(global, &args.execution)?, args.execution.id);
+    match &args.step {
+        None => done(global, operator.abandon(id), format!("execution {id} and its instance are abandoned")),
+        Some(step) => {
+            let said = format!("step `{step}` is abandoned, and a restart passes over it");
+            done(global, operator.abandon_step(id, step, &args.exit_code), said)
+        }
+    }
+}
+
+pub fn recover(global: &Global, args: &Execution) -> Outcome {
+    let said = format!("execution {} is recorded as FAILED, and can be restarted", args.id);
+    done(global, operator_of(global, args)?.recover(args.id), said)
+}
+
+pub fn purge(global: &Global, args: &args::Purge) -> Outcome {
+    let purge = Purge::older_than(args.older_than).dry_run(args.dry_run);
+    let purge = args.job.iter().fold(purge, Purge::job);
+    let Purged { executions, rejects, .. } =
+        match Location::with_file(global, args.file.as_deref())?.open_existing()? {
+            Some(repository) => operator(Launcher::new(repository), None)?.purge(&purge)?,
+            None => Purged::default(),
+        };
+    report::print_after_the_fact(match global.json {
+        true => json!({ "executions": executions, "rejects": rejects, "dry_run": args.dry_run }).to_string(),
+        false => format!(
+            "{} {} executions and {} replayed rejects",
+            if args.dry_run { "would drop" } else { "dropped" },
+            thousands(executions),
+            thousands(rejects)
+        ),
+    });
+    Ok(Status::COMPLETED)
+}
+
+/// With the job if it can be had, since only its checkpoints know a dead run's true counters.
+fn operator_of(global: &Global, args: &Execution) -> Outcome<Operator> {
+    let (repository, execution) = args.find(global)?;
+    operator(Launcher::new(repository), args.definition(global, &execution).ok().as_ref())
+}
+
+fn done(global: &Global, outcome: Result<JobExecution, LaunchError>, said: String) -> Outcome {
+    let execution = match outcome {
+        Ok(execution) => execution,
+        Err(LaunchError::Refused(error)) => return Err(error.into()),
+        Err(running) => {
+            let error = Error::config(running.to_string()).with_hint("`chunkwise stop` stops it");
+            Failure::Failed(error).report(global.json);
+            return Ok(Status::ALREADY_RUNNING);
+        }
+    };
+    report::print_after_the_fact(if global.json { report::execution_json(&execution).to_string() } else { said });
+    Ok(Status::COMPLETED)
+}
