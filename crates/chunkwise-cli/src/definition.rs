@@ -25,7 +25,9 @@ impl Definition {
         let registered: Vec<_> = global.own.jobs.jobs().map(Job::name).collect();
         if !registered.is_empty() && !name.exists() {
             let error = Error::config("there is no such job or job file").at(name.display());
-            return Err(Failure::usage(error.with_hint(format!("the jobs are {}", registered.join(", ")))));
+            return Err(Failure::usage(
+                error.with_hint(format!("the jobs are {}", registered.join(", "))),
+            ));
         }
         let file = global.job_file(name)?;
         Ok(Self { job: file.job(), file: Some(file) })
@@ -51,8 +53,13 @@ impl Definition {
     pub fn known_parameters(&self, given: &Given) -> Outcome<JobParameters> {
         let Some(file) = &self.file else {
             return given.iter().try_fold(JobParameters::new(), |known, (name, text)| {
-                let twice = || Failure::usage(Error::config(format!("parameter `{name}` is given twice")));
-                known.value(name).is_none().then(|| known.with(name, text.as_str())).ok_or_else(twice)
+                let twice =
+                    || Failure::usage(Error::config(format!("parameter `{name}` is given twice")));
+                known
+                    .value(name)
+                    .is_none()
+                    .then(|| known.with(name, text.as_str()))
+                    .ok_or_else(twice)
             });
         };
         Ok(file.known_parameters(given)?)
@@ -66,6 +73,6 @@ impl Definition {
 
 impl Global {
     pub fn job_file(&self, path: &Path) -> Outcome<JobFile> {
-        Ok(JobFile::load_with(path, self.max_job_file_bytes, &self.own.components)?)
+        Ok(JobFile::load_with(path, self.max_job_file_bytes)?)
     }
 }

@@ -28,7 +28,7 @@ mod repository;
 use std::process::ExitCode;
 
 use chunkwise::Registry;
-use chunkwise::jobfile::Components;
+
 use clap::Parser;
 
 use self::args::Args;
@@ -39,7 +39,6 @@ use self::outcome::Status;
 #[must_use]
 pub struct Cli {
     jobs: Registry,
-    components: Components,
 }
 
 impl Cli {
@@ -49,13 +48,9 @@ impl Cli {
     }
 
     /// Lets commands take the name of one of these jobs in the place of a job file.
-    pub fn jobs(self, jobs: Registry) -> Self {
-        Self { jobs, ..self }
-    }
-
-    /// Lets job files name these components.
-    pub fn components(self, components: Components) -> Self {
-        Self { components, ..self }
+    pub fn jobs(mut self, jobs: Registry) -> Self {
+        self.jobs = jobs;
+        self
     }
 
     /// Runs the command line of this process, and returns its exit status.

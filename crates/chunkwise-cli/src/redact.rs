@@ -45,8 +45,10 @@ pub fn command_line(job: &Job) -> String {
     });
     let is_plain = |c: char| c.is_alphanumeric() || "-_=./:@,+%".contains(c);
     let program = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
-words.fold(program.file_name().unwrap_or_default().display().to_string(), |line, word| match word.chars().all(is_plain) {
-        true => format!("{line} {word}"),
-        false => format!("{line} '{}'", word.replace('\'', r"'\''")),
+    words.fold(program.file_name().unwrap_or_default().display().to_string(), |line, word| {
+        match word.chars().all(is_plain) {
+            true => format!("{line} {word}"),
+            false => format!("{line} '{}'", word.replace('\'', r"'\''")),
+        }
     })
 }

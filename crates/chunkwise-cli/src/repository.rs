@@ -35,8 +35,8 @@ impl Location {
 
     /// For a command that takes no parameters, and only perhaps a job file.
     pub fn with_file(global: &Global, file: Option<&Path>) -> Outcome<Self> {
-        let file =
-            file.map(|path| JobFile::load_with(path, global.max_job_file_bytes)).transpose()?;
+        let file = file.map(|path| global.job_file(path)).transpose()?;
+        let defaults = file.as_ref().map(|file| file.known_parameters(&[])).transpose()?;
         Self::of(global, file.as_ref().zip(defaults.as_ref()))
     }
 

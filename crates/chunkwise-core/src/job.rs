@@ -47,9 +47,11 @@ impl Job {
     }
 
     /// See [`JobBuilder::restartable`].
-pub fn is_restartable(&self) -> bool { self.settings.is_restartable }
+    pub fn is_restartable(&self) -> bool {
+        self.settings.is_restartable
+    }
 
-/// Its steps, those of nested flows included.
+    /// Its steps, those of nested flows included.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.graph.steps()
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use chunkwise_core::{Error, Job, JobParameters, Scope};
+use chunkwise_core::{Error, ExitPatterns, Job, JobParameters, Scope};
 use chunkwise_sql::Database;
 
 use crate::binder::{Binder, Stage};
@@ -17,7 +17,7 @@ use crate::listener::{self, Listener, ListenerPlan};
 use crate::parameters::Parameters;
 use crate::step::StepPlan;
 use crate::template::{self, Namespace};
-use crate::{Problem, Problems, Purpose, StepReport};
+use crate::{Problem, Problems, Purpose, StepReport, exit_codes};
 
 const DEFAULT_MAX_BYTES: u64 = 8 << 20;
 
@@ -33,6 +33,7 @@ pub struct JobFile {
     connections: Connections,
     steps: Vec<Arc<StepPlan>>,
     listeners: Vec<Arc<ListenerPlan>>,
+    exit_codes: ExitPatterns<u8>,
     job: Job,
 }
 
@@ -64,6 +65,7 @@ impl JobFile {
         let listeners =
             table.optional("listeners", |node| ListenerPlan::read_all(node, listener::OF_JOBS));
         let listeners = listeners.unwrap_or_default();
+        let exit_codes = table.optional("exit-codes", exit_codes::read).unwrap_or_default();
         let templates = table.optional("template", Templates::read).unwrap_or_default();
         let mut names = HashSet::new();
         let steps = table.required("step", |node| {
@@ -88,7 +90,17 @@ impl JobFile {
         });
         let job = table.node.accept(job.tell_of_skips().build())?;
         let file = table.node.place();
-        Some(Self { file, description, repository, parameters, connections, steps, listeners, job })
+        Some(Self {
+            file,
+            description,
+            repository,
+            parameters,
+            connections,
+            steps,
+            listeners,
+            exit_codes,
+            job,
+        })
     }
 
     /// The job's name.
@@ -105,6 +117,17 @@ impl JobFile {
     pub fn parameters(&self, given: &[(String, String)]) -> Result<JobParameters, Problems> {
         let (parameters, problems) = self.resolve(given, Stage::BeforeRun);
         Problems::or(problems, parameters)
+    }
+
+    /// As [`parameters`](JobFile::parameters), less those that are still missing.
+    pub fn known_parameters(&self, given: &[(String, String)]) -> Result<JobParameters, Problems> {
+        let (parameters, problems) = self.parameters.resolve(given, Stage::Review, &self.file);
+        Problems::or(problems, parameters)
+    }
+
+    /// The process status that `[exit-codes]` gives this exit code, if it gives one.
+    pub fn exit_status(&self, exit_code: &str) -> Option<u8> {
+        self.exit_codes.find(exit_code).map(|(_, status)| *status)
     }
 
     /// Lists every problem that can be seen with `given` and the environment, or else reports on

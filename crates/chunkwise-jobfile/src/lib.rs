@@ -19,6 +19,7 @@
 mod binder;
 mod connections;
 mod document;
+mod exit_codes;
 mod facts;
 mod inherit;
 mod job_file;

@@ -134,10 +134,12 @@ impl Trial {
             Ok(())
         });
         let alone = Job::builder(format!("{:.49} {name:.50}", job.name())).listener(prepare);
-        let ended = self.run_through(&alone.step(step.clone()).build().expect("a sound step"), parameters);
+        let ended =
+            self.run_through(&alone.step(step.clone()).build().expect("a sound step"), parameters);
         let mut query = chunkwise_core::repository::Query::default();
         query.instance = Some(ended.instance.id);
-        let mut executions = self.explorer().executions(&query).map(|found| found.expect("a repository"));
+        let mut executions =
+            self.explorer().executions(&query).map(|found| found.expect("a repository"));
         executions.find_map(|mut execution| execution.steps.pop()).expect("the step to start")
     }
 

@@ -31,8 +31,8 @@ pub enum Loader {
     /// chunkwise, with the text of a job file and its parameters besides `input`.
     Job { text: &'static str, parameters: &'static [&'static str] },
     /// chunkwise with these arguments, on a repository that holds one execution for each row.
-Command(&'static [&'static str]),
-/// The database's own bulk loader, given the rows already transformed.
+    Command(&'static [&'static str]),
+    /// The database's own bulk loader, given the rows already transformed.
     Bulk,
 }
 
@@ -55,10 +55,19 @@ pub fn all(rows: u64) -> Vec<Case> {
     let wary = job(SKIPPING_JOB, Workload::clean(rows));
     let refused = job(SKIPPING_JOB, Workload { rows, poison_every: NonZeroU32::new(1000) });
     let among_many = |name, engine, arguments| {
-let on = |executions| Load { loader: Loader::Command(arguments), workload: Workload::clean(executions) };
-Case { name, engine, ours: on((rows / 10).max(10)), baseline: on(10), target: TimeRatio(2.0) }
-};
-let case = |name, engine, ours, baseline, target| Case { name, engine, ours, baseline, target };
+        let on = |executions| Load {
+            loader: Loader::Command(arguments),
+            workload: Workload::clean(executions),
+        };
+        Case {
+            name,
+            engine,
+            ours: on((rows / 10).max(10)),
+            baseline: on(10),
+            target: TimeRatio(2.0),
+        }
+    };
+    let case = |name, engine, ours, baseline, target| Case { name, engine, ours, baseline, target };
     vec![
         case("postgres", Postgres, plain, bulk, TimeRatio(1.2)),
         case("sqlite", Sqlite, plain, bulk, TimeRatio(0.7)),
@@ -67,9 +76,9 @@ let case = |name, engine, ours, baseline, target| Case { name, engine, ours, bas
         case("postgres-refused-rows", Postgres, refused, plain, TimeRatio(3.0)),
         case("sqlite-refused-rows", Sqlite, refused, plain, TimeRatio(3.0)),
         case("memory", Postgres, tenfold, plain, FlatMemory(64.0)),
-among_many("postgres-launch", Postgres, &["run", "job.toml", "--next"]),
-among_many("sqlite-launch", Sqlite, &["run", "job.toml", "--next"]),
-among_many("postgres-history", Postgres, &["history", "tiny"]),
-among_many("sqlite-history", Sqlite, &["history", "tiny"]),
+        among_many("postgres-launch", Postgres, &["run", "job.toml", "--next"]),
+        among_many("sqlite-launch", Sqlite, &["run", "job.toml", "--next"]),
+        among_many("postgres-history", Postgres, &["history", "tiny"]),
+        among_many("sqlite-history", Sqlite, &["history", "tiny"]),
     ]
 }

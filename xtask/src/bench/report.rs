@@ -52,7 +52,7 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
         match case.baseline.loader {
             Loader::Bulk => case.engine.bulk_loader_name().into(),
             Loader::Command(_) => format!("{} executions", case.baseline.workload.rows),
-Loader::Job { .. } => format!("chunkwise, {} rows", case.baseline.workload.rows),
+            Loader::Job { .. } => format!("chunkwise, {} rows", case.baseline.workload.rows),
         },
         format!("{:.3}", spread(|round| round.ours.seconds).median),
         format!("{:.3}", spread(|round| round.baseline.seconds).median),
@@ -133,7 +133,8 @@ mod tests {
     fn the_ratio_is_the_median_of_the_rounds_ratios() {
         let rounds =
             [[(1.0, 20.0), (2.0, 5.0)], [(9.0, 30.0), (6.0, 5.0)], [(4.0, 9.0), (1.0, 5.0)]];
-        let expected = ["4.000", "2.000", "1.50 (0.50 to 4.00)", "30.0", "5.0", "ratio <= 1.2", "NO"];
+        let expected =
+            ["4.000", "2.000", "1.50 (0.50 to 4.00)", "30.0", "5.0", "ratio <= 1.2", "NO"];
         assert_eq!(summary("postgres", &rounds)[3..], expected);
         assert_eq!(summary("postgres", &rounds[..2])[5], "1.00 (0.50 to 1.50)");
         assert_eq!(summary("postgres", &rounds[..2])[9], "yes");

@@ -27,7 +27,7 @@ pub struct Runner {
     /// Holds the generated files, and a folder for each run.
     scratch: TempDir,
     expected: HashMap<Workload, Totals>,
-repositories: HashMap<(Engine, u64), Repository>,
+    repositories: HashMap<(Engine, u64), Repository>,
 }
 
 impl Runner {
@@ -39,17 +39,19 @@ impl Runner {
 
     pub fn measure(&mut self, engine: Engine, load: Load) -> Result<Measurement> {
         let job = match load.loader {
-Loader::Command(arguments) => return self.operate(engine, load.workload.rows, arguments),
-Loader::Job { text, parameters } => Some((text, parameters)),
-Loader::Bulk => None,
-};
-let csv = self.generate(load.workload, job.is_none())?;
+            Loader::Command(arguments) => {
+                return self.operate(engine, load.workload.rows, arguments);
+            }
+            Loader::Job { text, parameters } => Some((text, parameters)),
+            Loader::Bulk => None,
+        };
+        let csv = self.generate(load.workload, job.is_none())?;
         let folder = TempDir::with_prefix_in("run-", self.scratch.path())?;
         let database = Database::create(engine, folder.path())?;
         let mut command = match job {
-None => database.bulk_loader(&format!("../{csv}"))?,
+            None => database.bulk_loader(&format!("../{csv}"))?,
             Some((text, parameters)) => {
-fs::write(folder.path().join("job.toml"), text)?;
+                fs::write(folder.path().join("job.toml"), text)?;
                 let mut chunkwise = Command::new(&self.binary);
                 chunkwise.args(["run", "job.toml", &format!("input=../{csv}")]);
                 chunkwise.args(parameters).arg("--json");
@@ -69,25 +71,36 @@ fs::write(folder.path().join("job.toml"), text)?;
         Ok(measurement)
     }
 
-    fn operate(&mut self, engine: Engine, executions: u64, arguments: &[&str]) -> Result<Measurement> {
-let repository = match self.repositories.entry((engine, executions)) {
-Entry::Occupied(known) => known.into_mut(),
-Entry::Vacant(new) => new.insert(Repository::holding(executions, engine, &self.binary, self.scratch.path())?),
-};
-repository.measure(&self.binary, arguments)
-}
+    fn operate(
+        &mut self,
+        engine: Engine,
+        executions: u64,
+        arguments: &[&str],
+    ) -> Result<Measurement> {
+        let repository = match self.repositories.entry((engine, executions)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Repository::holding(
+                executions,
+                engine,
+                &self.binary,
+                self.scratch.path(),
+            )?),
+        };
+        repository.measure(&self.binary, arguments)
+    }
 
-/// Writes the workload's file, unless it is there, and returns its name.
-fn generate(&self, workload: Workload, is_transformed: bool) -> Result<String> {
-let kind = if is_transformed { "transformed" } else { "orders" };
+    /// Writes the workload's file, unless it is there, and returns its name.
+    fn generate(&self, workload: Workload, is_transformed: bool) -> Result<String> {
+        let kind = if is_transformed { "transformed" } else { "orders" };
         let poison = workload.poison_every.map_or(0, u32::from);
         let name = format!("{kind}-{}-{poison}.csv", workload.rows);
         let path = self.scratch.path().join(&name);
         if !path.exists() {
             eprintln!("generating {name}");
             let file = File::create(&path)?;
-            match is_transformed { false => workload.write_input(BufWriter::new(&file))?,
-true => workload.write_transformed(BufWriter::new(&file))?,
+            match is_transformed {
+                false => workload.write_input(BufWriter::new(&file))?,
+                true => workload.write_transformed(BufWriter::new(&file))?,
             }
             // Or the kernel would write it out during a timed run.
             file.sync_all()?;

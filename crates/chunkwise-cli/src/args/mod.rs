@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use chunkwise::BatchStatus;
-use jiff::Timestamp;
 use clap::{Parser, Subcommand, ValueEnum};
+use jiff::Timestamp;
 
 /// Runs batch jobs that can be killed at any moment: run the same command again, and every record
 /// lands exactly once.
@@ -50,8 +50,8 @@ pub struct Global {
     /// The largest job file that is read
     #[arg(long, global = true, value_name = "BYTES", default_value_t = 8 << 20)]
     pub max_job_file_bytes: u64,
-#[arg(skip)]
-pub own: crate::Cli,
+    #[arg(skip)]
+    pub own: crate::Cli,
 }
 
 #[derive(Subcommand)]
@@ -65,16 +65,16 @@ pub enum Command {
     /// Show one execution with its steps and contexts
     Show(Execution),
     /// Ask a running execution to finish its chunk and stop
-Stop(Execution),
-/// Resume an execution's instance, with that execution's job file and parameters
-Restart(Restart),
-/// Give up an instance for good, or one of its steps, so that a restart passes over it
-Abandon(Abandon),
-/// Record the end of an execution whose process is dead, without resuming it
-Recover(Execution),
-/// Drop old executions of finished instances, but never an instance's last
-Purge(Purge),
-/// List or export the records that an execution's instance skipped
+    Stop(Execution),
+    /// Resume an execution's instance, with that execution's job file and parameters
+    Restart(Restart),
+    /// Give up an instance for good, or one of its steps, so that a restart passes over it
+    Abandon(Abandon),
+    /// Record the end of an execution whose process is dead, without resuming it
+    Recover(Execution),
+    /// Drop old executions of finished instances, but never an instance's last
+    Purge(Purge),
+    /// List or export the records that an execution's instance skipped
     Rejects(Rejects),
     /// Send skipped records, mended or as they are, through their step again
     Replay(Replay),
@@ -96,58 +96,58 @@ pub struct Launch {
 pub struct Run {
     #[command(flatten)]
     pub launch: Launch,
-/// Resume the newest instance with these parameters if it is unfinished, else start a new one
-#[arg(long)]
-pub next: bool,
-#[command(flatten)]
-pub doubts: Doubts,
+    /// Resume the newest instance with these parameters if it is unfinished, else start a new one
+    #[arg(long)]
+    pub next: bool,
+    #[command(flatten)]
+    pub doubts: Doubts,
 }
 
 #[derive(clap::Args)]
 pub struct Check {
-#[command(flatten)]
-pub launch: Launch,
-/// Print the flow as a Mermaid chart instead
-#[arg(long)]
-pub graph: bool,
+    #[command(flatten)]
+    pub launch: Launch,
+    /// Print the flow as a Mermaid chart instead
+    #[arg(long)]
+    pub graph: bool,
 }
 
 #[derive(clap::Args)]
 pub struct Restart {
-#[command(flatten)]
-pub execution: Execution,
-/// The job's secret parameters, and non-identifying ones that are to change
-#[arg(value_name = "NAME=VALUE")]
-pub parameters: Vec<String>,
-#[command(flatten)]
-pub doubts: Doubts,
+    #[command(flatten)]
+    pub execution: Execution,
+    /// The job's secret parameters, and non-identifying ones that are to change
+    #[arg(value_name = "NAME=VALUE")]
+    pub parameters: Vec<String>,
+    #[command(flatten)]
+    pub doubts: Doubts,
 }
 
 #[derive(clap::Args)]
 pub struct Abandon {
-#[command(flatten)]
-pub execution: Execution,
-/// Give up only this step, which failed or stopped
-#[arg(long, value_name = "NAME")]
-pub step: Option<String>,
-/// The exit code by which a restart leaves that step
-#[arg(long, value_name = "CODE", default_value = "ABANDONED", requires = "step")]
-pub exit_code: String,
+    #[command(flatten)]
+    pub execution: Execution,
+    /// Give up only this step, which failed or stopped
+    #[arg(long, value_name = "NAME")]
+    pub step: Option<String>,
+    /// The exit code by which a restart leaves that step
+    #[arg(long, value_name = "CODE", default_value = "ABANDONED", requires = "step")]
+    pub exit_code: String,
 }
 
 #[derive(clap::Args)]
 pub struct Purge {
-/// Only those of the job with this name
-pub job: Option<String>,
-/// Only those that ended at least this long ago
-#[arg(long, value_name = "DURATION", default_value = "30d", value_parser = values::duration)]
-pub older_than: Duration,
-/// Only count them
-#[arg(long)]
-pub dry_run: bool,
-/// Use the repository that this job file names
-#[arg(long)]
-pub file: Option<PathBuf>,
+    /// Only those of the job with this name
+    pub job: Option<String>,
+    /// Only those that ended at least this long ago
+    #[arg(long, value_name = "DURATION", default_value = "30d", value_parser = values::duration)]
+    pub older_than: Duration,
+    /// Only count them
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Use the repository that this job file names
+    #[arg(long)]
+    pub file: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -170,27 +170,27 @@ pub struct History {
     /// Only the executions of the job with this name
     pub job: Option<String>,
     /// Only those with this status, such as FAILED
-#[arg(long, value_parser = values::status)]
-pub status: Option<BatchStatus>,
-/// Only those with this exit code
-#[arg(long, value_name = "CODE")]
-pub exit_code: Option<String>,
-/// Only those of the instance with this id
-#[arg(long, value_name = "ID")]
-pub instance: Option<i64>,
-/// Only those with this parameter; may be repeated
-#[arg(long, value_name = "NAME=VALUE", value_parser = values::pair)]
-pub parameter: Vec<(String, String)>,
-/// Only those launched at or after this date or time in UTC, or within an age such as 7d
-#[arg(long, value_name = "WHEN", value_parser = values::moment)]
-pub since: Option<Timestamp>,
-/// Only those launched before it
-#[arg(long, value_name = "WHEN", value_parser = values::moment)]
-pub until: Option<Timestamp>,
-/// Only those with a lower id, for the next page
-#[arg(long, value_name = "ID")]
-pub before: Option<i64>,
-/// At most so many [default: 20, and all with --json]
+    #[arg(long, value_parser = values::status)]
+    pub status: Option<BatchStatus>,
+    /// Only those with this exit code
+    #[arg(long, value_name = "CODE")]
+    pub exit_code: Option<String>,
+    /// Only those of the instance with this id
+    #[arg(long, value_name = "ID")]
+    pub instance: Option<i64>,
+    /// Only those with this parameter; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = values::pair)]
+    pub parameter: Vec<(String, String)>,
+    /// Only those launched at or after this date or time in UTC, or within an age such as 7d
+    #[arg(long, value_name = "WHEN", value_parser = values::moment)]
+    pub since: Option<Timestamp>,
+    /// Only those launched before it
+    #[arg(long, value_name = "WHEN", value_parser = values::moment)]
+    pub until: Option<Timestamp>,
+    /// Only those with a lower id, for the next page
+    #[arg(long, value_name = "ID")]
+    pub before: Option<i64>,
+    /// At most so many [default: 20, and all with --json]
     #[arg(long, value_name = "COUNT")]
     pub limit: Option<usize>,
     /// Use the repository that this job file names
@@ -266,4 +266,3 @@ pub enum Dialect {
     Postgres,
     Sqlite,
 }
-

@@ -29,7 +29,8 @@ pub fn moment(text: &str) -> Parsed<Timestamp> {
 }
 
 pub fn status(text: &str) -> Result<BatchStatus, String> {
-    text.parse().map_err(|_| format!("write one of {}", BatchStatus::ALL.map(BatchStatus::name).join(", ")))
+    text.parse()
+        .map_err(|_| format!("write one of {}", BatchStatus::ALL.map(BatchStatus::name).join(", ")))
 }
 
 pub fn pair(text: &str) -> Parsed<(String, String)> {

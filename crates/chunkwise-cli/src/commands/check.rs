@@ -8,13 +8,17 @@ use crate::outcome::{Outcome, Status};
 use crate::report;
 
 pub fn check(global: &Global, args: &Check) -> Outcome {
-let (definition, given) = args.launch.load(global)?;
-let (steps, job) = (definition.check(&given, Purpose::Review)?, &definition.job);
-if args.graph {
-let graph = job.mermaid();
-report::print(if global.json { json!({ "job": job.name(), "errors": [], "graph": graph }).to_string() } else { graph })?;
-return Ok(Status::COMPLETED);
-}
+    let (definition, given) = args.launch.load(global)?;
+    let (steps, job) = (definition.check(&given, Purpose::Review)?, &definition.job);
+    if args.graph {
+        let graph = job.mermaid();
+        report::print(if global.json {
+            json!({ "job": job.name(), "errors": [], "graph": graph }).to_string()
+        } else {
+            graph
+        })?;
+        return Ok(Status::COMPLETED);
+    }
     if global.json {
         let steps = steps.iter().map(|step| {
             let guarantee = step.guarantee.to_string();

@@ -14,7 +14,8 @@ pub fn history(global: &Global, args: &History) -> Outcome {
     let location = Location::with_file(global, args.file.as_deref())?;
     let explorer = location.open_existing()?.map(Explorer::new);
     let mut query = Query::default();
-    (query.job, query.status, query.exit_code) = (args.job.clone(), args.status, args.exit_code.clone());
+    (query.job, query.status, query.exit_code) =
+        (args.job.clone(), args.status, args.exit_code.clone());
     (query.instance, query.parameters) = (args.instance, args.parameter.clone());
     (query.since, query.until, query.before) = (args.since, args.until, args.before);
     query.limit = args.limit.or((!global.json).then_some(DEFAULT_LIMIT));

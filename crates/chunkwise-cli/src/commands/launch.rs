@@ -54,11 +54,17 @@ fn stop_on_signals() -> std::io::Result<Arc<AtomicBool>> {
 }
 
 /// Says how a launch has ended, and gives the process's status.
-pub fn concluded(global: &Global, definition: &Definition, outcome: Result<JobExecution, LaunchError>) -> Outcome {
-match outcome {
-Ok(execution) => Ok(definition.status(&execution.exit.code, ended(global, &execution, &definition.job))),
-Err(refusal) => refused(global, definition, refusal),
-}
+pub fn concluded(
+    global: &Global,
+    definition: &Definition,
+    outcome: Result<JobExecution, LaunchError>,
+) -> Outcome {
+    match outcome {
+        Ok(execution) => {
+            Ok(definition.status(&execution.exit.code, ended(global, &execution, &definition.job)))
+        }
+        Err(refusal) => refused(global, definition, refusal),
+    }
 }
 
 fn ended(global: &Global, execution: &JobExecution, job: &Job) -> Status {
@@ -70,7 +76,9 @@ fn ended(global: &Global, execution: &JobExecution, job: &Job) -> Status {
         report::say(format!("to see the skipped records: chunkwise rejects {}", execution.id));
     }
     execution.failures().for_each(report::say_error);
-if execution.status == BatchStatus::Completed { return Status::COMPLETED; }
+    if execution.status == BatchStatus::Completed {
+        return Status::COMPLETED;
+    }
     for step in execution.steps.iter().filter(|step| step.status != BatchStatus::Completed) {
         let (name, totals) = (&step.name, step.totals());
         report::say(match totals.commits {
@@ -83,8 +91,8 @@ if execution.status == BatchStatus::Completed { return Status::COMPLETED; }
         });
     }
     if job.is_restartable() && !execution.failures().any(|error| error.is(class::START_LIMIT)) {
-report::say(format!("  to resume: {}", redact::command_line(job)));
-}
+        report::say(format!("  to resume: {}", redact::command_line(job)));
+    }
     if execution.status == BatchStatus::Stopped { Status::STOPPED } else { Status::FAILED }
 }
 

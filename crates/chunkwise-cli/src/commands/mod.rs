@@ -23,11 +23,11 @@ pub fn dispatch(Args { command, global }: &Args) -> Outcome {
         Command::History(args) => history::history(global, args),
         Command::Show(args) => history::show(global, args),
         Command::Stop(args) => operate::stop(global, args),
-Command::Restart(args) => run::restart(global, args),
-Command::Abandon(args) => operate::abandon(global, args),
-Command::Recover(args) => operate::recover(global, args),
-Command::Purge(args) => operate::purge(global, args),
-Command::Rejects(args) => rejects::rejects(global, args),
+        Command::Restart(args) => run::restart(global, args),
+        Command::Abandon(args) => operate::abandon(global, args),
+        Command::Recover(args) => operate::recover(global, args),
+        Command::Purge(args) => operate::purge(global, args),
+        Command::Rejects(args) => rejects::rejects(global, args),
         Command::Replay(args) => replay::replay(global, args),
         Command::Schema(Schema::Sql { dialect, target }) => schema::sql(global, *dialect, *target),
     }
@@ -37,7 +37,7 @@ impl Launch {
     /// The job, and the names and values that were given for it.
     fn load(&self, global: &Global) -> Outcome<(Definition, Given)> {
         let definition = Definition::named(global, &self.file)?;
-let mut given = Vec::new();
+        let mut given = Vec::new();
         for (index, word) in self.parameters.iter().enumerate() {
             match word.split_once('=') {
                 Some((name, value)) => given.push((name.to_owned(), value.to_owned())),

@@ -11,7 +11,9 @@ use crate::repository::Location;
 
 pub fn stop(global: &Global, args: &Execution) -> Outcome {
     let id = args.id;
-    let said = format!("execution {id} stops at its next commit; if its process is dead, `recover` ends it");
+    let said = format!(
+        "execution {id} stops at its next commit; if its process is dead, `recover` ends it"
+    );
     let (repository, _) = args.find(global)?;
     done(global, operator(Launcher::new(repository), None)?.stop(id).map_err(Into::into), said)
 }
@@ -19,7 +21,11 @@ pub fn stop(global: &Global, args: &Execution) -> Outcome {
 pub fn abandon(global: &Global, args: &args::Abandon) -> Outcome {
     let (operator, id) = (operator_of(global, &args.execution)?, args.execution.id);
     match &args.step {
-        None => done(global, operator.abandon(id), format!("execution {id} and its instance are abandoned")),
+        None => done(
+            global,
+            operator.abandon(id),
+            format!("execution {id} and its instance are abandoned"),
+        ),
         Some(step) => {
             let said = format!("step `{step}` is abandoned, and a restart passes over it");
             done(global, operator.abandon_step(id, step, &args.exit_code), said)
@@ -41,7 +47,8 @@ pub fn purge(global: &Global, args: &args::Purge) -> Outcome {
             None => Purged::default(),
         };
     report::print_after_the_fact(match global.json {
-        true => json!({ "executions": executions, "rejects": rejects, "dry_run": args.dry_run }).to_string(),
+        true => json!({ "executions": executions, "rejects": rejects, "dry_run": args.dry_run })
+            .to_string(),
         false => format!(
             "{} {} executions and {} replayed rejects",
             if args.dry_run { "would drop" } else { "dropped" },
@@ -68,6 +75,10 @@ fn done(global: &Global, outcome: Result<JobExecution, LaunchError>, said: Strin
             return Ok(Status::ALREADY_RUNNING);
         }
     };
-    report::print_after_the_fact(if global.json { report::execution_json(&execution).to_string() } else { said });
+    report::print_after_the_fact(if global.json {
+        report::execution_json(&execution).to_string()
+    } else {
+        said
+    });
     Ok(Status::COMPLETED)
 }

@@ -23,8 +23,13 @@ impl Execution {
     }
 
     /// The file that `--file` names, or else the file or the registered job that `execution` ran.
-    pub(super) fn definition(&self, global: &Global, execution: &JobExecution) -> Outcome<Definition> {
-        let (job, recorded) = (&execution.instance.job, execution.details.source.as_deref().map(Path::new));
+    pub(super) fn definition(
+        &self,
+        global: &Global,
+        execution: &JobExecution,
+    ) -> Outcome<Definition> {
+        let (job, recorded) =
+            (&execution.instance.job, execution.details.source.as_deref().map(Path::new));
         let unusable = |why: String| {
             let error = Error::config(why).about(format_args!("execution {}", self.id));
             Failure::usage(error.with_hint("name its job file with --file"))
@@ -33,13 +38,17 @@ impl Execution {
             (Some(path), _) => path,
             (None, Some(path)) if path.exists() => path,
             (None, _) if global.own.jobs.get(job).is_some() => Path::new(job),
-            (None, Some(path)) => return Err(unusable(format!("its job file, {}, is gone", path.display()))),
+            (None, Some(path)) => {
+                return Err(unusable(format!("its job file, {}, is gone", path.display())));
+            }
             (None, None) => return Err(unusable("another program defines its job".to_owned())),
         };
         let definition = Definition::named(global, name)?;
         match definition.job.name() {
             found if found == job => Ok(definition),
-            found => Err(unusable(format!("its job is `{job}`, and {} holds `{found}`", name.display()))),
+            found => {
+                Err(unusable(format!("its job is `{job}`, and {} holds `{found}`", name.display())))
+            }
         }
     }
 }
@@ -58,7 +67,8 @@ pub(super) fn further_parameters(words: &[String], execution: &JobExecution) -> 
         let (name, value) = (word.split_once('='))
             .ok_or_else(|| Failure::usage(Error::config("an argument is not NAME=VALUE")))?;
         if identifying.iter().any(|known| known == name) {
-            let message = format!("parameter `{name}` identifies the instance, so it stays as it is");
+            let message =
+                format!("parameter `{name}` identifies the instance, so it stays as it is");
             return Err(Failure::usage(Error::config(message)));
         }
         Ok((name.to_owned(), value.to_owned()))
@@ -67,7 +77,11 @@ pub(super) fn further_parameters(words: &[String], execution: &JobExecution) -> 
 }
 
 /// Those, and the recorded ones that they leave and that still matter to `job`.
-pub(super) fn with_recorded(words: &[String], execution: &JobExecution, job: &Job) -> Outcome<Given> {
+pub(super) fn with_recorded(
+    words: &[String],
+    execution: &JobExecution,
+    job: &Job,
+) -> Outcome<Given> {
     let mut given = further_parameters(words, execution)?;
     for (name, parameter) in execution.parameters.iter() {
         let is_declared = job.parameters().iter().any(|spec| spec.name == name);

@@ -77,7 +77,9 @@ impl<'a> Chosen<'a> {
         }
         let mut steps = Vec::new();
         for step in known {
-            steps.extend(launcher.rejects(&instance, &step).next().transpose()?.map(|_| step));
+            steps.extend(
+                launcher.explorer().rejects(&instance, &step).next().transpose()?.map(|_| step),
+            );
         }
         let chosen = Self { launcher, only: &selection.only, instance, steps };
         chosen.check_numbers()?;
@@ -89,7 +91,7 @@ impl<'a> Chosen<'a> {
             (resolved_too || !reject.resolved)
                 && (self.only.is_empty() || self.only.contains(&reject.number))
         };
-        let rejects = self.launcher.rejects(&self.instance, step);
+        let rejects = self.launcher.explorer().rejects(&self.instance, step);
         rejects.filter(move |reject| reject.as_ref().map_or(true, is_chosen))
     }
 

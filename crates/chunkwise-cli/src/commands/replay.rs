@@ -17,11 +17,12 @@ pub fn replay(global: &Global, args: &args::Replay) -> Outcome {
     let launching = Launching::begin(&args.doubts)?;
     let (repository, execution) = args.execution.find(global)?;
     let (mended, words) = mended_file(&args.words)?;
-    
+
     let definition = args.execution.definition(global, &execution)?;
-let given = further_parameters(words, &execution)?.into_iter();
-let given = given.fold(JobParameters::new(), |given, (name, text)| given.with_non_identifying(name, text));
-let job = &definition.job;
+    let given = further_parameters(words, &execution)?.into_iter();
+    let given = given
+        .fold(JobParameters::new(), |given, (name, text)| given.with_non_identifying(name, text));
+    let job = &definition.job;
     let launcher = launching.launcher(repository);
     let chosen = Chosen::new(&launcher, &execution, &args.selection)?;
     let steps = match mended {
@@ -40,10 +41,13 @@ let job = &definition.job;
             }
         };
         let replay = Replay::new(&chosen.instance, step, file).only(args.selection.only.clone());
-        let Some(outcome) = launcher.replay(job, replay, given.clone()).transpose() else { continue };
-let is_complete = outcome.as_ref().is_ok_and(|ended| ended.status == BatchStatus::Completed);
-status = Some(concluded(global, &definition, outcome)?);
-if !is_complete {
+        let Some(outcome) = launcher.replay(job, replay, given.clone()).transpose() else {
+            continue;
+        };
+        let is_complete =
+            outcome.as_ref().is_ok_and(|ended| ended.status == BatchStatus::Completed);
+        status = Some(concluded(global, &definition, outcome)?);
+        if !is_complete {
             break;
         }
     }

@@ -41,7 +41,8 @@ impl Observer for ProgressReport {
             }
             Event::StepPassedOver(step) => {
                 say(format!(
-                    "step `{}`: passed over, as it is {} in execution {}", step.name, step.status, step.job_execution
+                    "step `{}`: passed over, as it is {} in execution {}",
+                    step.name, step.status, step.job_execution
                 ));
             }
             Event::StepStarted(step) => {

@@ -107,7 +107,10 @@ fn kills_in_a_loop_change_neither_its_way_nor_its_data() {
             let mut launches = visits.map(|visit| world.run_to(&format!("{point:?}:{visit}"), RUN));
             let ended = launches.find(|ended| ended.status != KILLED).unwrap();
             assert!([0, 4].contains(&ended.status), "{point:?}: {ended:?}");
-            assert_eq!(world.sql("SELECT id, count(*) FROM seen GROUP BY id ORDER BY id"), "a|3\nb|3\nc|3");
+            assert_eq!(
+                world.sql("SELECT id, count(*) FROM seen GROUP BY id ORDER BY id"),
+                "a|3\nb|3\nc|3"
+            );
             assert_eq!([world.total("clear", "commits"), world.total("copy", "written")], [1, 9]);
             assert_eq!(world.read("copy.csv"), world.read("in.csv"));
         }
@@ -119,7 +122,10 @@ fn a_command_and_its_children_die_with_the_process() {
     let world = World::new(Kind::Sqlite);
     let script = "exec 9> held; flock 9; sleep 600 & touch began; wait";
     let tasklet = format!("{{ type = 'command', argv = ['sh', '-c', '{script}'] }}");
-    world.write("job.toml", format!("name = 'j'\nstep = [{{ name = 's', start-limit = 1, tasklet = {tasklet} }}]"));
+    world.write(
+        "job.toml",
+        format!("name = 'j'\nstep = [{{ name = 's', start-limit = 1, tasklet = {tasklet} }}]"),
+    );
     let running = Running::of(&mut world.command(RUN));
     eventually(|| world.path("began").exists());
     let is_free = || std::fs::File::open(world.path("held")).unwrap().try_lock().is_ok();

@@ -33,7 +33,10 @@ fn recover_gives_a_dead_execution_its_true_counters() {
         orders.run_to("decided:2", RUN).expect(KILLED);
         assert_eq!(orders.history()[0]["steps"][0]["read"], 100);
         let recovered = orders.run("recover 1 --json").expect(0).json();
-        assert!(recovered["status"] == "FAILED" && recovered["steps"][0]["read"] == 200, "{recovered}");
+        assert!(
+            recovered["status"] == "FAILED" && recovered["steps"][0]["read"] == 200,
+            "{recovered}"
+        );
         orders.run("recover 1").expect(1);
         orders.run(RUN).expect(0);
         orders.assert_exact();
@@ -83,7 +86,10 @@ fn next_instances_are_listed_by_filters_and_purged() {
 
         let ids = |filters: &str| {
             let listed = orders.run(&format!("history --json {filters}")).expect(0).json();
-            Value::from_iter(listed.as_array().unwrap().iter().map(|found| found["execution"].clone())).to_string()
+            Value::from_iter(
+                listed.as_array().unwrap().iter().map(|found| found["execution"].clone()),
+            )
+            .to_string()
         };
         assert_eq!(ids("orders --status failed"), "[3,1]");
         assert_eq!(ids("--parameter run.id=2 --since 1d"), "[4,3]");

@@ -261,7 +261,8 @@ fn a_purge_keeps_rejects_until_all_are_replayed() {
     for world in worlds() {
         let payments = Payments::new(world, 60);
         payments.run(RUN).expect(0);
-        let purged = || payments.run("purge --older-than 0s --json").expect(0).json()["rejects"].clone();
+        let purged =
+            || payments.run("purge --older-than 0s --json").expect(0).json()["rejects"].clone();
         payments.run("replay 1").expect(0);
         assert_eq!(purged(), 0);
         payments.export_and_mend();

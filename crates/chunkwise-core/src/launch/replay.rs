@@ -39,15 +39,6 @@ impl Replay {
 }
 
 impl Launcher {
-    /// The rejects of `step` in `instance`, in order, those that are resolved included.
-    pub fn rejects(
-        &self,
-        instance: &JobInstance,
-        step: &str,
-    ) -> impl Iterator<Item = Result<Reject>> + use<> {
-        self.explorer().rejects(instance, step)
-    }
-
     /// Runs one step of `job` on rejects, as an instance with a checkpoint of its own. Each reject is
     /// marked resolved by the transaction that writes it, so no second or killed replay writes it
     /// again. An unfinished replay is resumed. `None` if nothing is left to replay.
@@ -105,7 +96,7 @@ impl Launcher {
         let is_wanted = |reject: &Reject| {
             !reject.resolved && (replay.only.is_empty() || replay.only.contains(&reject.number))
         };
-        let mut rejects = self.rejects(&replay.of, &replay.step);
+        let mut rejects = self.explorer().rejects(&replay.of, &replay.step);
         Ok(rejects.find(|reject| reject.as_ref().map_or(true, is_wanted)).transpose()?.is_some())
     }
 }

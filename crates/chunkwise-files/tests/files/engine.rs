@@ -30,7 +30,7 @@ pub fn launcher() -> Launcher {
 }
 
 pub fn rejects(launcher: &Launcher, instance: &JobInstance) -> Vec<Reject> {
-    launcher.rejects(instance, STEP).collect::<Result<_>>().unwrap()
+    launcher.explorer().rejects(instance, STEP).collect::<Result<_>>().unwrap()
 }
 
 #[track_caller]

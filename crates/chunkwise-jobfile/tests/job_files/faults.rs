@@ -41,7 +41,7 @@ fn bad_records_become_masked_rejects_and_the_exit_code_tells_of_them() {
     let execution = folder.launch_with(&launcher, &["p=3"]);
     assert_eq!(execution.exit.code, "COMPLETED WITH SKIPS");
     assert_eq!(folder.query("shop.db", "SELECT id FROM t ORDER BY id"), ["1", "5"]);
-    let rejects = launcher.rejects(&execution.instance, "load").map(Result::unwrap);
+    let rejects = launcher.explorer().rejects(&execution.instance, "load").map(Result::unwrap);
     let rejects: Vec<_> = rejects
         .map(|r| (r.phase, r.line.unwrap(), String::from_utf8(r.raw.unwrap()).unwrap()))
         .collect();

@@ -101,7 +101,11 @@ impl Tables {
             .transpose()
     }
 
-    pub fn executions(&self, connection: &mut dyn Connection, query: &Query) -> Result<Vec<JobExecution>> {
+    pub fn executions(
+        &self,
+        connection: &mut dyn Connection,
+        query: &Query,
+    ) -> Result<Vec<JobExecution>> {
         let mut executions = BTreeMap::new();
         for ids in self.execution_ids(connection, query)?.chunks(500) {
             let ids = ids.join(", ");
@@ -139,7 +143,8 @@ impl Tables {
         if let Some(job) = &query.job {
             let instances = self.instances(connection, job, None, MANY_INSTANCES)?;
             if instances.len() < MANY_INSTANCES {
-                let ids: String = instances.iter().map(|instance| format!("{}, ", instance.id)).collect();
+                let ids: String =
+                    instances.iter().map(|instance| format!("{}, ", instance.id)).collect();
                 conditions += &format!(" AND JOB_INSTANCE_ID IN ({ids}NULL)");
             } else {
                 conditions += &format!(

@@ -291,10 +291,7 @@ fn step_state(step: &StepExecution) -> Columns {
 }
 
 fn job_details(execution: &JobExecution) -> Result<Columns> {
-    Ok(vec![
-        
-        ("DETAILS", json(&execution.details)?.into()),
-    ])
+    Ok(vec![("DETAILS", json(&execution.details)?.into())])
 }
 
 fn step_details(step: &StepExecution) -> Result<Columns> {

@@ -25,7 +25,11 @@ impl Outcome {
         Self {
             failure: execution.failures().next().cloned(),
             totals: execution.steps[0].totals(),
-            rejects: launcher.rejects(&execution.instance, "load").map(Result::unwrap).collect(),
+            rejects: launcher
+                .explorer()
+                .rejects(&execution.instance, "load")
+                .map(Result::unwrap)
+                .collect(),
         }
     }
 

@@ -21,8 +21,8 @@ pub fn repository<R: Repository>(open: impl Fn() -> R) {
     selects_and_pages(&one);
     an_ended_execution_is_final(&one);
     filters(&one);
-serves_an_operator(&one, &other);
-leases_exclude(&one, &other);
+    serves_an_operator(&one, &other);
+    leases_exclude(&one, &other);
     mirrors_rejects(&one, &other);
     super::decider(&*one.decider());
 }
@@ -154,7 +154,9 @@ fn an_ended_execution_is_final(repository: &impl Repository) {
 }
 
 fn filters(repository: &impl Repository) {
-    let launched = (0..120).map(|n| launch(repository, "filtered", JobParameters::new().with("n", n).with("odd", n % 2 == 1)));
+    let launched = (0..120).map(|n| {
+        launch(repository, "filtered", JobParameters::new().with("n", n).with("odd", n % 2 == 1))
+    });
     let mut launched: Vec<_> = launched.collect();
     launch(repository, "later", JobParameters::new().with("odd", true));
     (launched[7].status, launched[7].exit) = (BatchStatus::Stopped, ExitStatus::new("REVIEW"));
@@ -180,7 +182,11 @@ fn filters(repository: &impl Repository) {
 
 fn serves_an_operator(one: &impl Repository, other: &impl Repository) {
     let [first, mut second] = ["a", "b"].map(|key| {
-        let mut execution = JobExecution::new(JobInstance::new("operated", key), JobParameters::new().with("p", key), now());
+        let mut execution = JobExecution::new(
+            JobInstance::new("operated", key),
+            JobParameters::new().with("p", key),
+            now(),
+        );
         execution.details.series = Some("series".to_owned());
         one.create_execution(&mut execution).unwrap();
         execution
@@ -190,16 +196,25 @@ fn serves_an_operator(one: &impl Repository, other: &impl Repository) {
 
     assert!(other.request_stop(second.id, now()).unwrap());
     start(one, &second, "finishing");
-    assert_eq!(one.status(second.id).unwrap(), Some(BatchStatus::Stopping), "a new step loses no stop");
+    assert_eq!(
+        one.status(second.id).unwrap(),
+        Some(BatchStatus::Stopping),
+        "a new step loses no stop"
+    );
     second.status = BatchStatus::Stopped;
     one.save_execution(&second).unwrap();
-    assert!(!other.request_stop(second.id, now()).unwrap() && !other.request_stop(-1, now()).unwrap());
+    assert!(
+        !other.request_stop(second.id, now()).unwrap() && !other.request_stop(-1, now()).unwrap()
+    );
     second.status = BatchStatus::Abandoned;
     other.correct_execution(&second).unwrap();
     assert_eq!(one.status(second.id).unwrap(), Some(BatchStatus::Abandoned));
 
     other.delete_executions(&[second.id]).unwrap();
-    assert_eq!([one.execution(first.id).unwrap(), one.execution(second.id).unwrap()], [Some(first), None]);
+    assert_eq!(
+        [one.execution(first.id).unwrap(), one.execution(second.id).unwrap()],
+        [Some(first), None]
+    );
     assert!(launch(one, "operated", JobParameters::new()).id > second.id, "no id is used again");
 }
 

@@ -47,9 +47,12 @@ fn expect(job: JobBuilder, launches: &[&str]) {
         let ends: Vec<_> = ends.collect();
         // The test's own count of failures commits apart from the failure's record.
         let executions = trial.explorer().executions(&Default::default());
-        let is_miscounted = |step: &chunkwise::StepExecution| step.details.killed && step.counters.commits == 0;
+        let is_miscounted =
+            |step: &chunkwise::StepExecution| step.details.killed && step.counters.commits == 0;
         if launches.iter().all(|end| end.starts_with("COMPLETED"))
-            || !executions.flat_map(|execution| execution.unwrap().steps).any(|step| is_miscounted(&step))
+            || !executions
+                .flat_map(|execution| execution.unwrap().steps)
+                .any(|step| is_miscounted(&step))
         {
             assert_eq!(ends, launches);
         }
@@ -59,20 +62,27 @@ fn expect(job: JobBuilder, launches: &[&str]) {
 #[test]
 fn the_most_specific_pattern_wins() {
     let patterns = ["*", "C*", "CO*", "*O*T*", "C?MPLETED", "COMPLETED", "??"];
-    let patterns: ExitPatterns<()> = patterns.into_iter().map(|pattern| (pattern.into(), ())).collect();
-    let found = ["COMPLETED", "CAMPLETED", "COST", "COW", "CAT", "né", "", "cow"].map(|code| patterns.find(code).unwrap().0);
+    let patterns: ExitPatterns<()> =
+        patterns.into_iter().map(|pattern| (pattern.into(), ())).collect();
+    let found = ["COMPLETED", "CAMPLETED", "COST", "COW", "CAT", "né", "", "cow"]
+        .map(|code| patterns.find(code).unwrap().0);
     assert_eq!(found, ["COMPLETED", "C?MPLETED", "*O*T*", "CO*", "C*", "??", "*", "*"]);
 }
 
 #[test]
 fn a_transition_gives_the_status_and_perhaps_the_exit_code() {
-    let ending = |then| job().step(step("a", &["ODD"])).on("O*", then).on("*", Then::next("b")).step(step("b", &[]));
+    let ending = |then| {
+        job().step(step("a", &["ODD"])).on("O*", then).on("*", Then::next("b")).step(step("b", &[]))
+    };
     expect(ending(Then::end()), &["COMPLETED/COMPLETED a"]);
     expect(ending(Then::end().exit_code("EARLY")), &["COMPLETED/EARLY a"]);
     expect(ending(Then::fail().exit_code("BAD")), &["FAILED/BAD a", "FAILED/BAD a"]);
     expect(ending(Then::stop()), &["STOPPED/STOPPED a", "COMPLETED/COMPLETED ab"]);
     expect(job().step(step("a", &["ODD"])).on("EVEN", Then::end()), &["FAILED/FAILED a"]);
-    expect(job().step(step("a", &[])).on("*", Then::stop()), &["STOPPED/STOPPED a", "COMPLETED/NOOP a"]);
+    expect(
+        job().step(step("a", &[])).on("*", Then::stop()),
+        &["STOPPED/STOPPED a", "COMPLETED/NOOP a"],
+    );
 }
 
 #[test]
@@ -120,7 +130,10 @@ fn a_nested_flow_ends_only_itself_and_can_be_used_twice() {
     let inner = inner.on("*", Then::next("b")).step(step("b", &[]));
     let job = job().flow("one", inner.clone()).flow("two", inner);
     let built = job.clone().build().unwrap();
-    assert_eq!(built.steps().map(Step::name).collect::<Vec<_>>(), ["one.a", "one.b", "two.a", "two.b"]);
+    assert_eq!(
+        built.steps().map(Step::name).collect::<Vec<_>>(),
+        ["one.a", "one.b", "two.a", "two.b"]
+    );
     expect(job, &["COMPLETED/EARLY aab"]);
 }
 
@@ -128,19 +141,30 @@ fn a_nested_flow_ends_only_itself_and_can_be_used_twice() {
 fn a_start_limit_counts_failures_and_rounds_but_no_kill() {
     let limited = job().step(step("a", &["!", "!"]).start_limit(2));
     expect(limited, &["FAILED/FAILED ", "FAILED/FAILED ", "FAILED/FAILED "]);
-    expect(job().step(step("a", &[]).start_limit(3)).on("*", Then::next("a")), &["FAILED/FAILED aaa"]);
-    expect(job().step(step("a", &[]).start_limit(1)).restartable(false), &["COMPLETED/COMPLETED a"]);
+    expect(
+        job().step(step("a", &[]).start_limit(3)).on("*", Then::next("a")),
+        &["FAILED/FAILED aaa"],
+    );
+    expect(
+        job().step(step("a", &[]).start_limit(1)).restartable(false),
+        &["COMPLETED/COMPLETED a"],
+    );
 }
 
 #[test]
 fn a_kill_uses_up_a_start_where_no_rollback_undoes_the_work() {
     let loose = || step("a", &[]).propagation(chunkwise::Propagation::NotSupported);
-    for (point, repeats) in [(Point::Claimed, false), (Point::Written, true), (Point::Complete, false)] {
+    for (point, repeats) in
+        [(Point::Claimed, false), (Point::Written, true), (Point::Complete, false)]
+    {
         let limited = job().step(loose().start_limit(1)).build().unwrap();
         let ended = Trial::new().crash_at(point, 1).run_through(&limited, JobParameters::new());
         assert_eq!(ended.failures().any(|error| error.is("start-limit")), repeats, "{point:?}");
 
-        let (once, trial) = (job().step(loose()).restartable(false).build().unwrap(), Trial::new().crash_at(point, 1));
+        let (once, trial) = (
+            job().step(loose()).restartable(false).build().unwrap(),
+            Trial::new().crash_at(point, 1),
+        );
         trial.run(&once, JobParameters::new()).unwrap();
         assert_eq!(trial.run(&once, JobParameters::new()).is_err(), repeats, "{point:?}");
     }
@@ -148,13 +172,19 @@ fn a_kill_uses_up_a_start_where_no_rollback_undoes_the_work() {
 
 #[test]
 fn a_job_step_ends_as_its_child_does_and_resumes_it() {
-    let child = Job::builder("child").step(step("a", &[])).on("*", Then::stop()).step(step("b", &["!"]));
-    let child = child.on("FAILED", Then::fail().exit_code("BAD")).on("*", Then::end().exit_code("ODD"));
+    let child =
+        Job::builder("child").step(step("a", &[])).on("*", Then::stop()).step(step("b", &["!"]));
+    let child =
+        child.on("FAILED", Then::fail().exit_code("BAD")).on("*", Then::end().exit_code("ODD"));
     let child = Step::job("run", child.build().unwrap());
-    let parent = job().step(child).on("BAD", Then::fail()).on("ODD", Then::next("z")).step(step("z", &[]));
+    let parent =
+        job().step(child).on("BAD", Then::fail()).on("ODD", Then::next("z")).step(step("z", &[]));
     let (parent, trial) = (parent.build().unwrap(), Trial::new());
     let ends = [(); 3].map(|()| trial.run_through(&parent, JobParameters::new().with("day", 1)));
-    assert_eq!(ends.each_ref().map(|ended| ended.steps[0].exit.code.as_str()), ["STOPPED", "BAD", "ODD"]);
+    assert_eq!(
+        ends.each_ref().map(|ended| ended.steps[0].exit.code.as_str()),
+        ["STOPPED", "BAD", "ODD"]
+    );
     assert_eq!(ends[2].status, BatchStatus::Completed);
     assert_eq!(trial.explorer().instances("child", None, 9).unwrap().len(), 1);
 }
@@ -172,9 +202,14 @@ fn a_child_counts_as_done_only_if_its_own_step_completed_it() {
 
 #[test]
 fn a_flow_that_cannot_work_is_refused() {
-    let problems = |flow: Flow| Vec::from_iter(flow.problems().iter().map(|(_, error)| error.to_string())).join("; ");
+    let problems = |flow: Flow| {
+        Vec::from_iter(flow.problems().iter().map(|(_, error)| error.to_string())).join("; ")
+    };
     let a = || Flow::new().step(step("a", &[]));
-    assert_eq!(problems(a().on("*", Then::next("b"))), "`a` on `*`: there is no step `b` in its flow");
+    assert_eq!(
+        problems(a().on("*", Then::next("b"))),
+        "`a` on `*`: there is no step `b` in its flow"
+    );
     assert_eq!(problems(a().on("*", Then::end()).step(step("b", &[]))), "no way leads to `b`");
     assert_eq!(problems(a().step(step("a", &[]))), "two steps are named `a`");
     assert_eq!(problems(a().flow("f", Flow::new())), "flow `f` must begin with a step");
@@ -186,7 +221,8 @@ fn a_flow_that_cannot_work_is_refused() {
 
 #[test]
 fn the_chart_keeps_names_as_text() {
-    let job = job().step(step("a\"]", &[])).on("R*", Then::stop().exit_code("WAIT")).step(step("b", &[]));
+    let job =
+        job().step(step("a\"]", &[])).on("R*", Then::stop().exit_code("WAIT")).step(step("b", &[]));
     let chart = r##"flowchart TD
     n0["a#34;#93;"]
     n1["b"]
@@ -205,7 +241,8 @@ fn a_job_scoped_value_is_built_once_for_each_execution() {
         noted.lock().unwrap().push(*value.get(cx)?);
         Ok(())
     });
-    let job = job().step(step("a", &[]).listener(note.clone())).step(step("b", &["!"]).listener(note));
+    let job =
+        job().step(step("a", &[]).listener(note.clone())).step(step("b", &["!"]).listener(note));
     let (job, trial) = (job.build().unwrap(), Trial::new());
     for _ in 0..2 {
         trial.run_through(&job, JobParameters::new());
@@ -219,6 +256,9 @@ fn one_step_can_be_tried_alone() {
     let mut context = ExecutionContext::new();
     context.put("b", 1);
     Trial::at_each_crash(|trial| {
-        assert_eq!(trial.run_step(&job, "b", JobParameters::new(), context.clone()).exit.code, "SECOND");
+        assert_eq!(
+            trial.run_step(&job, "b", JobParameters::new(), context.clone()).exit.code,
+            "SECOND"
+        );
     });
 }

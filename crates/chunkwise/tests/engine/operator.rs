@@ -64,7 +64,9 @@ fn an_execution_is_stopped_restarted_and_abandoned_by_its_id() {
 #[test]
 fn the_next_instance_is_the_unfinished_one_or_a_new_one() {
     let operator = operator(moody());
-    let next = |given| operator.start_next("moody", given).unwrap().join().parameters.get::<i64>("run.id").unwrap();
+    let next = |given| {
+        operator.start_next("moody", given).unwrap().join().parameters.get::<i64>("run.id").unwrap()
+    };
     let us = |mood: JobParameters| mood.with("region", "us");
     assert_eq!([next(mood("fine")), next(mood("bad")), next(us(mood("fine")))], [1, 2, 1]);
     assert_eq!([next(mood("fine")), next(mood("fine")), next(us(mood("fine")))], [2, 3, 2]);
@@ -73,7 +75,9 @@ fn the_next_instance_is_the_unfinished_one_or_a_new_one() {
 
 #[test]
 fn the_next_date_follows_the_newest_instance_and_passes_over_finished_ones() {
-    let job = moody().parameters([ParameterSpec::new("day", Type::Date)]).incrementer(NextDate::new("day"));
+    let job = moody()
+        .parameters([ParameterSpec::new("day", Type::Date)])
+        .incrementer(NextDate::new("day"));
     let operator = operator(job.validator(|given| match given.get::<String>("day")?.as_str() {
         "2024-03-02" => Err(Error::config("a holiday")),
         _ => Ok(()),
@@ -91,8 +95,17 @@ fn the_next_date_follows_the_newest_instance_and_passes_over_finished_ones() {
 fn a_job_that_is_not_restartable_runs_an_instance_once() {
     let operator = operator(moody().restartable(false));
     let failed = operator.start_next("moody", mood("bad")).unwrap().join();
-    assert!(operator.restart(failed.id, mood("fine")).unwrap_err().to_string().contains("not restartable"));
-    assert_ne!(operator.start_next("moody", mood("fine")).unwrap().join().instance, failed.instance);
+    assert!(
+        operator
+            .restart(failed.id, mood("fine"))
+            .unwrap_err()
+            .to_string()
+            .contains("not restartable")
+    );
+    assert_ne!(
+        operator.start_next("moody", mood("fine")).unwrap().join().instance,
+        failed.instance
+    );
 }
 
 #[test]

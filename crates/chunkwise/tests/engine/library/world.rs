@@ -69,7 +69,8 @@ impl World {
     }
 
     pub fn rejects(&self, execution: &JobExecution) -> Vec<Reject> {
-        let rejects = self.launcher.rejects(&execution.instance, &execution.steps[0].name);
+        let rejects =
+            self.launcher.explorer().rejects(&execution.instance, &execution.steps[0].name);
         rejects.map(Result::unwrap).collect()
     }
 }

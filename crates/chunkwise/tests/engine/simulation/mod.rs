@@ -182,7 +182,8 @@ impl Simulation {
 
         let executions = launcher.repository().executions(&Default::default()).unwrap();
         assert_eq!(executions[0].status, BatchStatus::Completed);
-        let rejects = launcher.rejects(&executions[0].instance, "load").map(Result::unwrap);
+        let rejects =
+            launcher.explorer().rejects(&executions[0].instance, "load").map(Result::unwrap);
         let rejects =
             rejects.map(|reject| (reject.message.parse().unwrap(), Fate::Skipped(reject.phase)));
         let expected = skipped.iter().map(|id| (*id, self.faults.fates[*id as usize]));
