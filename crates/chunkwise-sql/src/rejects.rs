@@ -8,7 +8,7 @@ use crate::Dialect;
 use crate::connection::{Connection, Fields, Statement, count, single};
 
 const COLUMNS: &str =
-    "number, phase, class, message, source, line, heading, raw, mended, round, resolved";
+    "number, phase, class, message, source, line, heading, raw, mended, masked, round, resolved";
 
 /// The table's name, as it is written in SQL.
 pub(crate) struct RejectTable(pub String);
@@ -38,6 +38,7 @@ impl RejectTable {
     heading {bytes} NOT NULL,
     raw {bytes},
     mended {bytes},
+    masked BOOLEAN NOT NULL,
     round BIGINT NOT NULL,
     resolved BOOLEAN NOT NULL,
     PRIMARY KEY (step_key, number)
@@ -57,7 +58,7 @@ impl RejectTable {
                      round = excluded.round, resolved = excluded.resolved
                  WHERE r.round < excluded.round",
                 self.0,
-                vec!["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"; rejects.len()].join(", ")
+                vec!["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"; rejects.len()].join(", ")
             );
             Statement::new(
                 sql,
@@ -110,7 +111,7 @@ impl RejectTable {
     }
 }
 
-fn values(key: &StepKey, reject: &Reject) -> [Value; 14] {
+fn values(key: &StepKey, reject: &Reject) -> [Value; 15] {
     [
         key.hash.as_str().into(),
         key.job.as_str().into(),
@@ -124,6 +125,7 @@ fn values(key: &StepKey, reject: &Reject) -> [Value; 14] {
         reject.heading.clone().into(),
         reject.raw.clone().into(),
         reject.mended.clone().into(),
+        reject.masked.into(),
         count(reject.round),
         reject.resolved.into(),
     ]
@@ -135,6 +137,6 @@ fn reject(row: &mut Fields) -> Result<Reject> {
     let mut reject = Reject::new(number, phase, &error);
     (reject.source, reject.line) = (row.take()?, row.take::<Option<i64>>()?.map(i64::unsigned_abs));
     (reject.heading, reject.raw, reject.mended) = (row.take()?, row.take()?, row.take()?);
-    (reject.round, reject.resolved) = (row.count()?, row.take()?);
+    (reject.masked, reject.round, reject.resolved) = (row.take()?, row.count()?, row.take()?);
     Ok(reject)
 }

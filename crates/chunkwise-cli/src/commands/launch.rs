@@ -14,7 +14,7 @@ use crate::crash::Crash;
 use crate::definition::Definition;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::redact;
-use crate::report::{self, ProgressReport, thousands};
+use crate::report::{self, ProgressReport, records, thousands};
 
 pub struct Launching {
     stop: Arc<AtomicBool>,
@@ -84,8 +84,8 @@ fn ended(global: &Global, execution: &JobExecution, job: &Job) -> Status {
         report::say(match totals.commits {
             0 => format!("  committed: nothing of step `{name}` so far"),
             _ => format!(
-                "  committed: {} records of step `{name}` ({} written); they stay, and are not repeated",
-                thousands(totals.read + totals.read_skips),
+                "  committed: {} of step `{name}` ({} written); they stay, and are not repeated",
+                records(totals.read + totals.read_skips),
                 thousands(totals.written)
             ),
         });

@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use chunkwise::repository::Query;
 use chunkwise::{Error, JobExecution, JobInstance, Launcher, Reject, RejectExport, Result};
 use tempfile::NamedTempFile;
 
@@ -17,6 +18,11 @@ pub fn rejects(global: &Global, args: &args::Rejects) -> Outcome {
     let launcher = Launcher::new(repository);
     let chosen = Chosen::new(&launcher, &execution, &args.selection)?;
     let limit = args.limit.unwrap_or(usize::MAX);
+    if let Some(id) = chosen.unfinished_replay()? {
+        report::say(format!(
+            "note: execution {id} began a replay that has not ended; `chunkwise replay` finishes it"
+        ));
+    }
     if let Some(path) = &args.export {
         let rejects = chosen.only_step()?.into_iter().flat_map(|step| chosen.of(step, args.all));
         return export_to(path, rejects.take(limit), global.json);
@@ -109,6 +115,14 @@ impl<'a> Chosen<'a> {
                 Err(Failure::usage(Error::config(message).with_hint("choose one with --step")))
             }
         }
+    }
+
+    fn unfinished_replay(&self) -> Result<Option<i64>> {
+        let mut query = Query::default();
+        (query.job, query.limit) = (Some(self.instance.job.clone()), Some(1));
+        query.parameters = vec![("replay.of".to_owned(), self.instance.key.clone())];
+        let last = self.launcher.explorer().executions(&query).next().transpose()?;
+        Ok(last.filter(|last| !last.status.is_final()).map(|last| last.id))
     }
 
     fn check_numbers(&self) -> Outcome<()> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use chunkwise::{BatchStatus, Error, JobParameters, Replay};
+use chunkwise::{BatchStatus, Error, JobParameters, MASK, Replay};
 use serde_json::json;
 use tempfile::{NamedTempFile, TempPath};
 
@@ -77,6 +77,18 @@ fn mended_file(words: &[String]) -> Outcome<(Option<PathBuf>, &[String])> {
 
 /// Resolved rejects go in too: a replay that was killed after its last one still needs a file.
 fn as_stored(chosen: &Chosen<'_>, step: &str) -> chunkwise::Result<TempPath> {
+    for reject in chosen.of(step, false) {
+        let reject = reject?;
+        if reject.masked
+            && reject.text().is_some_and(|text| String::from_utf8_lossy(text).contains(MASK))
+        {
+            let error =
+                Error::config(format!("a value of reject {} is still masked", reject.number));
+            return Err(
+                error.with_hint("export the rejects, put the real values in, and replay that file")
+            );
+        }
+    }
     let mut file = NamedTempFile::with_prefix("rejects-")?;
     export(&mut file, chosen.of(step, true))?;
     Ok(file.into_temp_path())

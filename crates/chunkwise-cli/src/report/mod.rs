@@ -9,4 +9,4 @@ mod text;
 pub use self::json::{execution_json, reject_json};
 pub use self::output::{JsonArray, log_to_stderr, print, print_after_the_fact, say, say_error};
 pub use self::progress::ProgressReport;
-pub use self::text::{details, history, reject, summary, thousands};
+pub use self::text::{details, history, records, reject, summary, thousands};

@@ -7,7 +7,7 @@ use chunkwise::{Event, Observer, Progress, StepExecution};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use super::say;
-use super::text::{status, thousands};
+use super::text::{records, status, thousands};
 
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
 
@@ -49,7 +49,7 @@ impl Observer for ProgressReport {
                 say(match step.totals().read + step.totals().read_skips {
                     0 => format!("step `{}`: started", step.name),
                     read => {
-                        format!("step `{}`: resuming after {} records", step.name, thousands(read))
+                        format!("step `{}`: resuming after {}", step.name, records(read))
                     }
                 });
                 *running = Some(Running::new(step));

@@ -10,6 +10,10 @@ pub fn thousands(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
 }
 
+pub fn records(count: u64) -> String {
+    format!("{} record{}", thousands(count), if count == 1 { "" } else { "s" })
+}
+
 /// The steps of an execution, and how it ended.
 pub fn summary(execution: &JobExecution) -> String {
     let rows = execution.steps.iter().map(|step| {

@@ -107,3 +107,27 @@ fn a_run_outlasts_a_restart_of_the_server() {
         }
     }
 }
+
+#[test]
+fn a_copy_that_is_refused_before_it_begins_is_retried() {
+    let orders = retrying(World::new(Kind::Postgres), "1s");
+    orders.edit(
+        "job.toml",
+        "name = \"load\"",
+        "name = \"load\"\ntransaction = { timeout = \"2s\" }",
+    );
+    let job = orders.pause_at("mirrored:2", "run job.toml --json");
+    let mut rival = Client::new(&orders);
+    rival.send("BEGIN; LOCK orders;");
+    wait_for_lock(&orders, "relation = 'orders'::regclass");
+    let job = job.signal(Signal::CONT);
+    wait_for_lock(&orders, "NOT granted");
+    eventually(|| {
+        orders.sql(
+            "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'orders'::regclass",
+        ) == "0"
+    });
+    rival.end();
+    job.wait().expect(0).says(&["transient.timeout"]);
+    orders.assert_exact();
+}

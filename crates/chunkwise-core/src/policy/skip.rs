@@ -8,7 +8,7 @@ pub trait SkipPolicy: Send + Sync + 'static {
     /// Whether a record that fails with `error` may be skipped.
     fn covers(&self, error: &Error) -> bool;
 
-    /// The limit that `tally` is over, in words, if it is over one. Asked for each skip, and once
+    /// The limit that `tally` is over, in words, if it is over one. Asked for each skip, perhaps twice, and once
     /// more at the end of the input.
     fn exceeded(&self, tally: Tally) -> Option<String>;
 

@@ -45,6 +45,8 @@ pub(crate) struct Committer<'a> {
     patience: Duration,
     /// Whether nobody knows how the last commit ended. Nothing may be cut back or committed then.
     in_doubt: bool,
+    /// Whether the last rollback found the connection gone.
+    is_cut_off: bool,
 }
 
 impl<'a> Committer<'a> {
@@ -75,6 +77,7 @@ impl<'a> Committer<'a> {
             scope,
             patience,
             in_doubt,
+            is_cut_off: false,
         })
     }
 
@@ -190,7 +193,9 @@ impl<'a> Committer<'a> {
     pub fn rollback(&mut self, participants: &mut [Participant<'_>]) -> Result<()> {
         self.scope.job_context.clone_from(self.job_context);
         self.scope.step_context.clone_from(&self.committed.context);
-        match self.ownership.transaction.rollback() {
+        let rolled_back = self.ownership.transaction.rollback();
+        self.is_cut_off = rolled_back.is_err();
+        match rolled_back {
             // A server rolls back for a client that it has lost.
             Err(error) if !error.is(class::CONNECTION) => Err(error),
             _ => rewind(participants, self.committed.marks.as_deref().unwrap_or_default()),
@@ -203,7 +208,7 @@ impl<'a> Committer<'a> {
 
     /// Counts a retry after `error`, and replaces a lost connection. False if a stop came first.
     pub fn prepare_retry(&mut self, error: &Error) -> Result<bool> {
-        if error.is(class::CONNECTION) {
+        if error.is(class::CONNECTION) || self.is_cut_off {
             let before = self.ownership.sequence;
             match self.ownership.reconnect(self.run, self.patience) {
                 Err(error) if error.is(class::CONNECTION) && self.run.stop_requested() => {

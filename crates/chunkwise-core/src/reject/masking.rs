@@ -53,13 +53,19 @@ impl Masking {
     pub fn is_still_masked(&self, raw: &[u8]) -> bool {
         self.masker
             .as_ref()
-            .is_some_and(|masker| masker.conceal(raw).1.iter().any(|value| value == MASK))
+            .is_some_and(|masker| masker.conceal(raw).1.iter().any(|value| value.trim() == MASK))
     }
 
     /// `error`, which may be about any of `records`, as it may be shown and stored.
     pub fn error<'r>(&self, error: Error, records: impl IntoIterator<Item = &'r [u8]>) -> Error {
         let error = self.secrets.hide_secrets(error);
         let Some(masker) = &self.masker else { return error };
+        if error.is(class::RAISED) {
+            // Its author may have put in any part of any value.
+            return error.reworded(|_| {
+                "a trigger or procedure raised an error, whose text `mask` hides".to_owned()
+            });
+        }
         // A server cuts and respells what it quotes, and a processor may have reshaped it. So what
         // is there to quote data goes as a whole, besides the values as they were read.
         let quotes_values = error.is(class::CONVERSION);

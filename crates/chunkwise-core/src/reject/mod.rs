@@ -1,6 +1,8 @@
 //! Skipped records: what is kept of them, and how they are hidden, exported and fed back.
 
+mod fingerprint;
 mod masking;
+mod pairing;
 mod replaying;
 
 use std::fmt;
@@ -66,6 +68,8 @@ pub struct Reject {
     pub raw: Option<Vec<u8>>,
     /// The record as the last replay got it, hidden likewise.
     pub mended: Option<Vec<u8>>,
+    /// Whether its step masked any column, so that its texts may lack values.
+    pub masked: bool,
     /// The number of the last replay that tried it, or 0.
     pub round: u64,
     /// Whether a replay has written or filtered it.
@@ -86,6 +90,7 @@ impl Reject {
             heading: Vec::new(),
             raw: None,
             mended: None,
+            masked: false,
             round: 0,
             resolved: false,
         }

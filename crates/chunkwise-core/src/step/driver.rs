@@ -254,8 +254,9 @@ impl<'c, 'a> Driver<'c, 'a> {
         };
         let failures = earlier + 1;
         attempts.failures.insert(record, failures);
+        let when = if pause.is_zero() { "at once".to_owned() } else { format!("in {pause:.1?}") };
         tracing::warn!(
-            "attempt {failures} failed, and the next follows in {pause:.1?}: {}: {error}",
+            "attempt {failures} failed, and the next follows {when}: {}: {error}",
             error.class()
         );
         self.in_reverse(|listener, committer| {

@@ -43,7 +43,7 @@ impl<'a> Header<'a> {
             && name.contains([';', '\t', '|'])
             && let Some(hint) = likely_cause::delimiter_among(name.as_bytes())
         {
-            let message = format!("the header has only one column, {}", quoted(name));
+            let message = format!("the header has only one column, {}", self.listed());
             let hint = format!("{hint}; if it is one column, set `delimiter = \",\"`");
             return Err(Error::config(message).with_hint(hint));
         }
@@ -70,6 +70,13 @@ impl<'a> Header<'a> {
         }
         let columns = self.names.iter().zip(declared);
         Schema::new(columns.map(|(name, typed)| typed.unwrap_or(Column::new(name, Type::Text))))
+            .map_err(|error| {
+                if self.is_quotable() {
+                    error
+                } else {
+                    Error::config("two columns have the same name")
+                }
+            })
             .map_err(|error| error.with_hint(self.naming_hint()))
     }
 
@@ -95,7 +102,15 @@ impl<'a> Header<'a> {
         }
     }
 
+    /// A first line that is a record may hold what the job masks.
+    fn is_quotable(&self) -> bool {
+        self.following.is_none() || !likely_cause::looks_like_data(&self.names)
+    }
+
     fn listed(&self) -> String {
+        if !self.is_quotable() {
+            return "what may be a record's values".to_owned();
+        }
         let listed = self.names.iter().take(LISTED_COLUMNS).map(|name| quoted(name));
         let listed = listed.collect::<Vec<_>>().join(", ");
         match self.names.len().saturating_sub(LISTED_COLUMNS) {

@@ -35,7 +35,7 @@ pub(super) fn of_missing_column(key: &str, names: &[String], following: Option<&
         if lines.take(TITLE_LINES).any(|line| has_cell(line, &key)) {
             return TITLE.into();
         }
-        if names.iter().any(|name| looks_like_data(name)) {
+        if looks_like_data(names) {
             return "the first line looks like data: for a file with no header, set `names`".into();
         }
     }
@@ -64,8 +64,13 @@ fn has_cell(line: &str, lowercase: &str) -> bool {
     cells.any(|cell| cell.trim_matches([' ', '"']).to_lowercase() == lowercase)
 }
 
-fn looks_like_data(name: &str) -> bool {
-    [Type::Decimal, Type::Timestamp].into_iter().any(|ty| Value::parse(name, ty).is_ok())
+pub(super) fn looks_like_data(names: &[String]) -> bool {
+    let mut cells = names
+        .iter()
+        .flat_map(|name| name.split(DELIMITERS.map(|(delimiter, ..)| char::from(delimiter))));
+    cells.any(|cell| {
+        [Type::Decimal, Type::Timestamp].into_iter().any(|ty| Value::parse(cell, ty).is_ok())
+    })
 }
 
 fn nearest<'a>(lowercase: &str, names: &'a [String]) -> Option<&'a String> {

@@ -77,7 +77,7 @@ impl Masker for CsvMasker {
             // A mask in any column counts, since mending a record moves the ones that it had.
             let is_hidden = self.may_be_masked(index, cells.len())
                 || self.may_hold_other_cells(text)
-                || text == self.mask;
+                || text.trim_ascii() == self.mask;
             if is_hidden && !text.is_empty() {
                 concealed.extend_from_slice(&self.mask);
                 values.push(cell.lossy_text(raw));

@@ -18,8 +18,8 @@ fn a_type_with_no_column_names_the_likely_cause() {
         ("id;price\n1;2\n", b',', "`id;price`", "delimiter = \";\""),
         ("id\tPrice\n1\t2\n", b',', "`id\tPrice`", "delimiter = \"\\t\""),
         ("id,price\n1,2\n", b';', "`id,price`", "delimiter = \",\""),
-        ("Orders,2024\n\nid,\"price\"\n1,2\n", b',', "`Orders`, `2024`", "title line"),
-        ("1,9.50\n2,3.00\n", b',', "`1`, `9.50`", "set `names`"),
+        ("Orders,2024\n\nid,\"price\"\n1,2\n", b',', "record's values", "title line"),
+        ("1,9.50\n2,3.00\n", b',', "record's values", "set `names`"),
         ("id,pirce\n1,2\n", b',', "`id`, `pirce`", "did you mean `pirce`?"),
         ("id,amount\n1,2\n", b',', "`id`, `amount`", "correct the key"),
     ] {

@@ -3,10 +3,11 @@
 use std::fs;
 
 use chunkwise_core::{
-    BatchStatus, Job, JobExecution, JobInstance, JobParameters, Launcher, Point, RejectExport,
-    Replay, Skip, Step, class,
+    BatchStatus, Error, Job, JobExecution, JobInstance, JobParameters, Launcher, Point,
+    RejectExport, Replay, Result, Schema, Scope, Skip, Step, Transform, class,
 };
 use chunkwise_files::CsvWriter;
+use chunkwise_row::Row;
 
 use crate::engine::{KillAt, STEP, completed, job, launcher, outcome, reading, rejects};
 use crate::support::{Folder, refused};
@@ -54,6 +55,12 @@ impl<'a> Loaded<'a> {
 
     fn replay(&self, mended: &str) -> JobExecution {
         self.replay_on(&self.launcher, mended).unwrap()
+    }
+
+    fn replay_only(&self, numbers: &[u64], mended: &str) -> JobExecution {
+        let replay = Replay::new(&self.instance, STEP, self.folder.put("mended.csv", mended))
+            .only(numbers.iter().copied());
+        self.launcher.replay(&self.job, replay, JobParameters::new()).unwrap().unwrap()
     }
 
     /// Whether the replay got as far as its kill.
@@ -153,4 +160,100 @@ fn masked_rejects_are_replayed_only_with_their_real_values() {
     let stored = rejects(&loaded.launcher, &loaded.instance);
     let texts: Vec<_> = stored.iter().map(|reject| reject.text().unwrap()).collect();
     assert_eq!(texts, [b"1,***,a", b"2,***,b", b"3,***,c"]);
+}
+
+/// Refuses the pin `bad`, in a way that no mask shows.
+fn picky(folder: &Folder) -> Step {
+    let path = folder.path("out.csv");
+    let check = |row: Row| match row.0[1].to_string().contains("bad") {
+        true => Err(Error::new(class::VALIDATION, "refused")),
+        false => Ok(row),
+    };
+    reading(folder, 2)
+        .transform(Keeping(check))
+        .writer_with(move |_| Ok(CsvWriter::create(&path)))
+        .skip(Skip::up_to(10).on("data"))
+}
+
+#[derive(Clone)]
+struct Keeping(fn(Row) -> Result<Row>);
+
+impl Transform<Row> for Keeping {
+    type Output = Row;
+
+    fn open(&mut self, input: Option<Schema>, _: &Scope) -> Result<Option<Schema>> {
+        Ok(input)
+    }
+
+    fn apply(&mut self, row: Row) -> Result<Option<Row>> {
+        self.0(row).map(Some)
+    }
+}
+
+#[test]
+fn rejects_that_a_mask_makes_alike_are_told_apart_by_their_place() {
+    let folder = Folder::new();
+    let loaded = Loaded::new(&folder, "id,pin\n1,bad-a\n1,bad-b\n", picky(&folder).mask(["pin"]));
+    for _ in 0..2 {
+        completed(loaded.replay("id,pin\n1,bad-a\n1,b\n"));
+    }
+    assert_eq!(folder.text("out.replay-1.csv").unwrap(), "id,pin\n1,b\n");
+    assert_eq!(folder.text("out.replay-2.csv").unwrap(), "id,pin\n");
+
+    refused(
+        outcome(&loaded.replay("id,pin\n1,b\n")),
+        class::CONFIG,
+        &["reject 2", "already written"],
+    );
+    completed(loaded.replay_only(&[1], "id,pin\n1,a\n"));
+    assert_eq!(folder.text("out.replay-3.csv").unwrap(), "id,pin\n1,a\n");
+}
+
+#[test]
+fn a_written_record_never_stands_in_for_an_open_one() {
+    let folder = Folder::new();
+    let loaded = Loaded::new(&folder, INPUT, copy_to(&folder, "out.csv"));
+    completed(loaded.replay("id,pin\nx2,b\n3,c\nx5,e\n"));
+    let written = ["reject 2", "already written"];
+    refused(outcome(&loaded.replay_only(&[3], "id,pin\n3,c\n")), class::CONFIG, &written);
+    refused(outcome(&loaded.replay("id,pin\nx2,b\n03,\"C\"\n")), class::CONFIG, &written);
+    completed(loaded.replay("ID,pin\n2,b\n03,\"c\"\n5,e\n"));
+    assert_eq!(folder.text("out.replay-2.csv").unwrap(), "id,pin\n2,b\n5,e\n");
+}
+
+#[test]
+fn a_file_that_is_no_longer_the_export_is_refused() {
+    let folder = Folder::new();
+    let loaded = Loaded::new(&folder, INPUT, copy_to(&folder, "out.csv"));
+    for (mended, why) in [
+        ("pin,id\nb,2\nc,3\ne,5\n", "other columns"),
+        ("id\n2\n3\n5\n", "other columns"),
+        ("id,pin\n2,b\n3,c\n5,e\n,\n", "mended.csv:5: this record has no values"),
+    ] {
+        refused(outcome(&loaded.replay(mended)), class::CONFIG, &[why]);
+    }
+    assert_eq!(loaded.export(), "id,pin\nx2,b\nx3,c\nx5,e\n");
+}
+
+#[test]
+fn stars_are_not_written_once_the_mask_is_taken_off() {
+    let folder = Folder::new();
+    let mut loaded =
+        Loaded::new(&folder, "id,pin\nx1,4711\n", copy_to(&folder, "out.csv").mask(["pin"]));
+    refused(outcome(&loaded.replay("id,pin\n1, *** \n")), class::CONFIG, &["still masked"]);
+    loaded.job = job(copy_to(&folder, "out.csv"));
+    refused(outcome(&loaded.replay("id,pin\n1,***\n")), class::CONFIG, &["no `mask`"]);
+}
+
+#[test]
+fn a_share_of_skips_gets_the_same_verdict_at_any_chunk_size() {
+    for chunk in [1, 3, 100] {
+        let folder = Folder::new();
+        folder.put("in.csv", format!("id\nx\ny\n{}", "1\n".repeat(50)));
+        let path = folder.path("out.csv");
+        let step = reading(&folder, chunk).writer_with(move |_| Ok(CsvWriter::create(&path)));
+        let job = job(step.skip(Skip::up_to_percent(10.0).sample(10).on("data")));
+        let ended = launcher().run(&job, JobParameters::new()).unwrap();
+        refused(outcome(&ended), class::SKIP_LIMIT, &["skip limit of 10%"]);
+    }
 }

@@ -35,7 +35,7 @@ struct Private(Option<Runtime>);
 
 impl Private {
     fn run<T: Send>(&self, work: impl Future<Output = Result<T>> + Send) -> Result<T> {
-        let runtime = self.0.as_ref().ok_or_else(|| Error::internal("the connection is closed"))?;
+        let runtime = self.0.as_ref().ok_or_else(|| lost("the connection is closed".to_owned()))?;
         if Handle::try_current().is_err() {
             return runtime.block_on(work);
         }
@@ -87,6 +87,11 @@ impl PgConnection {
             (2 * millis).max(30_000)
         ))?;
         Ok(connection)
+    }
+
+    /// Hangs up, which rolls back. Whatever is tried afterwards finds the connection lost.
+    pub fn close(&mut self) {
+        self.runtime = Private(None);
     }
 
     pub fn client(&self) -> &Client {

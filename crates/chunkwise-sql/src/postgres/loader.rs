@@ -77,10 +77,12 @@ impl Loader for Copy {
     fn insert(&self, connection: &mut dyn Connection, rows: &[Row]) -> Result<()> {
         let connection = native::<PgConnection>(connection)?;
         let statement = connection.prepared(&self.sql)?;
-        let connection = &*connection;
+        let client = connection.client();
+        let begun = connection
+            .run(async { client.copy_in::<_, Bytes>(&statement).await.map_err(classify) });
+        // The driver also cancels a COPY that never began, and is then out of step with the replies.
+        let sink = begun.inspect_err(|_| connection.close())?;
         connection.run(async {
-            let sink =
-                connection.client().copy_in::<_, Bytes>(&statement).await.map_err(classify)?;
             let mut sink = std::pin::pin!(sink);
             let (head, tail) = self.format.frame();
             let mut piece = head.to_vec();

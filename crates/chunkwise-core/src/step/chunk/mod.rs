@@ -140,7 +140,7 @@ impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
             self.process_and_write(committer, attempts)?;
         }
         let mut advance = self.chunk.advance();
-        self.check_final_tally(&advance, committer)?;
+        self.check_tallies(&advance, committer)?;
         advance.rejects = self.rejects(committer);
         Ok(advance)
     }

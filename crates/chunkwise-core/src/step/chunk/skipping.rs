@@ -29,38 +29,54 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
         Ok(())
     }
 
-    /// Counts one more skip against the limit.
+    /// Counts one more skip against the limit. The records behind it count as good so far.
     pub(super) fn admit(&mut self, error: Error, committer: &Committer<'_>) -> Result<()> {
         self.admitted += 1;
-        self.last_skip = Some(error);
-        self.check_limit(false, committer)
+        let last = self.last_skip.insert(error).clone();
+        self.check_limit(
+            self.tally(self.admitted, self.chunk.records.len(), committer),
+            Some(&last),
+            committer,
+        )
     }
 
-    pub(super) fn check_final_tally(
+    /// Judges each skip by the records up to it, so that the size of a chunk changes no verdict.
+    pub(super) fn check_tallies(&self, advance: &Advance, committer: &Committer<'_>) -> Result<()> {
+        if self.admitted > 0 {
+            for ((record, _, error), skips) in self.chunk.skipped().zip(1..) {
+                self.check_limit(self.tally(skips, record + 1, committer), Some(error), committer)?;
+            }
+        }
+        if advance.complete {
+            let tally = Tally {
+                is_final: true,
+                ..self.tally(self.admitted, self.chunk.records.len(), committer)
+            };
+            self.check_limit(tally, self.last_skip.as_ref(), committer)?;
+        }
+        Ok(())
+    }
+
+    /// What is committed, and so many `skips` and `records` of the open chunk.
+    fn tally(&self, skips: u64, records: usize, committer: &Committer<'_>) -> Tally {
+        let with_chunk = |counters: Counters| {
+            (counters.skips() + skips, counters.read + counters.read_skips + records as u64)
+        };
+        let (attempt_skips, attempt_records) = with_chunk(committer.execution().counters);
+        let (skips, records) = with_chunk(committer.execution().totals());
+        Tally { skips, records, attempt_skips, attempt_records, is_final: false }
+    }
+
+    fn check_limit(
         &self,
-        advance: &Advance,
+        tally: Tally,
+        last: Option<&Error>,
         committer: &Committer<'_>,
     ) -> Result<()> {
-        if advance.complete { self.check_limit(true, committer) } else { Ok(()) }
-    }
-
-    fn check_limit(&self, is_final: bool, committer: &Committer<'_>) -> Result<()> {
-        let with_chunk = |counters: Counters| {
-            (
-                counters.skips() + self.admitted,
-                counters.read + counters.read_skips + self.chunk.records.len() as u64,
-            )
-        };
-        let (skips, records) = with_chunk(committer.execution().totals());
-        let (attempt_skips, attempt_records) = with_chunk(committer.execution().counters);
-        let tally = Tally { skips, records, attempt_skips, attempt_records, is_final };
         // What a replay refuses was counted when it was first refused.
         let policy = self.settings.skip.as_ref().filter(|_| committer.run.replay.is_none());
         let Some(limit) = policy.and_then(|policy| policy.exceeded(tally)) else { return Ok(()) };
-        let last = self
-            .last_skip
-            .as_ref()
-            .map(|last| format!("; the last error is {}: {last}", last.class()));
+        let last = last.map(|last| format!("; the last error is {}: {last}", last.class()));
         Err(Error::new(
             class::SKIP_LIMIT,
             format!("the skip limit of {limit} is exceeded{}", last.unwrap_or_default()),
@@ -92,7 +108,8 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
     }
 
     fn reject(&self, record: usize, number: u64, phase: Phase, error: &Error) -> Reject {
-        let mut reject = Reject::new(number, phase, error);
+        let mut reject =
+            Reject { masked: self.masking.is_on(), ..Reject::new(number, phase, error) };
         if let Some((source, line, heading)) = self.chunk.origin(record) {
             (reject.source, reject.line) = (Some(self.masking.name(source)), Some(line));
             (reject.heading, reject.raw) =

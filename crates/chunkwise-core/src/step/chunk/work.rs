@@ -45,11 +45,9 @@ impl<R: Reader, O: Send + 'static> Work for ChunkWork<R, O> {
         let mut scout = (self.reader)(committer.scope())?;
         reader.redirect(&replay.file)?;
         scout.redirect(&replay.file)?;
-        let mut replaying = Replaying::new(reader, scout, settings.mask.clone());
+        let mut replaying = Replaying::new(reader, scout, settings.mask.clone(), replay);
         for page in committer.stored_rejects() {
-            let mut page = page?;
-            page.retain(|reject| replay.only.is_empty() || replay.only.contains(&reject.number));
-            replaying.consider(&page, replay.round);
+            page?.iter().for_each(|reject| replaying.consider(reject));
         }
         self.around(replaying, settings, committer)
     }

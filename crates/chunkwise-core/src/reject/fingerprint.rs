@@ -1,0 +1,45 @@
+//! What a replay remembers of a record's text.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Fingerprint {
+    pub exact: u64,
+    /// The same however a spreadsheet respells the text: its quotes, case, zeros and order of dates.
+    pub loose: u64,
+}
+
+impl Fingerprint {
+    pub fn of(text: &[u8]) -> Self {
+        let loose = words(&String::from_utf8_lossy(text)).map(hash).fold(0, u64::wrapping_add);
+        Self { exact: hash(text), loose }
+    }
+
+    pub fn has_words(self) -> bool {
+        self.loose != 0
+    }
+}
+
+/// The same for headings that name the same columns in the same order.
+pub(super) fn of_heading(heading: &[u8]) -> u64 {
+    hash(words(&String::from_utf8_lossy(heading)).collect::<Vec<_>>())
+}
+
+fn words(text: &str) -> impl Iterator<Item = String> {
+    let words =
+        text.split(|c: char| !c.is_alphanumeric() && c != '.').filter(|word| !word.is_empty());
+    words.map(|word| {
+        let word = if word.contains('.') {
+            word.trim_end_matches('0').trim_end_matches('.')
+        } else {
+            word
+        };
+        word.trim_start_matches('0').to_lowercase()
+    })
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
