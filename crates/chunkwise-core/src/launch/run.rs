@@ -66,7 +66,7 @@ impl Run {
         history: &mut History,
     ) -> Result<()> {
         self.reached(Point::Launched)?;
-        let mut listeners = Vec::new();
+        let (mut listeners, stored_context) = (Vec::new(), execution.context.clone());
         let began = self.outside_steps(execution, |execution, cx| {
             listeners = job
                 .settings
@@ -77,6 +77,10 @@ impl Run {
             listeners.iter_mut().try_for_each(|listener| listener.before_job(execution, cx))
         });
         if began {
+            // A takeover needs it once a step is recorded. Saving would erase a request to stop.
+            if execution.context != stored_context && !self.stop_requested_now() {
+                self.repository.save_execution(execution)?;
+            }
             Walk::new(self, &job.graph, execution, history).finish()?;
             // A job step tells of its child's skips by its exit code.
             let has_skips =
