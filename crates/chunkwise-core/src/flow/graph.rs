@@ -24,6 +24,8 @@ pub(super) struct Node {
     pub has_default_routes: bool,
     /// Nodes that can each lead to the other have the same number.
     pub circle: Option<usize>,
+    /// The way out of the nested flow that it is in.
+    pub exit: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -117,7 +119,7 @@ impl Graph {
                 Part::Decider(decide) => Kind::Decider(decide.clone()),
                 Part::Flow(_) => Kind::Entrance,
             };
-            self.nodes.push(Node::new(name, kind));
+            self.nodes.push(Node::new(name, kind, exit));
         }
         let end = |status, code| Target::End { status, code, exit };
         for (entry, index) in flow.entries.iter().zip(first..) {
@@ -147,7 +149,7 @@ impl Graph {
             let mut routed = index;
             if let Part::Flow(inner) = &entry.part {
                 routed = self.nodes.len();
-                self.nodes.push(Node::new(name.clone(), Kind::Exit));
+                self.nodes.push(Node::new(name.clone(), Kind::Exit, exit));
                 let inside =
                     (!inner.entries.is_empty()).then(|| ("*".into(), Target::Node(routed + 1)));
                 self.nodes[index].routes = inside.into_iter().collect();
@@ -206,8 +208,15 @@ impl Graph {
 }
 
 impl Node {
-    fn new(name: String, kind: Kind) -> Self {
-        Self { name, kind, routes: ExitPatterns::default(), has_default_routes: true, circle: None }
+    fn new(name: String, kind: Kind, exit: Option<usize>) -> Self {
+        Self {
+            name,
+            kind,
+            routes: ExitPatterns::default(),
+            has_default_routes: true,
+            circle: None,
+            exit,
+        }
     }
 
     pub fn step(&self) -> Option<&Step> {

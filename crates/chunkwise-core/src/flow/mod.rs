@@ -39,8 +39,10 @@ type Decide = Arc<dyn Fn(&Scope, Option<&StepExecution>) -> Result<String> + Sen
 /// | --- | --- |
 /// | COMPLETED | Passes over it, by its stored exit code, unless it may [start if complete](Step::allow_start_if_complete). |
 /// | FAILED or STOPPED | Resumes it. |
-/// | ABANDONED | Passes over it. A failed step is abandoned once the flow goes on to another. |
+/// | ABANDONED | Passes over it. |
 /// | UNKNOWN | Is refused. |
+///
+/// A failed step is abandoned once its flow goes on to a step, or its own stop restarts elsewhere.
 ///
 /// In a loop, it passes over only what the last round had done, and later rounds run every step. A
 /// completed step then starts from its beginning, and a failed one resumes.
@@ -79,7 +81,8 @@ impl Flow {
     }
 
     /// Adds a node whose exit code `decide` gives. It gets the step that ran or was passed over last,
-    /// and a scope with that step's context. Nothing is recorded, so it should change nothing.
+    /// and a scope with that step's context. Behind a nested flow there is no such step. Nothing is
+    /// recorded, so it should change nothing.
     pub fn decider(
         self,
         name: impl Into<String>,
@@ -90,7 +93,8 @@ impl Flow {
 
     /// Adds `flow` as one node, whose exit code is `COMPLETED` or `FAILED`. Its steps are named
     /// `NAME.STEP`. Ending or failing ends only that flow, though the exit code reaches the job's.
-    /// Stopping stops the job.
+    /// A step that is failed when that flow ends is not abandoned. Stopping stops the job, but fails
+    /// it if this node has transitions and none matches `STOPPED`.
     pub fn flow(self, name: impl Into<String>, flow: Flow) -> Self {
         self.add(name.into(), Part::Flow(flow))
     }
@@ -144,7 +148,8 @@ impl Then {
         Self::ending(BatchStatus::Failed)
     }
 
-    /// Stops the job. A restart that passes over the step before this goes on behind it.
+    /// Stops the job. A restart that passes over the step before this goes on behind it. So does
+    /// any launch that has run no step yet, even the first.
     pub fn stop() -> Self {
         Self::ending(BatchStatus::Stopped)
     }

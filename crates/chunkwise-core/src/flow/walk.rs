@@ -19,6 +19,8 @@ pub(crate) struct Place {
     exit_code: Option<String>,
     /// In a loop, step executions up to this id belong to rounds that are over.
     horizon: i64,
+    /// The job execution that began the walk. A step that has run since then is never passed over.
+    began: i64,
 }
 
 /// Why a walk does not reach an end of its flow.
@@ -42,11 +44,13 @@ pub(crate) struct Walk<'a> {
     history: &'a mut History,
     place: Place,
     circle: Option<usize>,
-    /// The step that ran or was passed over last.
+    /// The step that ran or was passed over last, until the flow that it is in ends.
     last: Option<StepExecution>,
     has_passed_over_last: bool,
+    /// Why that step failed, which outlasts its flow.
+    failure: Option<Error>,
     /// The node and the exit code that chose the last transition.
-    choice: (&'a str, String),
+    choice: (&'a Node, String),
 }
 
 impl<'a> Walk<'a> {
@@ -56,20 +60,17 @@ impl<'a> Walk<'a> {
         job: &'a mut JobExecution,
         history: &'a mut History,
     ) -> Self {
-        // A stop that comes before any step is crossed by every restart.
-        let has_passed_over_last =
-            history.executions.iter().any(|e| e.status == BatchStatus::Stopped);
-        let (place, choice) = Default::default();
         Self {
+            place: Place { began: job.id, ..Place::default() },
             run,
             graph,
             job,
             history,
-            place,
             circle: None,
             last: None,
-            has_passed_over_last,
-            choice,
+            has_passed_over_last: false,
+            failure: None,
+            choice: (&graph.nodes[0], String::new()),
         }
     }
 
@@ -77,7 +78,11 @@ impl<'a> Walk<'a> {
     pub fn finish(mut self) -> Result<()> {
         let status = match self.follow() {
             Ok(status) => status,
-            Err(Halt::Stop) => BatchStatus::Stopped,
+            Err(Halt::Stop) => {
+                // Only an ending of the flow hands the transitions' codes to the job.
+                self.place.exit_code = None;
+                BatchStatus::Stopped
+            }
             Err(Halt::Unrecorded(error)) => return Err(error),
             Err(Halt::Failure(error)) => {
                 self.job.fail(self.run.explain(error), self.run.clock.now());
@@ -88,7 +93,7 @@ impl<'a> Walk<'a> {
         exit = self.place.exit_code.iter().map(ExitStatus::new).fold(exit, ExitStatus::and);
         if status == BatchStatus::Failed {
             exit = exit.described(self.cause().to_string());
-        } else if self.job.steps.is_empty() && self.history.interrupted_at().is_none() {
+        } else if !self.has_run_a_step() {
             exit = exit.and(ExitStatus::new("NOOP"));
         }
         self.job.end(status, exit, self.run.clock.now());
@@ -100,31 +105,54 @@ impl<'a> Walk<'a> {
         loop {
             target = match target {
                 Target::Node(index) => self.visit(&self.graph.nodes[*index])?,
-                Target::Stop { restart, .. } if self.has_passed_over_last => restart,
-                Target::Stop { code, restart } => {
-                    let restart = restart.node().map(|index| &self.graph.nodes[index].name);
-                    if self.last.as_ref().map(|last| &last.name) != restart {
-                        self.abandon_if_failed()?;
-                    }
-                    self.merge(code.as_deref());
-                    return Ok(BatchStatus::Stopped);
+                Target::Stop { restart, .. }
+                    if self.has_passed_over_last || !self.has_run_a_step() =>
+                {
+                    restart
                 }
+                Target::Stop { code, restart } => return self.stop(code.as_deref(), restart),
                 Target::End { status, code, exit } => {
                     self.merge(code.as_deref().or(Some(status.name())));
                     let Some(exit) = exit else { return Ok(*status) };
+                    (self.last, self.has_passed_over_last) = (None, false);
                     self.route(&self.graph.nodes[*exit], status.name())?
                 }
             };
         }
     }
 
+    fn stop(&mut self, code: Option<&str>, restart: &Target) -> Result<BatchStatus, Halt> {
+        let (nodes, mut node) = (&self.graph.nodes, self.choice.0);
+        let restarts_here = restart.node().is_some_and(|index| nodes[index].name == node.name);
+        if node.step().is_some() && !restarts_here {
+            self.abandon_if_failed()?;
+        }
+        self.merge(code);
+        // Each flow around it must expect the stop, though where that would lead does not matter.
+        while let Some(exit) = node.exit {
+            node = &nodes[exit];
+            self.route(node, BatchStatus::Stopped.name())?;
+        }
+        Ok(BatchStatus::Stopped)
+    }
+
+    /// Whether this execution has, or a killed one that it goes on from.
+    fn has_run_a_step(&self) -> bool {
+        !self.job.steps.is_empty() || self.history.interrupted_at().is_some()
+    }
+
     /// Goes on from the last step that a killed run began, if there is one and the job still has it.
     fn take_over(&mut self) -> Result<Option<&'a Target>, Halt> {
-        let Some(last) = self.history.interrupted_at().cloned() else { return Ok(None) };
+        let Some(mut last) = self.history.interrupted_at().cloned() else { return Ok(None) };
         let Some(node) = self.graph.find(&last.name).map(|index| &self.graph.nodes[index]) else {
             return Ok(None);
         };
         (self.place, self.circle) = (last.details.place.clone(), node.circle);
+        // The dead run chose its way while the step was still failed.
+        if last.status == BatchStatus::Abandoned && !last.details.killed && !node.has_default_routes
+        {
+            last.status = BatchStatus::Failed;
+        }
         let is_cut_short = match last.status {
             BatchStatus::Failed => last.details.killed,
             status => status == BatchStatus::Stopped,
@@ -161,7 +189,8 @@ impl<'a> Walk<'a> {
             (self.circle, self.place.horizon) = (node.circle, 0);
         }
         let earlier = self.history.last_step(self.job, step.name());
-        match earlier.filter(|earlier| earlier.id > self.place.horizon).cloned() {
+        let Place { horizon, began, .. } = self.place;
+        match earlier.filter(|step| step.id > horizon && step.job_execution < began).cloned() {
             Some(earlier) if earlier.status == BatchStatus::Unknown => {
                 return Err(earlier.unknown().into());
             }
@@ -213,12 +242,13 @@ impl<'a> Walk<'a> {
         if node.has_default_routes && step.status == BatchStatus::Failed {
             self.merge(Some(&std::mem::replace(&mut code, step.status.to_string())));
         }
+        self.failure = step.details.failures.first().cloned();
         (self.last, self.has_passed_over_last) = (Some(step), is_passed_over);
         self.route(node, &code)
     }
 
     fn route(&mut self, node: &'a Node, code: &str) -> Result<&'a Target, Halt> {
-        self.choice = (&node.name, code.to_owned());
+        self.choice = (node, code.to_owned());
         let unmatched = || {
             let message =
                 format!("no transition of `{}` matches its exit code `{code}`", node.name);
@@ -253,8 +283,8 @@ impl<'a> Walk<'a> {
 
     /// Why the flow has failed. The job's failures hold it afterwards.
     fn cause(&mut self) -> Error {
-        let failure = self.last.as_ref().and_then(|last| last.details.failures.first()).cloned();
-        let (node, code) = &self.choice;
+        let failure = self.failure.take();
+        let (Node { name: node, .. }, code) = &self.choice;
         let chosen =
             || Error::new("flow", format!("`{node}` ended with `{code}`, which fails the job"));
         let cause = failure.unwrap_or_else(|| self.run.explain(chosen()));

@@ -54,14 +54,15 @@ impl Work for ChildWork {
                 parameters = parameters.with(name, value.clone());
             }
         }
-        Ok(Box::new(Child { job: self.job.clone(), parameters, failed_with: None }))
+        Ok(Box::new(Child { job: self.job.clone(), parameters, cut_short_with: None }))
     }
 }
 
 struct Child {
     job: Job,
     parameters: JobParameters,
-    failed_with: Option<String>,
+    /// The child's exit code, if it has failed or stopped.
+    cut_short_with: Option<String>,
 }
 
 impl Child {
@@ -79,6 +80,10 @@ impl Body for Child {
         vec![self]
     }
 
+    fn counts_rollbacks(&self) -> bool {
+        false
+    }
+
     /// Once this is committed, a complete child is this step's own work.
     fn open(&mut self, committer: &mut Committer<'_>, _: bool) -> Result<()> {
         if committer.scope().is_first_start() {
@@ -94,7 +99,7 @@ impl Body for Child {
     }
 
     fn attempt(&mut self, committer: &mut Committer<'_>, _: &Attempts) -> Result<Advance, Fault> {
-        self.failed_with = None;
+        self.cut_short_with = None;
         let child = match committer.run.for_child().run(&self.job, self.parameters.clone()) {
             Err(LaunchError::AlreadyComplete(child)) => *child,
             launched => launched.map_err(|refusal| self.refused(refusal))?,
@@ -104,9 +109,12 @@ impl Body for Child {
                 committer.cx().step_context_mut().put(EXIT_CODE, child.exit.code);
                 Ok(Advance { complete: true, ..Advance::default() })
             }
-            BatchStatus::Stopped => Err(Fault::Stop),
+            BatchStatus::Stopped => {
+                self.cut_short_with = Some(child.exit.code);
+                Err(Fault::Stop)
+            }
             _ => {
-                self.failed_with = Some(child.exit.code.clone());
+                self.cut_short_with = Some(child.exit.code.clone());
                 let unknown = || Error::new(class::INTERNAL, "it failed");
                 let error = child.failures().last().cloned().unwrap_or_else(unknown);
                 Err(error
@@ -123,7 +131,7 @@ impl StepListener for Child {
         step: &StepExecution,
         cx: &mut ChunkContext<'_>,
     ) -> Result<Option<ExitStatus>> {
-        let code = cx.step_context().get(EXIT_CODE)?.or(self.failed_with.take());
+        let code = cx.step_context().get(EXIT_CODE)?.or(self.cut_short_with.take());
         Ok(code.map(|code| step.exit.clone().and(ExitStatus::new(code))))
     }
 }

@@ -48,6 +48,11 @@ pub(super) trait Body {
         error
     }
 
+    /// Whether its work is the step's own, so that a failure counts as a rollback.
+    fn counts_rollbacks(&self) -> bool {
+        true
+    }
+
     fn rolled_back(&mut self) {}
 
     fn committed(&mut self) {}
@@ -240,7 +245,9 @@ impl<'c, 'a> Driver<'c, 'a> {
         if error.is(class::FENCED) || self.committer.is_in_doubt() {
             return Err(error);
         }
-        self.committer.count_rollback();
+        if self.body.counts_rollbacks() {
+            self.committer.count_rollback();
+        }
         let rolled_back = self.roll_back();
         self.in_reverse(|listener, committer| listener.on_chunk_error(&error, committer.scope()))?;
         let earlier = attempts.failures.get(&record).copied().unwrap_or(0);

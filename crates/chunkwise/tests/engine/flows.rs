@@ -3,20 +3,29 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
+use chunkwise::repository::{MemoryRepository, Repository};
 use chunkwise::{
-    BatchStatus, Error, ExecutionContext, ExitPatterns, ExitStatus, Flow, Job, JobBuilder,
-    JobParameters, JobScoped, Point, Repeat, Step, Then, listener,
+    BatchStatus, ChunkContext, Error, ExecutionContext, ExitPatterns, ExitStatus, Flow, Job,
+    JobBuilder, JobParameters, JobScoped, Point, Repeat, Scope, Step, StepExecution, Then,
+    listener,
 };
 use chunkwise_testkit::Trial;
 
 /// A step that adds its name to the job context's `path`, and so leaves a trace only if it commits.
-/// Its nth end is the nth of `ends`, or else COMPLETED. `!` is a failure.
+/// Its nth end is the nth of `ends`, or else COMPLETED. `!` is a failure that lasts until the next
+/// [`launch`], so that a takeover meets it too.
 fn step(name: &'static str, ends: &'static [&'static str]) -> Step {
-    let end = move |context: &ExecutionContext| {
-        ends.get(context.get(name).unwrap().unwrap_or(0_i64) as usize).copied()
+    let failed_in = move |launch: i64| format!("{name} failed in launch {launch}");
+    // The end that is due, and the number of ends that are behind the step after it.
+    let due = move |cx: &ChunkContext<'_>| {
+        let count = cx.job_context().get(name)?.unwrap_or(0_i64);
+        Ok::<_, Error>(match cx.job_context().value(&failed_in(cx.param("launch")?)) {
+            Some(_) => (Some("!"), count),
+            None => (ends.get(count as usize).copied(), count + 1),
+        })
     };
     let work = Step::from_fn(name, move |cx| {
-        if end(cx.job_context()) == Some("!") {
+        if due(cx)?.0 == Some("!") {
             return Err(Error::new("test", "as told"));
         }
         let path = cx.job_context().get("path")?.unwrap_or(String::new());
@@ -24,9 +33,13 @@ fn step(name: &'static str, ends: &'static [&'static str]) -> Step {
         Ok(Repeat::Finished)
     });
     work.listener(listener::after_step(move |_, cx| {
-        let (code, count) = (end(cx.job_context()), cx.job_context().get(name)?.unwrap_or(0_i64));
-        cx.job_context_mut().put(name, count + 1);
-        Ok(code.filter(|code| *code != "!").map(ExitStatus::new))
+        let ((end, count), failed_now) = (due(cx)?, failed_in(cx.param("launch")?));
+        cx.job_context_mut().put(name, count);
+        if end == Some("!") {
+            cx.job_context_mut().put(failed_now, true);
+            return Ok(None);
+        }
+        Ok(end.map(ExitStatus::new))
     }))
 }
 
@@ -34,27 +47,20 @@ fn job() -> JobBuilder {
     Job::builder("test")
 }
 
+fn launch(number: i64) -> JobParameters {
+    JobParameters::new().with_non_identifying("launch", number)
+}
+
 /// Expects each launch's status, exit code and path so far, also with a crash at any one moment.
 #[track_caller]
 fn expect(job: JobBuilder, launches: &[&str]) {
     let job = job.build().unwrap();
     Trial::at_each_crash(|trial| {
-        let ends = launches.iter().map(|_| {
-            let ended = trial.run_through(&job, JobParameters::new());
+        for (expected, number) in launches.iter().zip(1..) {
+            let ended = trial.run_through(&job, launch(number));
             let path = ended.context.get("path").unwrap().unwrap_or(String::new());
-            format!("{}/{} {path}", ended.status, ended.exit.code)
-        });
-        let ends: Vec<_> = ends.collect();
-        // The test's own count of failures commits apart from the failure's record.
-        let executions = trial.explorer().executions(&Default::default());
-        let is_miscounted =
-            |step: &chunkwise::StepExecution| step.details.killed && step.counters.commits == 0;
-        if launches.iter().all(|end| end.starts_with("COMPLETED"))
-            || !executions
-                .flat_map(|execution| execution.unwrap().steps)
-                .any(|step| is_miscounted(&step))
-        {
-            assert_eq!(ends, launches);
+            let found = format!("{}/{} {path}", ended.status, ended.exit.code);
+            assert_eq!(found, *expected, "launch {number}");
         }
     });
 }
@@ -113,6 +119,62 @@ fn a_loop_takes_each_round_once_whatever_interrupts_it() {
     expect(looping(&[], &["", "!"]), &["FAILED/FAILED abcb", "COMPLETED/COMPLETED abcbacbcd"]);
 }
 
+/// A decider that answers with the status of the step before it.
+fn last_status(_: &Scope, last: Option<&StepExecution>) -> Result<String, Error> {
+    Ok(last.map_or("NONE".to_owned(), |step| step.status.to_string()))
+}
+
+#[test]
+fn a_loop_does_not_pass_over_a_step_that_has_just_failed() {
+    let job = job()
+        .step(step("a", &["", "!"]).allow_start_if_complete().start_limit(3))
+        .on("*", Then::next("status"))
+        .decider("status", last_status)
+        .on("FAILED", Then::next("a"))
+        .on("ABANDONED", Then::end().exit_code("PASSED OVER"))
+        .on("COMPLETED", Then::next("b"))
+        .step(step("b", &["!"]));
+    expect(job, &["FAILED/FAILED a", "FAILED/FAILED a"]);
+}
+
+#[test]
+fn a_takeover_sees_the_failure_that_the_dead_run_was_leaving_behind() {
+    let job = job()
+        .step(step("a", &["!"]))
+        .on("*", Then::next("status"))
+        .decider("status", last_status)
+        .on("FAILED", Then::next("b"))
+        .step(step("b", &[]));
+    let (job, repository) = (job.build().unwrap(), MemoryRepository::new());
+    let trial = Trial::on(repository.clone()).crash_at(Point::StepEnded, 1);
+    let crashed = trial.run(&job, launch(1)).unwrap();
+    // No point lies between abandoning a step and recording the next, but a kill can.
+    let mut failed = trial.explorer().execution(crashed.id).unwrap().steps.remove(0);
+    failed.status = BatchStatus::Abandoned;
+    repository.correct_step(&failed).unwrap();
+    assert_eq!(trial.run_through(&job, launch(1)).status, BatchStatus::Completed);
+}
+
+#[test]
+fn a_stop_is_crossed_while_no_step_has_run() {
+    let job = job().decider("status", last_status).on("*", Then::stop()).step(step("a", &[]));
+    expect(job, &["COMPLETED/COMPLETED a"]);
+}
+
+#[test]
+fn only_its_own_stop_abandons_a_failed_step() {
+    let failing = || job().step(step("a", &["!"]));
+    let own = failing().on("*", Then::stop()).step(step("b", &[]));
+    expect(own, &["STOPPED/STOPPED ", "COMPLETED/COMPLETED b"]);
+    let of_a_decider = failing()
+        .on("*", Then::next("status"))
+        .decider("status", last_status)
+        .on("FAILED", Then::stop())
+        .on("COMPLETED", Then::next("b"))
+        .step(step("b", &[]));
+    expect(of_a_decider, &["STOPPED/STOPPED ", "COMPLETED/COMPLETED ab"]);
+}
+
 #[test]
 fn a_takeover_does_not_ask_a_decider_that_the_dead_run_had_passed() {
     let job = job()
@@ -138,6 +200,39 @@ fn a_nested_flow_ends_only_itself_and_can_be_used_twice() {
 }
 
 #[test]
+fn the_end_of_a_nested_flow_hides_its_last_step() {
+    let inner = |ends| Flow::new().step(step("a", ends));
+    let asking = job().flow("f", inner(&[])).decider("status", last_status).on("NONE", Then::end());
+    expect(asking, &["COMPLETED/COMPLETED a"]);
+
+    let not_abandoned =
+        job().flow("f", inner(&["!"])).on("*", Then::next("b")).step(step("b", &["!"]));
+    expect(not_abandoned, &["FAILED/FAILED ", "COMPLETED/COMPLETED ab"]);
+
+    let not_passed_over = job()
+        .step(step("s", &[]).allow_start_if_complete())
+        .flow("f", inner(&[]))
+        .on("*", Then::stop())
+        .step(step("b", &[]));
+    expect(not_passed_over, &["STOPPED/STOPPED sa", "STOPPED/STOPPED sas"]);
+}
+
+#[test]
+fn a_failure_in_a_nested_flow_is_the_cause_of_the_jobs() {
+    let job = job().flow("f", Flow::new().step(step("a", &["!"]))).build().unwrap();
+    let failed = Trial::new().run_through(&job, launch(1));
+    assert!(failed.exit.description.contains("as told"), "{failed:?}");
+}
+
+#[test]
+fn a_stop_in_a_nested_flow_needs_a_transition_that_matches_it() {
+    let inner = Flow::new().step(step("a", &[])).on("*", Then::stop());
+    let outer = |pattern| job().flow("f", inner.clone()).on(pattern, Then::end());
+    expect(outer("STOP*"), &["STOPPED/STOPPED a"]);
+    expect(outer("COMPLETED"), &["FAILED/FAILED a"]);
+}
+
+#[test]
 fn a_start_limit_counts_failures_and_rounds_but_no_kill() {
     let limited = job().step(step("a", &["!", "!"]).start_limit(2));
     expect(limited, &["FAILED/FAILED ", "FAILED/FAILED ", "FAILED/FAILED "]);
@@ -158,15 +253,15 @@ fn a_kill_uses_up_a_start_where_no_rollback_undoes_the_work() {
         [(Point::Claimed, false), (Point::Written, true), (Point::Complete, false)]
     {
         let limited = job().step(loose().start_limit(1)).build().unwrap();
-        let ended = Trial::new().crash_at(point, 1).run_through(&limited, JobParameters::new());
+        let ended = Trial::new().crash_at(point, 1).run_through(&limited, launch(1));
         assert_eq!(ended.failures().any(|error| error.is("start-limit")), repeats, "{point:?}");
 
         let (once, trial) = (
             job().step(loose()).restartable(false).build().unwrap(),
             Trial::new().crash_at(point, 1),
         );
-        trial.run(&once, JobParameters::new()).unwrap();
-        assert_eq!(trial.run(&once, JobParameters::new()).is_err(), repeats, "{point:?}");
+        trial.run(&once, launch(1)).unwrap();
+        assert_eq!(trial.run(&once, launch(1)).is_err(), repeats, "{point:?}");
     }
 }
 
@@ -180,7 +275,7 @@ fn a_job_step_ends_as_its_child_does_and_resumes_it() {
     let parent =
         job().step(child).on("BAD", Then::fail()).on("ODD", Then::next("z")).step(step("z", &[]));
     let (parent, trial) = (parent.build().unwrap(), Trial::new());
-    let ends = [(); 3].map(|()| trial.run_through(&parent, JobParameters::new().with("day", 1)));
+    let ends = [1, 2, 3].map(|number| trial.run_through(&parent, launch(number)));
     assert_eq!(
         ends.each_ref().map(|ended| ended.steps[0].exit.code.as_str()),
         ["STOPPED", "BAD", "ODD"]
@@ -190,13 +285,30 @@ fn a_job_step_ends_as_its_child_does_and_resumes_it() {
 }
 
 #[test]
+fn a_stopped_child_gives_its_exit_code_to_its_step_alone() {
+    let child = Job::builder("child").step(step("a", &[])).on("*", Then::stop().exit_code("WAIT"));
+    let early = Flow::new().step(step("b", &[])).on("*", Then::end().exit_code("EARLY"));
+    let parent = job().flow("f", early).step(Step::job("run", child.build().unwrap()));
+    let stopped = Trial::new().run_through(&parent.build().unwrap(), launch(1));
+    assert_eq!([&stopped.steps[1].exit.code, &stopped.exit.code], ["WAIT", "STOPPED"]);
+}
+
+#[test]
+fn a_failed_child_is_no_rollback_of_its_step() {
+    let child = Job::builder("child").step(step("a", &["!"])).build().unwrap();
+    let parent = job().step(Step::job("run", child)).build().unwrap();
+    let failed = Trial::new().run_through(&parent, launch(1)).steps.remove(0);
+    assert_eq!((failed.status, failed.counters.rollbacks), (BatchStatus::Failed, 0));
+}
+
+#[test]
 fn a_child_counts_as_done_only_if_its_own_step_completed_it() {
     let child = Job::builder("child").step(step("a", &[])).build().unwrap();
     let parent = || job().step(Step::job("run", child.clone()));
     expect(parent().step(step("z", &[])), &["COMPLETED/COMPLETED z"]);
     let trial = Trial::new();
-    trial.run_through(&child, JobParameters::new());
-    let failed = trial.run_through(&parent().build().unwrap(), JobParameters::new());
+    trial.run_through(&child, launch(1));
+    let failed = trial.run_through(&parent().build().unwrap(), launch(1));
     assert!(failed.exit.description.contains("already complete"), "{failed:?}");
 }
 
@@ -244,8 +356,8 @@ fn a_job_scoped_value_is_built_once_for_each_execution() {
     let job =
         job().step(step("a", &[]).listener(note.clone())).step(step("b", &["!"]).listener(note));
     let (job, trial) = (job.build().unwrap(), Trial::new());
-    for _ in 0..2 {
-        trial.run_through(&job, JobParameters::new());
+    for number in 1..=2 {
+        trial.run_through(&job, launch(number));
     }
     assert_eq!(*seen.lock().unwrap(), [0, 0, 1]);
 }
@@ -256,9 +368,6 @@ fn one_step_can_be_tried_alone() {
     let mut context = ExecutionContext::new();
     context.put("b", 1);
     Trial::at_each_crash(|trial| {
-        assert_eq!(
-            trial.run_step(&job, "b", JobParameters::new(), context.clone()).exit.code,
-            "SECOND"
-        );
+        assert_eq!(trial.run_step(&job, "b", launch(1), context.clone()).exit.code, "SECOND");
     });
 }
