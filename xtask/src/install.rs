@@ -1,4 +1,4 @@
-//! Installs the programs that tests and benchmarks need, from Debian's packages.
+//! Installs the programs that the chores need, from Debian's packages.
 
 use std::process::Command;
 
@@ -13,6 +13,13 @@ pub fn postgres() -> Result<()> {
 
 pub fn sqlite() -> Result<()> {
     if succeeds("sqlite3", &["--version"]) { Ok(()) } else { install("sqlite3", "sqlite3") }
+}
+
+pub fn java() -> Result<()> {
+    if !succeeds("javac", &["-version"]) {
+        install("default-jdk-headless", "javac")?;
+    }
+    if succeeds("mvn", &["--version"]) { Ok(()) } else { install("maven", "mvn") }
 }
 
 fn install(package: &str, program: &str) -> Result<()> {

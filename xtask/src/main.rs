@@ -1,6 +1,7 @@
 //! The project's chores. Run them as `cargo xtask`.
 
 mod bench;
+mod compat;
 mod install;
 mod orders;
 mod process;
@@ -32,6 +33,8 @@ enum Task {
     },
     /// Time the release binary against the databases' own bulk loaders
     Bench(bench::Options),
+    /// Compare with real Spring Batch, after installing a JDK and Maven if they are missing
+    Compat(compat::Options),
 }
 
 fn main() -> Result<()> {
@@ -41,6 +44,7 @@ fn main() -> Result<()> {
             print_orders(orders::Workload { rows, poison_every })
         }
         Task::Bench(options) => bench::run(&options),
+        Task::Compat(options) => compat::run(&options),
     }
 }
 
