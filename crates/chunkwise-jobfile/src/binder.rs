@@ -3,7 +3,7 @@
 use std::env::{self, VarError};
 use std::path::PathBuf;
 
-use chunkwise_core::{Error, Result, Scope};
+use chunkwise_core::{Error, JobParameters, Result, Scope};
 use chunkwise_row::{Variable, Variables};
 
 use crate::Problem;
@@ -66,6 +66,11 @@ impl<'a> Binder<'a> {
         node.reading.problems.borrow_mut().extend(binder.problems);
     }
 
+    /// Those that have a value by now.
+    pub fn parameters(&self) -> &'a JobParameters {
+        self.scope.parameters()
+    }
+
     pub fn get<T: Setting>(&mut self, late: &Late<T>) -> Option<T> {
         match &late.binding {
             Binding::Known(value) => Some(value.clone()),
@@ -108,7 +113,7 @@ impl<'a> Binder<'a> {
     }
 
     /// A setting that the checkpoint will hold, and that therefore cannot use a secret.
-    pub fn stored(&mut self, late: &Late<String>) -> Option<String> {
+    pub fn stored<T: Setting>(&mut self, late: &Late<T>) -> Option<T> {
         let is_secret = |name: &str| {
             self.scope.parameters().iter().any(|(known, given)| known == name && given.secret)
         };

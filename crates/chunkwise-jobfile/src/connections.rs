@@ -12,9 +12,6 @@ use crate::late::{Binding, Late};
 use crate::suggest;
 use crate::template::Namespace;
 
-/// A step's context comes out of its database, so it cannot say which database that is.
-const BEFORE_THE_STEP: &[Namespace] = &[Namespace::Env, Namespace::Params, Namespace::Job];
-
 /// A database's URL.
 pub(crate) struct Url {
     /// What messages call it, since they never quote it.
@@ -54,7 +51,11 @@ impl Connections {
         let urls = node.entries(|node| {
             let name = node.key();
             node.reading.connections.borrow_mut().insert(name.to_owned());
-            let url = Url::read(node, format!("connection {}", quoted(name)), BEFORE_THE_STEP)?;
+            let url = Url::read(
+                node,
+                format!("connection {}", quoted(name)),
+                Namespace::BEFORE_THE_STEP,
+            )?;
             Some((name.to_owned(), url))
         })?;
         Some(Self(Arc::new(urls.into_iter().collect())))
@@ -70,7 +71,7 @@ pub(crate) struct Connection(Late<String>);
 
 impl Connection {
     pub fn read(node: Node<'_>) -> Option<Self> {
-        let connection = Self(Late::read_from(node, BEFORE_THE_STEP)?);
+        let connection = Self(Late::read_from(node, Namespace::BEFORE_THE_STEP)?);
         let declared = node.reading.connections.borrow();
         match connection.0.known() {
             Some(name) if !declared.contains(name) => {

@@ -46,6 +46,14 @@ impl Facts {
         self.outcome(step.status, &step.exit).counters(step.totals())
     }
 
+    /// The facts of [`ended`](Facts::ended), all NULL.
+    pub fn before_any_step(mut self) -> Self {
+        let blank = Self::default().outcome(BatchStatus::Completed, &ExitStatus::new(""));
+        let blank = blank.counters(Counters::default()).0.into_iter();
+        self.0.extend(blank.map(|(name, ty, _)| (name, ty, Value::Null)));
+        self
+    }
+
     pub fn error(self, error: &Error) -> Self {
         self.text("class", error.class()).text("message", error.to_string().replace('\0', "\\0"))
     }

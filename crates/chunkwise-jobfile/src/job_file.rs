@@ -1,6 +1,5 @@
 //! A whole job file: its top-level keys, and what can be done with it.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -10,14 +9,16 @@ use chunkwise_sql::Database;
 
 use crate::binder::{Binder, Stage};
 use crate::connections::{Connections, Url};
-use crate::document::{self, Files, Node, Place, Table};
+use crate::document::{self, Chain, Files, Node, Place, RunId, Source, Table};
+use crate::flow::{self, FlowPlan, FlowReader};
+use crate::incrementer::IncrementerPlan;
 use crate::inherit::{self, Templates};
 use crate::late::{Name, Setting};
 use crate::listener::{self, Listener, ListenerPlan};
-use crate::parameters::Parameters;
-use crate::step::StepPlan;
+use crate::parameters::{Arguments, Parameters};
 use crate::template::{self, Namespace};
-use crate::{Problem, Problems, Purpose, StepReport, exit_codes};
+use crate::validator::Validator;
+use crate::{Guarantee, Problem, Problems, Purpose, StepReport, exit_codes};
 
 const DEFAULT_MAX_BYTES: u64 = 8 << 20;
 
@@ -31,7 +32,8 @@ pub struct JobFile {
     repository: Option<Url>,
     parameters: Parameters,
     connections: Connections,
-    steps: Vec<Arc<StepPlan>>,
+    validators: Vec<Arc<Validator>>,
+    flow: FlowPlan,
     listeners: Vec<Arc<ListenerPlan>>,
     exit_codes: ExitPatterns<u8>,
     job: Job,
@@ -47,17 +49,31 @@ impl JobFile {
     pub fn load_with(path: &Path, max_bytes: u64) -> Result<Self, Problems> {
         let files = Files::new(max_bytes);
         let source = files.open(path)?;
+        Self::read_source(&files, &source, Chain::starting_at(path)).map_err(Problems::new)
+    }
+
+    /// `chain` ends with `source`.
+    pub(crate) fn read_source(
+        files: &Files,
+        source: &Arc<Source>,
+        chain: Chain,
+    ) -> Result<Self, Vec<Problem>> {
         let read =
             |job: Node<'_>| job.table("a job file", |job| Self::read(job, source.absolute()));
-        document::read(&files, &source, |root| inherit::with_parents(root, read))
-            .map_err(Problems::new)
+        document::read(files, source, chain, |root| inherit::with_parents(root, read))
     }
 
     fn read(table: &mut Table<'_>, path: &Path) -> Option<Self> {
+        let (root, file) = (table.node, table.node.place());
         let name = table.required("name", read_name);
         let description = table.optional("description", Node::string).map(str::to_owned);
         // Declarations come first, since all that follows may name them.
-        let parameters = table.optional("parameters", Parameters::read).unwrap_or_default();
+        let counts_runs = IncrementerPlan::counts_runs(root.entry("incrementer"));
+        root.reading.run_id.set(if counts_runs { RunId::Optional } else { RunId::Unknown });
+        let mut parameters = table.optional("parameters", Parameters::read).unwrap_or_default();
+        if counts_runs {
+            parameters.imply_run_id(&file, true);
+        }
         let connections = table.optional("connections", Connections::read).unwrap_or_default();
         let repository = table.optional("repository", |node| {
             Url::read(node, "the repository".to_owned(), &[Namespace::Env, Namespace::Params])
@@ -66,37 +82,45 @@ impl JobFile {
             table.optional("listeners", |node| ListenerPlan::read_all(node, listener::OF_JOBS));
         let listeners = listeners.unwrap_or_default();
         let exit_codes = table.optional("exit-codes", exit_codes::read).unwrap_or_default();
-        let templates = table.optional("template", Templates::read).unwrap_or_default();
-        let mut names = HashSet::new();
-        let steps = table.required("step", |node| {
-            if node.value().is_table() {
-                return node.must_be("a list of tables, each headed `[[step]]`");
-            }
-            node.list(|node| {
-                let step = templates.apply(node)?;
-                StepPlan::read(node.with(&step), &mut names, &parameters).map(Arc::new)
-            })
-        });
-        for node in templates.nodes() {
-            node.reading.draft(|| StepPlan::read(node, &mut HashSet::new(), &parameters));
-        }
+        let flow = read_flow(table, &parameters);
+        let is_restartable = table.optional("restartable", Node::boolean).unwrap_or(true);
+        let validators = table.optional("validators", Validator::read_all).unwrap_or_default();
+        let validators: Vec<_> =
+            parameters.validators().chain(validators.into_iter().map(Arc::new)).collect();
+        validators.iter().for_each(|validator| validator.check_types(root, &parameters));
+        let incrementer = table.optional("incrementer", IncrementerPlan::read).unwrap_or_default();
+        incrementer.check(root, &parameters);
         table.knows(&["parent", "merge", "abstract"]);
-        let steps = steps?;
+        if root.reading.run_id.get() == RunId::Required {
+            parameters.imply_run_id(&file, false);
+        }
+        // The engine would only repeat them, without their lines.
+        if !root.reading.problems.borrow().is_empty() {
+            return None;
+        }
 
-        let job = Job::builder(name?).source(path.to_string_lossy()).parameters(parameters.specs());
-        let job = steps.iter().fold(job, |job, step| job.step(step.late(&connections)));
+        let flow = flow?;
+        let job = Job::builder(name?)
+            .source(path.to_string_lossy())
+            .parameters(parameters.specs())
+            .restartable(is_restartable)
+            .with_flow(flow.build(root, &connections)?);
+        let job = validators
+            .iter()
+            .cloned()
+            .fold(job, |job, validator| job.validator(move |given| validator.validate(given)));
         let job = listeners.iter().cloned().fold(job, |job, plan| {
             job.listener(Listener { plan, connections: connections.clone(), is_on_decider: false })
         });
-        let job = table.node.accept(job.tell_of_skips().build())?;
-        let file = table.node.place();
+        let job = root.accept(incrementer.add_to(job).tell_of_skips().build())?;
         Some(Self {
             file,
             description,
             repository,
             parameters,
             connections,
-            steps,
+            validators,
+            flow,
             listeners,
             exit_codes,
             job,
@@ -115,13 +139,14 @@ impl JobFile {
 
     /// Turns the `NAME=VALUE` pairs of a command line into typed parameters, defaults included.
     pub fn parameters(&self, given: &[(String, String)]) -> Result<JobParameters, Problems> {
-        let (parameters, problems) = self.resolve(given, Stage::BeforeRun);
+        let (parameters, problems) = self.resolve(&Arguments::of(given), Stage::BeforeRun);
         Problems::or(problems, parameters)
     }
 
     /// As [`parameters`](JobFile::parameters), less those that are still missing.
     pub fn known_parameters(&self, given: &[(String, String)]) -> Result<JobParameters, Problems> {
-        let (parameters, problems) = self.parameters.resolve(given, Stage::Review, &self.file);
+        let (parameters, problems) =
+            self.parameters.resolve(&Arguments::of(given), Stage::Review, &self.file);
         Problems::or(problems, parameters)
     }
 
@@ -141,21 +166,7 @@ impl JobFile {
             Purpose::Review => Stage::Review,
             Purpose::Run => Stage::BeforeRun,
         };
-        let (parameters, mut problems) = self.resolve(given, stage);
-        let scope = Scope::new(parameters);
-        let mut binder = Binder::new(stage, &scope, Some(&self.parameters));
-        let steps = self.steps.iter().enumerate();
-        let reports = steps
-            .map(|(index, step)| step.check(&mut binder, &self.connections, index == 0))
-            .collect();
-        self.listeners.iter().for_each(|plan| plan.check(&mut binder, &self.connections, None));
-        // A run may be given another repository, and needs no connection that no step uses.
-        if purpose == Purpose::Review {
-            for url in self.connections.urls().chain(&self.repository) {
-                url.bind(&mut binder);
-            }
-        }
-        problems.extend(binder.problems);
+        let (reports, problems) = self.examine(&Arguments::of(given), stage, true);
         Problems::or(problems, reports)
     }
 
@@ -172,15 +183,73 @@ impl JobFile {
         Problems::or(binder.problems, database)
     }
 
-    fn resolve(&self, given: &[(String, String)], stage: Stage) -> (JobParameters, Vec<Problem>) {
-        let (parameters, mut problems) = self.parameters.resolve(given, stage, &self.file);
-        // The engine knows what the repository can store, but would repeat what is missing.
-        if parameters.iter().count() == self.parameters.len() {
+    /// `is_first` says that no step of another job runs before it.
+    pub(crate) fn examine(
+        &self,
+        arguments: &Arguments,
+        stage: Stage,
+        is_first: bool,
+    ) -> (Vec<StepReport>, Vec<Problem>) {
+        let (parameters, mut problems) = self.resolve(arguments, stage);
+        let scope = Scope::new(parameters);
+        let mut binder = Binder::new(stage, &scope, Some(&self.parameters));
+        let mut reports = self.flow.check(&mut binder, &self.connections, is_first);
+        self.listeners.iter().for_each(|plan| plan.check(&mut binder, &self.connections, None));
+        // A run may be given another repository, and needs no connection that no step uses.
+        if stage == Stage::Review {
+            for url in self.connections.urls().chain(&self.repository) {
+                url.bind(&mut binder);
+            }
+            flow::note_repeats(&self.flow, &self.job, &mut binder, &mut reports);
+        }
+        problems.extend(binder.problems);
+        (reports, problems)
+    }
+
+    pub(crate) fn resolve(
+        &self,
+        arguments: &Arguments,
+        stage: Stage,
+    ) -> (JobParameters, Vec<Problem>) {
+        let (parameters, mut problems) = self.parameters.resolve(arguments, stage, &self.file);
+        let refusals: Vec<_> =
+            self.validators.iter().filter_map(|validator| validator.problem(&parameters)).collect();
+        // The engine knows what the repository can store, but would repeat what is missing or invalid.
+        if refusals.is_empty()
+            && self.parameters.names().all(|name| parameters.value(name).is_some())
+        {
             let unstorable = self.job.resolve(&parameters).err().into_iter().flatten();
             problems.extend(unstorable.map(|error| Problem::new(&self.file, error)));
         }
+        problems.extend(refusals);
         (parameters, problems)
     }
+
+    pub(crate) fn declared(&self) -> &Parameters {
+        &self.parameters
+    }
+
+    pub(crate) fn names_a_repository(&self) -> bool {
+        self.repository.is_some()
+    }
+
+    /// The first step that may do its work more than once, and why.
+    pub(crate) fn weak_step(&self) -> Option<(String, String)> {
+        let nothing = Scope::default();
+        let mut binder = Binder::new(Stage::Load, &nothing, None);
+        self.flow.steps().into_iter().find_map(|(name, step)| {
+            let (guarantee, reason) = step.delivery(&mut binder);
+            (guarantee != Guarantee::ExactlyOnce).then_some((name, reason))
+        })
+    }
+}
+
+fn read_flow(job: &mut Table<'_>, parameters: &Parameters) -> Option<FlowPlan> {
+    let templates = job.optional("template", Templates::read).unwrap_or_default();
+    let mut reader = FlowReader::new(parameters, &templates, job.get("flow"));
+    let flow = job.required("step", |list| reader.steps(list));
+    reader.check_unused();
+    flow
 }
 
 impl fmt::Debug for JobFile {

@@ -119,6 +119,22 @@ impl Setting for AnyText {
     }
 }
 
+/// A value of any type, as the text that a command line would give for it.
+#[derive(Clone)]
+pub(crate) struct Scalar(pub String);
+
+impl Setting for Scalar {
+    const EXPECTED: &str = "a single value";
+
+    fn from_text(text: &str) -> Option<Self> {
+        Some(Self(text.to_owned()))
+    }
+
+    fn is_native(value: &DeValue<'_>) -> bool {
+        !value.is_array() && !value.is_table()
+    }
+}
+
 /// The name of a job or a step, or an exit code, as the repository can hold it.
 #[derive(Clone)]
 pub(crate) struct Name(pub String);

@@ -21,6 +21,8 @@ mod connections;
 mod document;
 mod exit_codes;
 mod facts;
+mod flow;
+mod incrementer;
 mod inherit;
 mod job_file;
 mod late;
@@ -32,6 +34,7 @@ mod report;
 mod step;
 mod suggest;
 mod template;
+mod validator;
 
 pub use self::job_file::JobFile;
 pub use self::problems::{Problem, Problems};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use chunkwise_core::{Error, JobParameters, ParameterSpec, Result, Scope, Type, Value};
 use toml::de::DeValue;
@@ -9,11 +10,37 @@ use toml::de::DeValue;
 use crate::binder::{Binder, Filled, Stage};
 use crate::document::{Node, Place, holds_credentials, quoted};
 use crate::template::{self, Namespace, Piece, Template};
+use crate::validator::Validator;
 use crate::{Problem, paths};
 
 /// The declared parameters, by name.
 #[derive(Default)]
-pub(crate) struct Parameters(BTreeMap<String, Parameter>);
+pub(crate) struct Parameters {
+    declared: BTreeMap<String, Parameter>,
+    /// `run.id`, if the job takes it without declaring it.
+    implied: Option<Parameter>,
+}
+
+/// The `NAME=VALUE` pairs of a launch.
+#[derive(Default)]
+pub(crate) struct Arguments {
+    given: Vec<(String, String)>,
+    /// The names of those that have no value yet, and so must not get their default either.
+    pending: Vec<String>,
+}
+
+impl Arguments {
+    pub fn of(given: &[(String, String)]) -> Self {
+        Self { given: given.to_vec(), pending: Vec::new() }
+    }
+
+    pub fn add(&mut self, name: &str, text: Option<String>) {
+        match text {
+            Some(text) => self.given.push((name.to_owned(), text)),
+            None => self.pending.push(name.to_owned()),
+        }
+    }
+}
 
 struct Parameter {
     name: String,
@@ -22,6 +49,9 @@ struct Parameter {
     default: Option<(Template, Place)>,
     identifying: bool,
     secret: bool,
+    /// Whether it may be left without any value.
+    is_optional: bool,
+    validator: Option<Arc<Validator>>,
 }
 
 #[derive(Clone, Copy)]
@@ -31,28 +61,81 @@ enum Kind {
 }
 
 impl Parameters {
+    pub const RUN_ID: &str = "run.id";
+
     pub fn read(node: Node<'_>) -> Option<Self> {
-        let mut declared = BTreeMap::new();
+        // A validator may name a parameter that is declared behind its own.
+        let nodes = node.entries(Some)?;
+        node.reading.parameters.borrow_mut().extend(nodes.iter().map(|node| node.key().to_owned()));
         // The sound ones are kept beside a faulty one, so that expressions can still be checked.
-        node.entries(|node| {
-            node.reading.parameters.borrow_mut().insert(node.key().to_owned());
-            declared.extend(Parameter::read(node).map(|read| (read.name.clone(), read)));
-            Some(())
-        })?;
-        Some(Self(declared))
+        let sound = nodes.into_iter().filter_map(Parameter::read);
+        Some(Self {
+            declared: sound.map(|read| (read.name.clone(), read)).collect(),
+            implied: None,
+        })
     }
 
-    pub fn len(&self) -> usize {
-        self.0.len()
+    /// Takes `run.id` as well, unless it is declared.
+    pub fn imply_run_id(&mut self, file: &Place, is_optional: bool) {
+        self.implied = (!self.declared.contains_key(Self::RUN_ID)).then(|| Parameter {
+            name: Self::RUN_ID.to_owned(),
+            place: file.clone(),
+            kind: Kind::Value(Type::Integer),
+            default: None,
+            identifying: true,
+            secret: false,
+            is_optional,
+            validator: None,
+        });
+    }
+
+    /// The declared names.
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.declared.keys().map(String::as_str)
+    }
+
+    /// The names that may be given.
+    pub fn accepted(&self) -> impl Iterator<Item = &str> {
+        self.all().map(|parameter| parameter.name.as_str())
     }
 
     pub fn type_of(&self, name: &str) -> Option<Type> {
-        self.0.get(name).map(|parameter| parameter.kind.stored_type())
+        self.get(name).map(|parameter| parameter.kind.stored_type())
+    }
+
+    pub fn is_path(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|parameter| matches!(parameter.kind, Kind::Path))
+    }
+
+    pub fn is_secret(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|parameter| parameter.secret)
+    }
+
+    pub fn is_required(&self, name: &str) -> bool {
+        self.get(name).is_some_and(Parameter::is_required)
+    }
+
+    /// Where `name` is declared, unless that is as an identifying parameter of type `ty`.
+    pub fn unless_identifying(&self, name: &str, ty: Type) -> Option<&Place> {
+        let parameter = self.get(name)?;
+        (!parameter.identifying || parameter.kind.stored_type() != ty).then_some(&parameter.place)
+    }
+
+    pub fn validators(&self) -> impl Iterator<Item = Arc<Validator>> {
+        self.all().filter_map(|parameter| parameter.validator.clone())
+    }
+
+    fn get(&self, name: &str) -> Option<&Parameter> {
+        self.declared.get(name).or(self.implied.as_ref().filter(|implied| implied.name == name))
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Parameter> {
+        self.declared.values().chain(&self.implied)
     }
 
     /// The declarations for the engine. A default that the environment leaves open is none.
     pub fn specs(&self) -> impl Iterator<Item = ParameterSpec> {
-        self.0.values().map(|parameter| {
+        self.declared.values().map(|parameter| {
             let mut spec = ParameterSpec::new(&parameter.name, parameter.kind.stored_type());
             spec.default = parameter.default(&mut Binder::new(Stage::Use, &Scope::default(), None));
             spec.identifying = parameter.identifying;
@@ -61,26 +144,27 @@ impl Parameters {
         })
     }
 
-    /// The values that `given` and the defaults yield, and what is wrong with the others.
+    /// The values that `arguments` and the defaults yield, and what is wrong with the others.
     pub fn resolve(
         &self,
-        given: &[(String, String)],
+        arguments: &Arguments,
         stage: Stage,
         file: &Place,
     ) -> (JobParameters, Vec<Problem>) {
         let nothing = Scope::default();
         let mut binder = Binder::new(stage, &nothing, None);
         let mut texts = BTreeMap::new();
-        for (name, text) in given {
-            if !self.0.contains_key(name) {
-                let declared = self.0.keys().map(String::as_str);
-                binder.report(file, template::undeclared_parameter(name, declared));
+        for (name, text) in &arguments.given {
+            if self.get(name).is_none() {
+                binder.report(file, template::undeclared_parameter(name, self.names()));
             } else if texts.insert(name, text).is_some() {
                 binder.report(file, Error::config(format!("parameter `{name}` is given twice")));
             }
         }
         let mut values = JobParameters::new();
-        for (name, parameter) in &self.0 {
+        for parameter in self.all().filter(|parameter| !arguments.pending.contains(&parameter.name))
+        {
+            let name = &parameter.name;
             values = match parameter.value(texts.get(name).map(|text| text.as_str()), &mut binder) {
                 Some(value) if parameter.secret => values.with_secret(name, value),
                 Some(value) if parameter.identifying => values.with(name, value),
@@ -116,11 +200,27 @@ impl Parameter {
                 identifying => Some(identifying),
             });
             let identifying = identifying.unwrap_or(!secret);
+            let validates = table.get("validate").or(table.get("message")).is_some();
+            let validator =
+                validates.then(|| Validator::read(table, Some(name))).flatten().map(Arc::new);
             let (name, place) = (name.to_owned(), node.key_place());
-            Some(Self { name, place, kind: kind?, default, identifying, secret })
+            Some(Self {
+                name,
+                place,
+                kind: kind?,
+                default,
+                identifying,
+                secret,
+                is_optional: false,
+                validator,
+            })
         })?;
         Binder::try_out(node, |binder| parameter.default(binder));
         Some(parameter)
+    }
+
+    fn is_required(&self) -> bool {
+        self.default.is_none() && !self.is_optional
     }
 
     fn value(&self, given: Option<&str>, binder: &mut Binder<'_>) -> Option<Value> {
@@ -130,9 +230,10 @@ impl Parameter {
             return binder
                 .accept(&self.place, value.map_err(|e| e.about(format!("parameter `{name}`"))));
         }
-        if self.default.is_none() && binder.stage != Stage::Review {
+        if self.is_required() && binder.stage != Stage::Review {
             let error = Error::config(format!("parameter `{name}` is missing"));
-            let hint = format!("give it as {name}={}", self.kind.name().to_uppercase());
+            let or_next = if name == Parameters::RUN_ID { ", or run with `--next`" } else { "" };
+            let hint = format!("give it as {name}={}{or_next}", self.kind.name().to_uppercase());
             binder.report(&self.place, error.with_hint(hint));
         }
         self.default(binder)

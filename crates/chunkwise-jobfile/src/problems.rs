@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
-use chunkwise_core::Error;
+use chunkwise_core::{Error, JobParameters};
 
 use crate::document::Place;
 
@@ -29,6 +29,10 @@ impl Problem {
 
     pub(crate) fn is_unknown_word(&self) -> bool {
         self.is_unknown_word
+    }
+
+    pub(crate) fn hiding_secrets(self, parameters: &JobParameters) -> Self {
+        Self { error: parameters.hide_secrets(self.error), ..self }
     }
 
     /// The cause.

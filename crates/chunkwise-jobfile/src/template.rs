@@ -18,6 +18,8 @@ pub(crate) enum Namespace {
 
 impl Namespace {
     pub const ALL: &[Self] = &[Self::Env, Self::Params, Self::Job, Self::Step];
+    /// A step's context comes out of its database, once it may start and that database is known.
+    pub const BEFORE_THE_STEP: &[Self] = &[Self::Env, Self::Params, Self::Job];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -132,7 +134,11 @@ fn reference(node: Node<'_>, inner: &str, allowed: &[Namespace]) -> Result<Refer
     if !allowed.contains(&namespace) {
         let allowed: Vec<_> = allowed.iter().map(|n| format!("`${{{}.NAME}}`", n.name())).collect();
         let message = format!("`${{{prefix}.NAME}}` is not known yet when this value is needed");
-        return Err(Error::config(message).with_hint(format!("use {}", allowed.join(" or "))));
+        let hint = match allowed.is_empty() {
+            true => "write the value out".to_owned(),
+            false => format!("use {}", allowed.join(" or ")),
+        };
+        return Err(Error::config(message).with_hint(hint));
     }
     if namespace == Namespace::Params {
         declared_parameter(node.reading, name)?;
@@ -145,11 +151,11 @@ pub(crate) fn is_name(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.'))
 }
 
-fn declared_parameter(reading: &Reading<'_>, name: &str) -> Result<()> {
-    let declared = reading.parameters.borrow();
-    if declared.contains(name) {
+pub(crate) fn declared_parameter(reading: &Reading<'_>, name: &str) -> Result<()> {
+    if reading.uses_parameter(name) {
         return Ok(());
     }
+    let declared = reading.parameters.borrow();
     Err(undeclared_parameter(name, declared.iter().map(String::as_str)))
 }
 

@@ -69,3 +69,7 @@ pub use chunkwise_system as system;
 #[cfg(all(doctest, feature = "csv", feature = "sqlite"))]
 #[doc = include_str!("../../../docs/library.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/flow.md")]
+struct FlowManual;

@@ -66,7 +66,8 @@ impl Files {
         if before <= self.max_bytes {
             let limit = self.max_bytes;
             let message = format!("templates, flows and other files add more than {limit} bytes");
-            node.report(&node.place(), Error::config(message));
+            // Also from a draft, since nothing that follows it can be read.
+            node.report_unknown(&node.place(), Error::config(message));
         }
         None
     }

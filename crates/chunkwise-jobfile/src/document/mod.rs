@@ -18,10 +18,13 @@ pub(crate) use self::source::{Place, Source};
 pub(crate) use self::table::{ReadType, Table};
 pub(crate) use self::tree::{Tree, parse, weight};
 use crate::Problem;
+use crate::parameters::Parameters;
 
 /// What all parts of one job share while it is read.
 pub(crate) struct Reading<'a> {
     pub files: &'a Files,
+    /// The job files that lead to this one, as each runs the next as a step.
+    pub chain: Chain,
     source: Arc<Source>,
     pub problems: RefCell<Vec<Problem>>,
     /// What a check would report later. If the file is refused anyway, these are listed with it.
@@ -29,7 +32,17 @@ pub(crate) struct Reading<'a> {
     /// The names declared so far. Faulty declarations count, so that one slip is one problem.
     pub parameters: RefCell<BTreeSet<String>>,
     pub connections: RefCell<BTreeSet<String>>,
+    pub run_id: Cell<RunId>,
     is_draft: Cell<bool>,
+}
+
+/// How a job stands to `run.id`, unless it declares it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum RunId {
+    Unknown,
+    Optional,
+    /// Something uses its value.
+    Required,
 }
 
 impl Reading<'_> {
@@ -45,6 +58,15 @@ impl Reading<'_> {
         self.problems.borrow_mut().extend(found.into_iter().filter(Problem::is_unknown_word));
     }
 
+    /// Whether the job has the parameter `name`, which must then have a value.
+    pub fn uses_parameter(&self, name: &str) -> bool {
+        let is_implied = name == Parameters::RUN_ID && self.run_id.get() != RunId::Unknown;
+        if is_implied && !self.is_draft() {
+            self.run_id.set(RunId::Required);
+        }
+        is_implied || self.parameters.borrow().contains(name)
+    }
+
     pub fn is_draft(&self) -> bool {
         self.is_draft.get()
     }
@@ -54,16 +76,19 @@ impl Reading<'_> {
 pub(crate) fn read<T>(
     files: &Files,
     source: &Arc<Source>,
+    chain: Chain,
     read: impl FnOnce(Node<'_>) -> Option<T>,
 ) -> Result<T, Vec<Problem>> {
     let root = parse(source).map_err(|problem| vec![problem])?;
     let reading = Reading {
         files,
+        chain,
         source: source.clone(),
         problems: RefCell::default(),
         foreseen: RefCell::default(),
         parameters: RefCell::default(),
         connections: RefCell::default(),
+        run_id: Cell::new(RunId::Unknown),
         is_draft: Cell::new(false),
     };
     let value = read(Node::root(&reading, &root));

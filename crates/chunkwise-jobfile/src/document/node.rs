@@ -65,7 +65,7 @@ impl<'a> Node<'a> {
         place.unwrap_or_else(|| Place::new(&self.reading.source, None))
     }
 
-    /// Reports a key or a choice that does not exist.
+    /// Reports what is wrong in a draft too, such as a key or a choice that does not exist.
     pub fn report_unknown(self, place: &Place, error: Error) {
         self.reading.problems.borrow_mut().push(Problem::unknown_word(place, error));
     }

@@ -46,15 +46,16 @@ impl<'a> Keys<'a> {
         }
     }
 
-    pub fn refuse_beside_tasklet(self) {
+    /// `work` is the key that says what the step does instead.
+    pub fn refuse_beside(self, work: &str) {
         let parts = [self.reader, self.processor, self.writer];
         let limits = [self.commit_interval, self.max_bytes, self.max_time];
         // A tasklet of a job file starts over when it is called again, so `no-rollback` would
         // commit its first half for ever.
         let faults = [self.skip, self.no_rollback, self.mask];
         for node in [parts, limits, faults].into_iter().flatten().flatten() {
-            let error = Error::config(format!("a step with a `tasklet` has no `{}`", node.key()));
-            let hint = "a step either runs a tasklet, or reads and writes rows";
+            let error = Error::config(format!("a step with a `{work}` has no `{}`", node.key()));
+            let hint = format!("a step either runs a {work}, or reads and writes rows");
             node.report(&node.key_place(), error.with_hint(hint));
         }
     }
@@ -153,6 +154,10 @@ impl Work for ChunkPlan {
         let step = self.reader.bind(binder, downstream())?;
         let step = no_rollback?.into_iter().fold(step, |step, class| step.no_rollback(class.0));
         Some(with(with(step, skip?, Step::skip), mask?, Step::mask))
+    }
+
+    fn resumes_midway(&self) -> bool {
+        true
     }
 
     fn check(&self, binder: &mut Binder<'_>, is_first_step: bool) {

@@ -2,6 +2,7 @@
 //!
 //! To add a type, implement its trait and name its reading function in the list of its role.
 
+mod child;
 mod chunk;
 mod classes;
 mod columns;
@@ -12,23 +13,25 @@ mod processor;
 mod retry;
 mod skip;
 mod sql;
+mod start;
 mod transaction;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use chunkwise_core::{Error, Propagation, Result, Schema, Step, Writer};
+use chunkwise_core::listener::{StepListener, after_step};
+use chunkwise_core::{BatchStatus, Error, ExitStatus, Propagation, Result, Schema, Step, Writer};
 use chunkwise_row::Row;
 
 use self::chunk::{ChunkPlan, Downstream};
 use self::columns::Declared;
 pub(crate) use self::command::Program;
 use self::retry::RetryPlan;
+use self::start::StartPlan;
 use self::transaction::TransactionPlan;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
-use crate::document::{Node, Place, ReadType, quoted};
-use crate::job_file::read_name;
+use crate::document::{Place, ReadType, Table};
 use crate::late::with;
 use crate::listener::{self, Listener, ListenerPlan};
 use crate::parameters::Parameters;
@@ -51,12 +54,17 @@ trait Target: Send + Sync {
     fn delivery(&self, decider: &str) -> (Guarantee, String);
 }
 
-/// What a step does: a tasklet, or reading, processing and writing.
+/// What a step does: a tasklet, a job, or reading, processing and writing.
 trait Work: Target {
     fn bind(&self, name: &str, binder: &mut Binder<'_>, connections: &Connections) -> Option<Step>;
 
     /// Checks what [`bind`](Work::bind) leaves to the running step.
     fn check(&self, _binder: &mut Binder<'_>, _is_first_step: bool) {}
+
+    /// Whether a restart may find a part of it committed, and go on behind that.
+    fn resumes_midway(&self) -> bool {
+        false
+    }
 }
 
 trait ReaderPlan: Send + Sync {
@@ -85,46 +93,51 @@ pub(crate) struct StepPlan {
     retry: Option<RetryPlan>,
     transaction: TransactionPlan,
     listeners: Vec<Arc<ListenerPlan>>,
+    start: StartPlan,
+    has_transitions: bool,
 }
 
 impl StepPlan {
-    /// `taken` holds the names of the steps before this one.
-    pub fn read(
-        node: Node<'_>,
-        taken: &mut HashSet<String>,
-        declared: &Parameters,
-    ) -> Option<Self> {
-        node.table("a step", |table| {
-            let name = table.required("name", |node| match read_name(node)? {
-                name if taken.insert(name.clone()) => Some(name),
-                name => {
-                    node.refuse(Error::config(format!("two steps are named {}", quoted(&name))))
-                }
-            });
-            let (tasklet, chunk) = (table.get("tasklet"), chunk::Keys::of(table));
-            let work = match tasklet {
-                Some(tasklet) => {
-                    chunk.refuse_beside_tasklet();
-                    tasklet.table("a tasklet", |table| table.by_type("tasklet", TASKLETS))
-                }
-                None => ChunkPlan::read(chunk, table, declared).map(|plan| Box::new(plan) as _),
-            };
-            let retry = table.optional("retry", RetryPlan::read);
-            let transaction =
-                table.optional("transaction", TransactionPlan::read).unwrap_or_default();
-            let listeners = table
-                .optional("listeners", |node| ListenerPlan::read_all(node, listener::OF_STEPS));
-            let listeners = listeners.unwrap_or_default();
-            table.knows(&["parent", "merge"]);
-            Some(Self {
-                name: name?,
-                place: node.place(),
-                work: work?,
-                retry,
-                transaction,
-                listeners,
-            })
+    /// Reads the keys that say what the step does. `name` is `None` if it is faulty.
+    pub fn read(table: &mut Table<'_>, name: Option<&str>, declared: &Parameters) -> Option<Self> {
+        let (tasklet, chunk, job) =
+            (table.get("tasklet"), chunk::Keys::of(table), table.get("job"));
+        let work = match (tasklet, job) {
+            (Some(_), Some(job)) => {
+                job.refuse(Error::config("a step has a `tasklet` or a `job`, not both"))
+            }
+            (Some(tasklet), None) => {
+                chunk.refuse_beside("tasklet");
+                tasklet.table("a tasklet", |table| table.by_type("tasklet", TASKLETS))
+            }
+            (None, Some(job)) => {
+                chunk.refuse_beside("job");
+                child::read(job, declared)
+            }
+            (None, None) => ChunkPlan::read(chunk, table, declared).map(|plan| Box::new(plan) as _),
+        };
+        let retry = table.optional("retry", RetryPlan::read);
+        let transaction = table.optional("transaction", TransactionPlan::read).unwrap_or_default();
+        let listeners =
+            table.optional("listeners", |node| ListenerPlan::read_all(node, listener::OF_STEPS));
+        Some(Self {
+            start: StartPlan::read(table),
+            has_transitions: table.node.entry("on").is_some(),
+            name: name?.to_owned(),
+            place: table.node.place(),
+            work: work?,
+            retry,
+            transaction,
+            listeners: listeners.unwrap_or_default(),
         })
+    }
+
+    pub fn resumes_midway(&self) -> bool {
+        self.work.resumes_midway()
+    }
+
+    pub fn may_start_if_complete(&self, binder: &mut Binder<'_>) -> bool {
+        self.start.may_start_if_complete(binder)
     }
 
     /// The step, which fills in its settings each time that it starts.
@@ -132,6 +145,10 @@ impl StepPlan {
         let (plan, named) = (self.clone(), connections.clone());
         let step = Step::late(&self.name, move |scope| {
             Binder::for_use(scope, |binder| plan.bind(binder, &named))
+        });
+        let plan = self.clone();
+        let step = step.start_rules_with(move |scope| {
+            Binder::for_use(scope, |binder| plan.start.bind(binder))
         });
         if self.decider().is_none() {
             return step;
@@ -150,6 +167,7 @@ impl StepPlan {
     ) -> StepReport {
         // Building a step does no I/O, and meets every setting as a run would.
         drop(self.bind(binder, connections));
+        self.start.bind(binder);
         self.work.check(binder, is_first_step);
         self.listeners.iter().for_each(|plan| plan.check(binder, connections, self.decider()));
         let (guarantee, reason) = self.delivery(binder);
@@ -164,6 +182,10 @@ impl StepPlan {
         let retry = binder.if_any(&self.retry, RetryPlan::bind);
         self.check_decider(binder, connections)?;
         let mut step = with(step?, retry?, Step::retry);
+        if self.has_transitions {
+            // The first listener has the last word.
+            step = step.listener(failure_stays_failed());
+        }
         for plan in &self.listeners {
             let is_on_decider = match plan.connection().zip(self.decider()) {
                 Some((own, decider)) => own.is_same(decider, binder, connections)?,
@@ -195,7 +217,7 @@ impl StepPlan {
         binder.accept(named.place(), Err(error.with_hint("leave this `connection` out")))
     }
 
-    fn delivery(&self, binder: &mut Binder<'_>) -> (Guarantee, String) {
+    pub fn delivery(&self, binder: &mut Binder<'_>) -> (Guarantee, String) {
         let decider = self.decider().map_or("the repository".to_owned(), Connection::describe);
         let is = match self.transaction.propagation(binder) {
             Some(Propagation::NotSupported) if self.work.connection().is_some() => "is",
@@ -208,4 +230,13 @@ impl StepPlan {
         );
         (Guarantee::AtLeastOnce, reason)
     }
+}
+
+/// A child job or a user's listener can give a failed step any exit code, which a bare `*` would then
+/// take for a success.
+fn failure_stays_failed() -> impl StepListener + Clone {
+    after_step(|step, _| {
+        let failed = || ExitStatus::from(step.status).described(&step.exit.description);
+        Ok((step.status == BatchStatus::Failed).then(failed))
+    })
 }

@@ -1,9 +1,12 @@
 //! Job files from their text to their problems, or to their output.
 
 mod checking;
+mod children;
 mod faults;
 mod files;
+mod flows;
 mod inheritance;
+mod launching;
 mod listeners;
 mod loading;
 mod parameters;
@@ -52,6 +55,10 @@ impl Folder {
 
     fn try_load(&self) -> Result<JobFile, Problems> {
         JobFile::load(&self.path("job.toml"))
+    }
+
+    fn try_load_at_most(&self, bytes: u64) -> Result<JobFile, Problems> {
+        JobFile::load_with(&self.path("job.toml"), bytes)
     }
 
     #[track_caller]

@@ -9,6 +9,7 @@ fn reference_jobs() -> Vec<&'static str> {
         include_str!("../../../../docs/job-files.md"),
         include_str!("../../../../docs/faults.md"),
         include_str!("../../../../docs/listeners.md"),
+        include_str!("../../../../docs/flow.md"),
     ];
     let blocks = pages.into_iter().flat_map(|page| page.split("```toml\n").skip(1));
     blocks.map(|block| block.split("```").next().unwrap()).collect()
@@ -17,19 +18,31 @@ fn reference_jobs() -> Vec<&'static str> {
 #[test]
 fn the_jobs_of_the_reference_pass_a_review() {
     let names = reference_jobs().into_iter().map(|job| {
-        let file = Folder::with_job(job).load();
+        let file = Folder::with_job(job).and("import-orders.toml", reference_jobs()[0]).load();
         file.check(&[], Purpose::Review).unwrap_or_else(|problems| panic!("{problems}"));
         file.name().to_owned()
     });
     assert_eq!(
         names.collect::<Vec<_>>(),
-        ["import-orders", "price-list", "archive", "hand-over", "branches", "payments", "stock"]
+        [
+            "import-orders",
+            "weekly",
+            "price-list",
+            "archive",
+            "hand-over",
+            "branches",
+            "payments",
+            "stock",
+            "nightly",
+            "drain",
+            "month-end"
+        ]
     );
 }
 
 #[test]
 fn the_price_list_of_the_reference_runs() {
-    let folder = Folder::with_job(reference_jobs()[1]).and("articles.txt", "A1;Mug;7.50\n");
+    let folder = Folder::with_job(reference_jobs()[2]).and("articles.txt", "A1;Mug;7.50\n");
     folder.complete(&[]);
     assert_eq!(folder.read("prices-0.19.csv"), "sku,gross\nA1,8.93\n");
 }
