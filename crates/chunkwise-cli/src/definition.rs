@@ -73,6 +73,6 @@ impl Definition {
 
 impl Global {
     pub fn job_file(&self, path: &Path) -> Outcome<JobFile> {
-        Ok(JobFile::load_with(path, self.max_job_file_bytes)?)
+        Ok(JobFile::load_with(path, self.max_job_file_bytes, &self.own.components)?)
     }
 }

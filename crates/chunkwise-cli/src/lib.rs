@@ -28,7 +28,7 @@ mod repository;
 use std::process::ExitCode;
 
 use chunkwise::Registry;
-
+use chunkwise::jobfile::Components;
 use clap::Parser;
 
 use self::args::Args;
@@ -39,6 +39,7 @@ use self::outcome::Status;
 #[must_use]
 pub struct Cli {
     jobs: Registry,
+    components: Components,
 }
 
 impl Cli {
@@ -50,6 +51,12 @@ impl Cli {
     /// Lets commands take the name of one of these jobs in the place of a job file.
     pub fn jobs(mut self, jobs: Registry) -> Self {
         self.jobs = jobs;
+        self
+    }
+
+    /// Lets job files name these components.
+    pub fn components(mut self, components: Components) -> Self {
+        self.components = components;
         self
     }
 

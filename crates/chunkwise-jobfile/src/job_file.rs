@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use chunkwise_core::{Error, ExitPatterns, Job, JobParameters, Scope};
+use chunkwise_core::{Error, ExitPatterns, Job, JobBuilder, JobParameters, Scope};
 use chunkwise_sql::Database;
 
 use crate::binder::{Binder, Stage};
@@ -14,11 +14,11 @@ use crate::flow::{self, FlowPlan, FlowReader};
 use crate::incrementer::IncrementerPlan;
 use crate::inherit::{self, Templates};
 use crate::late::{Name, Setting};
-use crate::listener::{self, Listener, ListenerPlan};
+use crate::listener::{self, Listening};
 use crate::parameters::{Arguments, Parameters};
 use crate::template::{self, Namespace};
 use crate::validator::Validator;
-use crate::{Guarantee, Problem, Problems, Purpose, StepReport, exit_codes};
+use crate::{Components, Guarantee, Problem, Problems, Purpose, StepReport, exit_codes};
 
 const DEFAULT_MAX_BYTES: u64 = 8 << 20;
 
@@ -34,7 +34,7 @@ pub struct JobFile {
     connections: Connections,
     validators: Vec<Arc<Validator>>,
     flow: FlowPlan,
-    listeners: Vec<Arc<ListenerPlan>>,
+    listeners: Vec<Listening<JobBuilder>>,
     exit_codes: ExitPatterns<u8>,
     job: Job,
 }
@@ -42,25 +42,31 @@ pub struct JobFile {
 impl JobFile {
     /// Reads a job file of at most 8 MiB, or lists everything that is wrong with the file itself.
     pub fn load(path: &Path) -> Result<Self, Problems> {
-        Self::load_with(path, DEFAULT_MAX_BYTES)
+        Self::load_with(path, DEFAULT_MAX_BYTES, &Components::new())
     }
 
-    /// As [`load`](JobFile::load), with another limit on the file's size.
-    pub fn load_with(path: &Path, max_bytes: u64) -> Result<Self, Problems> {
+    /// As [`load`](JobFile::load), with another limit on the file's size and a program's own components.
+    pub fn load_with(
+        path: &Path,
+        max_bytes: u64,
+        components: &Components,
+    ) -> Result<Self, Problems> {
         let files = Files::new(max_bytes);
         let source = files.open(path)?;
-        Self::read_source(&files, &source, Chain::starting_at(path)).map_err(Problems::new)
+        Self::read_source(&files, components, &source, Chain::starting_at(path))
+            .map_err(Problems::new)
     }
 
     /// `chain` ends with `source`.
     pub(crate) fn read_source(
         files: &Files,
+        components: &Components,
         source: &Arc<Source>,
         chain: Chain,
     ) -> Result<Self, Vec<Problem>> {
         let read =
             |job: Node<'_>| job.table("a job file", |job| Self::read(job, source.absolute()));
-        document::read(files, source, chain, |root| inherit::with_parents(root, read))
+        document::read(files, components, source, chain, |root| inherit::with_parents(root, read))
     }
 
     fn read(table: &mut Table<'_>, path: &Path) -> Option<Self> {
@@ -78,8 +84,9 @@ impl JobFile {
         let repository = table.optional("repository", |node| {
             Url::read(node, "the repository".to_owned(), &[Namespace::Env, Namespace::Params])
         });
-        let listeners =
-            table.optional("listeners", |node| ListenerPlan::read_all(node, listener::OF_JOBS));
+        let listeners = table.optional("listeners", |node| {
+            Listening::read_all(node, listener::OF_JOBS, &root.reading.components.job_listeners)
+        });
         let listeners = listeners.unwrap_or_default();
         let exit_codes = table.optional("exit-codes", exit_codes::read).unwrap_or_default();
         let flow = read_flow(table, &parameters);
@@ -109,9 +116,7 @@ impl JobFile {
             .iter()
             .cloned()
             .fold(job, |job, validator| job.validator(move |given| validator.validate(given)));
-        let job = listeners.iter().cloned().fold(job, |job, plan| {
-            job.listener(Listener { plan, connections: connections.clone(), is_on_decider: false })
-        });
+        let job = listeners.iter().fold(job, |job, listener| listener.add_to(job, &connections));
         let job = root.accept(incrementer.add_to(job).tell_of_skips().build())?;
         Some(Self {
             file,

@@ -30,6 +30,7 @@ mod listener;
 mod parameters;
 mod paths;
 mod problems;
+mod registered;
 mod report;
 mod step;
 mod suggest;
@@ -38,4 +39,5 @@ mod validator;
 
 pub use self::job_file::JobFile;
 pub use self::problems::{Problem, Problems};
+pub use self::registered::{Components, Setup};
 pub use self::report::{Guarantee, Purpose, StepReport};

@@ -66,7 +66,7 @@ pub use chunkwise_sql as sql;
 #[cfg(feature = "system")]
 pub use chunkwise_system as system;
 
-#[cfg(all(doctest, feature = "csv", feature = "sqlite"))]
+#[cfg(all(doctest, feature = "jobfile"))]
 #[doc = include_str!("../../../docs/library.md")]
 struct Manual;
 

@@ -17,12 +17,13 @@ pub(crate) use self::node::Node;
 pub(crate) use self::source::{Place, Source};
 pub(crate) use self::table::{ReadType, Table};
 pub(crate) use self::tree::{Tree, parse, weight};
-use crate::Problem;
 use crate::parameters::Parameters;
+use crate::{Components, Problem};
 
 /// What all parts of one job share while it is read.
 pub(crate) struct Reading<'a> {
     pub files: &'a Files,
+    pub components: &'a Components,
     /// The job files that lead to this one, as each runs the next as a step.
     pub chain: Chain,
     source: Arc<Source>,
@@ -75,6 +76,7 @@ impl Reading<'_> {
 /// Parses `source`, and hands its top-level table to `read`.
 pub(crate) fn read<T>(
     files: &Files,
+    components: &Components,
     source: &Arc<Source>,
     chain: Chain,
     read: impl FnOnce(Node<'_>) -> Option<T>,
@@ -82,6 +84,7 @@ pub(crate) fn read<T>(
     let root = parse(source).map_err(|problem| vec![problem])?;
     let reading = Reading {
         files,
+        components,
         chain,
         source: source.clone(),
         problems: RefCell::default(),

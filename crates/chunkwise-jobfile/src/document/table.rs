@@ -37,6 +37,13 @@ impl<'a> Table<'a> {
         self.asked.extend(keys);
     }
 
+    /// The entries that nobody has asked for. The caller answers for their keys.
+    pub fn rest(&mut self) -> Vec<Node<'a>> {
+        self.knows_its_keys = false;
+        let nodes = self.entries.iter().map(|entry| self.node.child(entry));
+        nodes.filter(|node| !self.asked.contains(&node.key())).collect()
+    }
+
     /// A faulty value gives `None` as an absent one does, but then the file is refused.
     pub fn optional<T>(
         &mut self,

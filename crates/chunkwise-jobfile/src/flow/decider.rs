@@ -9,6 +9,10 @@ use crate::connections::{Connection, Connections};
 use crate::document::{Node, Place, Table};
 use crate::facts::{Facts, expression};
 use crate::late::{Name, Setting};
+use crate::registered::{Decide, Registered};
+
+/// The keys that say what a built-in decider asks.
+pub(crate) const QUESTIONS: [&str; 3] = ["expression", "sql", "connection"];
 
 pub(super) struct DeciderPlan {
     place: Place,
@@ -18,6 +22,7 @@ pub(super) struct DeciderPlan {
 enum Question {
     Expression((Expr, Place)),
     Sql { connection: Connection, query: Sql },
+    Registered(Registered<Decide>),
 }
 
 impl DeciderPlan {
@@ -30,6 +35,7 @@ impl DeciderPlan {
         match &self.question {
             Question::Expression(code) => facts(&Scope::default(), None).check(code, None, binder),
             Question::Sql { connection, .. } => drop(connection.bind(binder, connections)),
+            Question::Registered(own) => own.check(binder, connections),
         }
     }
 
@@ -42,6 +48,9 @@ impl DeciderPlan {
         let facts = facts(scope, last);
         let answer = match &self.question {
             Question::Expression((code, _)) => facts.evaluate(code, scope),
+            Question::Registered(own) => {
+                (own.build)(&own.recipe(connections), scope, last).map(Value::from)
+            }
             Question::Sql { connection, query } => {
                 let database =
                     Binder::for_use(scope, |binder| connection.bind(binder, connections))?;
@@ -54,7 +63,10 @@ impl DeciderPlan {
 
 impl Question {
     fn read(table: &mut Table<'_>) -> Option<Self> {
-        match ["expression", "sql", "connection"].map(|key| table.get(key)) {
+        if table.node.entry("type").is_some() {
+            return table.node.reading.components.deciders.read(table).map(Self::Registered);
+        }
+        match QUESTIONS.map(|key| table.get(key)) {
             [Some(code), None, None] => expression(code).map(Self::Expression),
             [Some(_), Some(other), _] | [Some(_), _, Some(other)] => other.refuse(Error::config(
                 "a decider has an `expression`, or a `connection` and `sql`, not both",

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use chunkwise_core::Flow;
 
 use self::decider::DeciderPlan;
+pub(crate) use self::decider::QUESTIONS;
 use self::outline::Outline;
 pub(crate) use self::reader::FlowReader;
 pub(crate) use self::restart::note_repeats;

@@ -12,7 +12,7 @@ use crate::facts::{Facts, expression};
 use crate::late::{Late, Name};
 use crate::step::Program;
 
-pub(super) enum Action {
+pub(crate) enum Action {
     Log { message: Option<Late<String>>, level: Level },
     Sql { connection: Connection, statements: Vec<Sql> },
     Command(Program),
@@ -21,20 +21,20 @@ pub(super) enum Action {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Level {
+pub(crate) enum Level {
     Info,
     Warn,
     Error,
 }
 
-pub(super) enum Code {
+pub(crate) enum Code {
     Fixed(Late<Name>),
     Computed((Expr, Place)),
 }
 
-type Read = fn(&mut Table<'_>, &[Event]) -> Option<Action>;
+pub(super) type ReadAction = fn(&mut Table<'_>, &[Event]) -> Option<Action>;
 
-const TYPES: &[(&str, Read)] = &[
+pub(crate) const TYPES: &[(&str, ReadAction)] = &[
     ("log", log),
     ("sql", sql),
     ("command", |table, _| Program::read(table).map(Action::Command)),
@@ -43,12 +43,6 @@ const TYPES: &[(&str, Read)] = &[
 ];
 
 impl Action {
-    /// Without sound `events`, nothing more can be said about it.
-    pub fn read(table: &mut Table<'_>, events: Option<&[Event]>) -> Option<Self> {
-        let read = table.choose_type("listener", TYPES)?;
-        read(table, events.unwrap_or(&[Event::AfterStep]))
-    }
-
     pub fn connection(&self) -> Option<&Connection> {
         match self {
             Self::Sql { connection, .. } => Some(connection),

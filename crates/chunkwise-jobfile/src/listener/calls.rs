@@ -17,7 +17,7 @@ use crate::facts::Facts;
 use crate::late::{Name, Setting};
 
 #[derive(Clone)]
-pub(crate) struct Listener {
+pub(super) struct Listener {
     pub plan: Arc<ListenerPlan>,
     pub connections: Connections,
     /// Whether its connection holds the step's checkpoint.

@@ -6,17 +6,94 @@ mod event;
 
 use std::sync::Arc;
 
-use chunkwise_core::{Error, Type};
+use chunkwise_core::{Error, JobBuilder, Step, Type};
 use chunkwise_row::Expr;
 
-use self::action::Action;
-pub(crate) use self::calls::Listener;
+pub(crate) use self::action::TYPES;
+use self::action::{Action, ReadAction};
+use self::calls::Listener;
 pub(crate) use self::event::{Event, Events, OF_JOBS, OF_STEPS};
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
-use crate::document::{Node, Place};
+use crate::document::{Node, Place, Table};
 use crate::facts::{Facts, expression};
+use crate::registered::{AddListener, Choice, Registered, Role};
 
+/// One of the `listeners` of a [`Step`] or a [`JobBuilder`].
+pub(crate) enum Listening<To> {
+    BuiltIn(Arc<ListenerPlan>),
+    Registered(Registered<AddListener<To>>),
+}
+
+impl<To> Listening<To> {
+    pub fn read_all(
+        node: Node<'_>,
+        events: Events,
+        role: &Role<AddListener<To>>,
+    ) -> Option<Vec<Self>> {
+        // An empty list is how a step drops its template's listeners.
+        node.any_number(|node| {
+            node.table("a listener", |table| match role.choose(table, TYPES) {
+                Some(Choice::Registered(registered)) => Some(Self::Registered(registered)),
+                Some(Choice::BuiltIn(read)) => {
+                    ListenerPlan::read(table, events, read).map(Arc::new).map(Self::BuiltIn)
+                }
+                None => None,
+            })
+        })
+    }
+
+    /// See [`ListenerPlan::connection`]. What a registered one changes is not known.
+    pub fn connection(&self) -> Option<&Connection> {
+        match self {
+            Self::BuiltIn(plan) => plan.connection(),
+            Self::Registered(_) => None,
+        }
+    }
+
+    /// `decider` holds the checkpoint of the listener's step.
+    pub fn check(
+        &self,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+        decider: Option<&Connection>,
+    ) {
+        match self {
+            Self::BuiltIn(plan) => plan.check(binder, connections, decider),
+            Self::Registered(registered) => registered.check(binder, connections),
+        }
+    }
+}
+
+impl Listening<Step> {
+    pub fn add_to(&self, step: Step, connections: &Connections, is_on_decider: bool) -> Step {
+        match self {
+            Self::BuiltIn(plan) => step.listener(Listener {
+                plan: Arc::clone(plan),
+                connections: connections.clone(),
+                is_on_decider,
+            }),
+            Self::Registered(registered) => {
+                (registered.build)(registered.recipe(connections), step)
+            }
+        }
+    }
+}
+
+impl Listening<JobBuilder> {
+    pub fn add_to(&self, job: JobBuilder, connections: &Connections) -> JobBuilder {
+        match self {
+            Self::BuiltIn(plan) => job.listener(Listener {
+                plan: Arc::clone(plan),
+                connections: connections.clone(),
+                is_on_decider: false,
+            }),
+            Self::Registered(registered) => (registered.build)(registered.recipe(connections), job),
+        }
+    }
+}
+
+/// A listener of a built-in type.
 pub(crate) struct ListenerPlan {
     place: Place,
     on: Vec<Event>,
@@ -25,29 +102,22 @@ pub(crate) struct ListenerPlan {
 }
 
 impl ListenerPlan {
-    pub fn read_all(node: Node<'_>, events: Events) -> Option<Vec<Arc<Self>>> {
-        // An empty list is how a step drops its template's listeners.
-        node.any_number(|node| Self::read(node, events).map(Arc::new))
-    }
-
-    fn read(node: Node<'_>, events: Events) -> Option<Self> {
-        node.table("a listener", |table| {
-            let on = table.get("on").map_or(Some(vec![events[0].1]), |node| {
-                node.one_or_more(|node| node.choice("event", events))
-            });
-            let when = table.optional("when", expression);
-            let action = Action::read(table, on.as_deref())?;
-            Some(Self { place: node.place(), on: on?, when, action })
-        })
+    fn read(table: &mut Table<'_>, events: Events, read_action: ReadAction) -> Option<Self> {
+        let on = table.get("on").map_or(Some(vec![events[0].1]), |node| {
+            node.one_or_more(|node| node.choice("event", events))
+        });
+        let when = table.optional("when", expression);
+        // Without sound events, only what is wrong for the most lenient one can be said.
+        let action = read_action(table, on.as_deref().unwrap_or(&[Event::AfterStep]))?;
+        Some(Self { place: table.node.place(), on: on?, when, action })
     }
 
     /// The database that it changes in the step's transaction, if it has a say in which that is.
-    pub fn connection(&self) -> Option<&Connection> {
+    fn connection(&self) -> Option<&Connection> {
         self.action.connection().filter(|_| self.on.iter().any(|event| event.has_transaction()))
     }
 
-    /// `decider` holds the checkpoint of the listener's step.
-    pub fn check(
+    fn check(
         &self,
         binder: &mut Binder<'_>,
         connections: &Connections,

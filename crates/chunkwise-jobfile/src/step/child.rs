@@ -46,7 +46,7 @@ fn load(name: Node<'_>) -> Option<JobFile> {
         return None;
     }
     let (source, chain) = reading.files.follow(name, &reading.chain)?;
-    let file = JobFile::read_source(reading.files, &source, chain);
+    let file = JobFile::read_source(reading.files, reading.components, &source, chain);
     file.map_err(|problems| reading.problems.borrow_mut().extend(problems)).ok()
 }
 

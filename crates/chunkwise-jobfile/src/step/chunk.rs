@@ -2,11 +2,11 @@
 
 use std::num::NonZeroUsize;
 
-use chunkwise_core::{ChunkBuilder, Error, Reader, Scope, Step};
+use chunkwise_core::{ChunkBuilder, Error, Reader, Result, Scope, Step};
 use chunkwise_row::{Row, RowProcessors};
 
 use super::classes::Class;
-use super::processor::ProcessorPlan;
+use super::processor::{Link, ProcessorPlan};
 use super::skip::SkipPlan;
 use super::{NewWriter, READERS, ReaderPlan, Target, WRITERS, Work, WriterPlan, columns};
 use crate::Guarantee;
@@ -83,9 +83,11 @@ impl ChunkPlan {
         };
         let reading = step.node.reading;
         let problems_before = reading.problems.borrow().len();
-        let reader = keys
-            .reader
-            .and_then(|node| node.table("a reader", |table| table.by_type("reader", READERS)));
+        let reader = keys.reader.and_then(|node| {
+            node.table("a reader", |table| {
+                reading.components.readers.by_type(table, READERS, |own| Box::new(own))
+            })
+        });
         // A misspelt `types` would make every use of its columns look wrong.
         let reader_is_sound = reading.problems.borrow().len() == problems_before;
         let processors = keys.processor.map(ProcessorPlan::read_all).unwrap_or_default();
@@ -118,7 +120,8 @@ fn read_writer(node: Node<'_>) -> Option<Box<dyn WriterPlan>> {
             let error = Error::config("a step has only one writer");
             node.report(&node.place(), error.with_hint("give each writer a step of its own"));
         }
-        node.table("a writer", |table| table.by_type("writer", WRITERS))
+        let role = &node.reading.components.writers;
+        node.table("a writer", |table| role.by_type(table, WRITERS, |own| Box::new(own)))
     });
     writers?.pop()
 }
@@ -141,17 +144,15 @@ impl Work for ChunkPlan {
         let skip = binder.if_any(&self.skip, SkipPlan::bind);
         let no_rollback = binder.list(&self.no_rollback);
         let mask = binder.if_any(&self.mask, |(columns, _), binder| binder.list(columns));
-        let verbs = binder.each(&self.processors, |binder, processor| {
-            Some((processor.bind(binder)?, processor.place.to_string()))
-        });
+        let links = binder.each(&self.processors, |binder, plan| plan.bind(binder, connections));
         let writer = self.writer.bind(binder, connections);
         let downstream = || {
             let chunk = Step::chunk(name, size?.map_or(DEFAULT_COMMIT_INTERVAL, NonZeroUsize::get));
             let chunk = with(chunk, max_bytes?, |chunk, bytes| chunk.max_bytes(bytes.get()));
             let chunk = with(chunk, max_time?, |chunk, limit| chunk.max_time(limit.0));
-            Some(Downstream { chunk, processors: RowProcessors::new(verbs?), writer: writer? })
+            Some(Downstream { chunk, links: links?, writer: writer? })
         };
-        let step = self.reader.bind(binder, downstream())?;
+        let step = self.reader.bind(binder, connections, downstream())?;
         let step = no_rollback?.into_iter().fold(step, |step, class| step.no_rollback(class.0));
         Some(with(with(step, skip?, Step::skip), mask?, Step::mask))
     }
@@ -171,18 +172,29 @@ impl Work for ChunkPlan {
 }
 
 /// All of a step but its reader.
-pub(super) struct Downstream {
+pub(crate) struct Downstream {
     chunk: ChunkBuilder,
-    processors: RowProcessors,
+    links: Vec<Link>,
     writer: NewWriter,
 }
 
 impl Downstream {
-    pub fn behind<R>(self, reader: impl Fn() -> R + Send + Sync + 'static) -> Step
+    pub fn behind<R>(self, reader: impl Fn(&Scope) -> Result<R> + Send + Sync + 'static) -> Step
     where
         R: Reader<Item = Row>,
     {
-        let Self { chunk, processors, writer } = self;
-        chunk.reader(move |_| Ok(reader())).transform(processors).writer_with(move |_| Ok(writer()))
+        let Self { chunk, links, writer } = self;
+        let (mut items, mut verbs) = (chunk.reader(reader), Vec::new());
+        for link in links {
+            match link {
+                Link::Verb(verb, place) => verbs.push((verb, place)),
+                Link::Registered(build) => {
+                    items = items
+                        .transform(RowProcessors::new(std::mem::take(&mut verbs)))
+                        .processor_with(build);
+                }
+            }
+        }
+        items.transform(RowProcessors::new(verbs)).writer_with(writer)
     }
 }

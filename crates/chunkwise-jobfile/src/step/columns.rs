@@ -11,7 +11,7 @@ use crate::binder::{Binder, Stage};
 use crate::document::Place;
 
 /// What a job file says about a reader's columns.
-pub(super) enum Declared {
+pub(crate) enum Declared {
     /// It names them all.
     All(Schema),
     /// It gives the types of these, and any others are text.

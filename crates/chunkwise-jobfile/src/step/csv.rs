@@ -79,9 +79,14 @@ impl CsvReaderPlan {
 }
 
 impl ReaderPlan for CsvReaderPlan {
-    fn bind(&self, binder: &mut Binder<'_>, downstream: Option<Downstream>) -> Option<Step> {
+    fn bind(
+        &self,
+        binder: &mut Binder<'_>,
+        _: &Connections,
+        downstream: Option<Downstream>,
+    ) -> Option<Step> {
         let open = self.opener(binder)?;
-        Some(downstream?.behind(open))
+        Some(downstream?.behind(move |_| Ok(open())))
     }
 
     fn declared(&self, binder: &mut Binder<'_>) -> Option<Declared> {
@@ -156,10 +161,10 @@ impl WriterPlan for CsvWriterPlan {
         let delimiter = binder.optional(&self.delimiter);
         let overwrite = binder.optional(&self.overwrite);
         let (path, delimiter, overwrite) = (path?, delimiter?, overwrite?);
-        Some(Box::new(move || {
+        Some(Box::new(move |_| {
             let writer = CsvWriter::create(&path);
             let writer = with(writer, delimiter, |writer, delimiter| writer.delimiter(delimiter.0));
-            Box::new(with(writer, overwrite, CsvWriter::overwrite))
+            Ok(Box::new(with(writer, overwrite, CsvWriter::overwrite)))
         }))
     }
 }

@@ -10,6 +10,7 @@ mod command;
 mod csv;
 mod file;
 mod processor;
+mod registered;
 mod retry;
 mod skip;
 mod sql;
@@ -20,12 +21,16 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use chunkwise_core::listener::{StepListener, after_step};
-use chunkwise_core::{BatchStatus, Error, ExitStatus, Propagation, Result, Schema, Step, Writer};
+use chunkwise_core::{
+    BatchStatus, Error, ExitStatus, Propagation, Result, Schema, Scope, Step, Writer,
+};
 use chunkwise_row::Row;
 
-use self::chunk::{ChunkPlan, Downstream};
+use self::chunk::ChunkPlan;
+pub(crate) use self::chunk::Downstream;
 use self::columns::Declared;
 pub(crate) use self::command::Program;
+pub(crate) use self::processor::VERBS;
 use self::retry::RetryPlan;
 use self::start::StartPlan;
 use self::transaction::TransactionPlan;
@@ -33,20 +38,20 @@ use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::{Place, ReadType, Table};
 use crate::late::with;
-use crate::listener::{self, Listener, ListenerPlan};
+use crate::listener::{self, Listening};
 use crate::parameters::Parameters;
 use crate::{Guarantee, StepReport};
 
-const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] = &[("csv", csv::reader)];
+pub(crate) const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] = &[("csv", csv::reader)];
 
-const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] =
+pub(crate) const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] =
     &[("csv", csv::writer), ("table", sql::table_writer)];
 
-const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] =
+pub(crate) const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] =
     &[("sql", sql::tasklet), ("command", command::tasklet), ("file", file::tasklet)];
 
 /// What a step changes.
-trait Target: Send + Sync {
+pub(crate) trait Target: Send + Sync {
     /// The database that it changes, which then holds the checkpoint.
     fn connection(&self) -> Option<&Connection>;
 
@@ -55,7 +60,7 @@ trait Target: Send + Sync {
 }
 
 /// What a step does: a tasklet, a job, or reading, processing and writing.
-trait Work: Target {
+pub(crate) trait Work: Target {
     fn bind(&self, name: &str, binder: &mut Binder<'_>, connections: &Connections) -> Option<Step>;
 
     /// Checks what [`bind`](Work::bind) leaves to the running step.
@@ -67,10 +72,15 @@ trait Work: Target {
     }
 }
 
-trait ReaderPlan: Send + Sync {
+pub(crate) trait ReaderPlan: Send + Sync {
     /// Completes the step, since only the reader knows its own type. Its settings are bound also
     /// when there is no `downstream`.
-    fn bind(&self, binder: &mut Binder<'_>, downstream: Option<Downstream>) -> Option<Step>;
+    fn bind(
+        &self,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+        downstream: Option<Downstream>,
+    ) -> Option<Step>;
 
     /// What the job file says about the columns.
     fn declared(&self, binder: &mut Binder<'_>) -> Option<Declared>;
@@ -79,9 +89,9 @@ trait ReaderPlan: Send + Sync {
     fn header(&self, binder: &mut Binder<'_>) -> Option<(Result<Schema>, &Place)>;
 }
 
-type NewWriter = Box<dyn Fn() -> Box<dyn Writer<Row>> + Send + Sync>;
+type NewWriter = Box<dyn Fn(&Scope) -> Result<Box<dyn Writer<Row>>> + Send + Sync>;
 
-trait WriterPlan: Target {
+pub(crate) trait WriterPlan: Target {
     fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<NewWriter>;
 }
 
@@ -92,7 +102,7 @@ pub(crate) struct StepPlan {
     work: Box<dyn Work>,
     retry: Option<RetryPlan>,
     transaction: TransactionPlan,
-    listeners: Vec<Arc<ListenerPlan>>,
+    listeners: Vec<Listening<Step>>,
     start: StartPlan,
     has_transitions: bool,
 }
@@ -100,6 +110,7 @@ pub(crate) struct StepPlan {
 impl StepPlan {
     /// Reads the keys that say what the step does. `name` is `None` if it is faulty.
     pub fn read(table: &mut Table<'_>, name: Option<&str>, declared: &Parameters) -> Option<Self> {
+        let components = table.node.reading.components;
         let (tasklet, chunk, job) =
             (table.get("tasklet"), chunk::Keys::of(table), table.get("job"));
         let work = match (tasklet, job) {
@@ -108,7 +119,9 @@ impl StepPlan {
             }
             (Some(tasklet), None) => {
                 chunk.refuse_beside("tasklet");
-                tasklet.table("a tasklet", |table| table.by_type("tasklet", TASKLETS))
+                tasklet.table("a tasklet", |table| {
+                    components.tasklets.by_type(table, TASKLETS, |own| Box::new(own))
+                })
             }
             (None, Some(job)) => {
                 chunk.refuse_beside("job");
@@ -118,8 +131,9 @@ impl StepPlan {
         };
         let retry = table.optional("retry", RetryPlan::read);
         let transaction = table.optional("transaction", TransactionPlan::read).unwrap_or_default();
-        let listeners =
-            table.optional("listeners", |node| ListenerPlan::read_all(node, listener::OF_STEPS));
+        let listeners = table.optional("listeners", |node| {
+            Listening::read_all(node, listener::OF_STEPS, &components.step_listeners)
+        });
         Some(Self {
             start: StartPlan::read(table),
             has_transitions: table.node.entry("on").is_some(),
@@ -191,8 +205,7 @@ impl StepPlan {
                 Some((own, decider)) => own.is_same(decider, binder, connections)?,
                 None => false,
             };
-            let (plan, connections) = (Arc::clone(plan), connections.clone());
-            step = step.listener(Listener { plan, connections, is_on_decider });
+            step = plan.add_to(step, connections, is_on_decider);
         }
         binder.accept(&self.place, step.check().map(|()| step))
     }

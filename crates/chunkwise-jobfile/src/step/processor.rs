@@ -1,17 +1,20 @@
-//! `[[step.processor]]`: one verb each.
+//! `[[step.processor]]`: one verb each, or the `type` of a registered one.
 
 use chunkwise_core::Error;
 use chunkwise_row::{Expr, Verb};
 
+use super::registered::{NewOwnProcessor, OwnProcessor};
 use crate::binder::Binder;
+use crate::connections::Connections;
 use crate::document::{Node, Place, Table};
 use crate::facts::expression;
 use crate::late::Late;
+use crate::registered::{NewProcessor, Registered};
 use crate::template;
 
 type ReadVerb = fn(Node<'_>) -> Option<VerbPlan>;
 
-const VERBS: &[(&str, ReadVerb)] = &[
+pub(crate) const VERBS: &[(&str, ReadVerb)] = &[
     ("filter", |node| expression(node).map(|(condition, _)| VerbPlan::Filter(condition))),
     ("set", |node| by_column(node, expression).map(VerbPlan::Set)),
     ("validate", |node| expression(node).map(|(condition, _)| VerbPlan::Validate(condition, None))),
@@ -20,16 +23,24 @@ const VERBS: &[(&str, ReadVerb)] = &[
 ];
 
 pub(super) struct ProcessorPlan {
-    pub place: Place,
+    place: Place,
     verb: VerbPlan,
 }
 
-enum VerbPlan {
+pub(crate) enum VerbPlan {
     Filter(Expr),
     Set(Vec<(String, (Expr, Place))>),
     Validate(Expr, Option<Late<String>>),
     Select(Vec<Late<String>>),
     Rename(Vec<(String, Late<String>)>),
+    Registered(Registered<NewProcessor>),
+}
+
+/// A processor whose settings are filled in.
+pub(super) enum Link {
+    /// With its place.
+    Verb(Verb, String),
+    Registered(NewOwnProcessor),
 }
 
 impl ProcessorPlan {
@@ -40,6 +51,13 @@ impl ProcessorPlan {
     }
 
     fn read(table: &mut Table<'_>) -> Option<Self> {
+        if table.node.entry("type").is_some() {
+            let registered = table.node.reading.components.processors.read(table)?;
+            return Some(Self {
+                place: table.node.place(),
+                verb: VerbPlan::Registered(registered),
+            });
+        }
         let mut verbs: Vec<_> = VERBS
             .iter()
             .filter_map(|(key, read)| table.get(key).map(|node| (node, read(node))))
@@ -68,7 +86,17 @@ impl ProcessorPlan {
         Some(Self { place: node.place(), verb })
     }
 
-    pub fn bind(&self, binder: &mut Binder<'_>) -> Option<Verb> {
+    pub fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<Link> {
+        Some(match &self.verb {
+            VerbPlan::Registered(plan) => {
+                Link::Registered(OwnProcessor::bind(plan, binder, connections))
+            }
+            _ => Link::Verb(self.verb(binder)?, self.place.to_string()),
+        })
+    }
+
+    /// A registered processor has none, and what it does to the columns is not known.
+    fn verb(&self, binder: &mut Binder<'_>) -> Option<Verb> {
         Some(match &self.verb {
             VerbPlan::Filter(condition) => Verb::Filter(condition.clone()),
             VerbPlan::Set(columns) => {
@@ -79,6 +107,7 @@ impl ProcessorPlan {
             }
             VerbPlan::Select(columns) => Verb::Select(binder.list(columns)?),
             VerbPlan::Rename(columns) => Verb::Rename(binder.entries(columns)?),
+            VerbPlan::Registered(_) => return None,
         })
     }
 
@@ -92,7 +121,7 @@ impl ProcessorPlan {
             VerbPlan::Validate(condition, _) => {
                 vec![(Verb::Validate { condition: condition.clone(), message: None }, &self.place)]
             }
-            _ => vec![(self.bind(binder)?, &self.place)],
+            _ => vec![(self.verb(binder)?, &self.place)],
         })
     }
 }

@@ -60,7 +60,9 @@ impl WriterPlan for TableWriterPlan {
         let create = binder.optional(&self.create);
         let (database, table, create) = (database?, table?, create?.unwrap_or(false));
         match mode?.unwrap_or(Mode::Insert) {
-            Mode::Insert => Some(Box::new(move || Box::new(database.table(&table).create(create)))),
+            Mode::Insert => {
+                Some(Box::new(move |_| Ok(Box::new(database.table(&table).create(create)))))
+            }
         }
     }
 }

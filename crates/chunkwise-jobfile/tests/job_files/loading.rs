@@ -221,7 +221,7 @@ fn what_is_no_job_file_is_a_clear_error() {
         assert!(problems.to_string().contains("job.toml"), "{problems}");
     }
     let folder = Folder::with_job(format!("name = 'j'{STEP}"));
-    let limited = JobFile::load_with(&folder.path("job.toml"), 10).unwrap_err();
+    let limited = folder.try_load_at_most(10).unwrap_err();
     assert_problems(&limited, &[(0, "larger than 10 bytes")]);
     for name in ["missing.toml", ""] {
         assert_problems(&JobFile::load(&folder.path(name)).unwrap_err(), &[(0, "cannot read")]);

@@ -2,6 +2,7 @@
 
 mod checking;
 mod children;
+mod components;
 mod faults;
 mod files;
 mod flows;
@@ -20,7 +21,7 @@ use std::path::PathBuf;
 use chunkwise_core::protocol::Decider;
 use chunkwise_core::repository::MemoryRepository;
 use chunkwise_core::{BatchStatus, JobExecution, Launcher};
-use chunkwise_jobfile::{JobFile, Problems, Purpose};
+use chunkwise_jobfile::{Components, JobFile, Problems, Purpose};
 use chunkwise_sql::Database;
 
 /// A step with nothing wrong, for job files that are about something else.
@@ -58,7 +59,7 @@ impl Folder {
     }
 
     fn try_load_at_most(&self, bytes: u64) -> Result<JobFile, Problems> {
-        JobFile::load_with(&self.path("job.toml"), bytes)
+        JobFile::load_with(&self.path("job.toml"), bytes, &Components::new())
     }
 
     #[track_caller]

@@ -1,0 +1,177 @@
+//! Components that a program registers, and that job files then name by their `type`.
+
+mod deserializer;
+mod role;
+mod settings;
+mod setup;
+
+use std::sync::Arc;
+
+use chunkwise_core::listener::{JobListener, StepListener};
+use chunkwise_core::{
+    JobBuilder, Processor, Reader, Result, Scope, Step, StepExecution, Tasklet, Writer,
+};
+use chunkwise_row::Row;
+use serde::de::DeserializeOwned;
+
+pub(crate) use self::role::{Choice, Registered, Role};
+pub(crate) use self::setup::Recipe;
+pub use self::setup::Setup;
+use crate::step::{self, Downstream};
+use crate::{flow, listener};
+
+pub(crate) type RowProcessor = Box<dyn Processor<Row, Output = Row>>;
+
+// What each role keeps of a component, once its own types are hidden.
+pub(crate) type AddReader = dyn Fn(Recipe, Downstream) -> Step + Send + Sync;
+pub(crate) type NewProcessor = dyn Fn(&Recipe, &Scope) -> Result<RowProcessor> + Send + Sync;
+pub(crate) type NewWriter = dyn Fn(&Recipe, &Scope) -> Result<Box<dyn Writer<Row>>> + Send + Sync;
+pub(crate) type NewTaskletStep = dyn Fn(Recipe, &str) -> Step + Send + Sync;
+pub(crate) type AddListener<To> = dyn Fn(Recipe, To) -> To + Send + Sync;
+pub(crate) type Decide =
+    dyn Fn(&Recipe, &Scope, Option<&StepExecution>) -> Result<String> + Send + Sync;
+
+/// A program's own components, for job files to name by their `type`.
+///
+/// Each is built anew for each execution, from the other keys of its table. Those are bound late and
+/// then deserialized as `S`, which is `()` if there are none. A key that `S` lacks is a problem with
+/// its line, and a `PathBuf` is relative to the job file. The key `connection` is for [`Setup`].
+///
+/// Each method fails if its name is built in, or already taken in that role.
+///
+/// ```
+/// use chunkwise_core::{ChunkContext, Repeat};
+/// use chunkwise_jobfile::Components;
+///
+/// #[derive(serde::Deserialize)]
+/// struct Greeting {
+///     name: String,
+/// }
+///
+/// // tasklet = { type = "greet", name = "${params.user}" }
+/// let components = Components::new().tasklet("greet", |greeting: Greeting, _| {
+///     Ok(move |_: &mut ChunkContext<'_>| {
+///         println!("Hello, {}", greeting.name);
+///         Ok(Repeat::Finished)
+///     })
+/// })?;
+/// # Ok::<(), chunkwise_core::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Components {
+    pub(crate) readers: Role<AddReader>,
+    pub(crate) processors: Role<NewProcessor>,
+    pub(crate) writers: Role<NewWriter>,
+    pub(crate) tasklets: Role<NewTaskletStep>,
+    pub(crate) step_listeners: Role<AddListener<Step>>,
+    pub(crate) job_listeners: Role<AddListener<JobBuilder>>,
+    pub(crate) deciders: Role<Decide>,
+}
+
+impl Components {
+    /// None but the built-in ones.
+    pub fn new() -> Self {
+        Self {
+            readers: Role::new("reader", step::READERS),
+            processors: Role::new("processor", step::VERBS),
+            writers: Role::new("writer", step::WRITERS),
+            tasklets: Role::new("tasklet", step::TASKLETS),
+            step_listeners: Role::new("listener", listener::TYPES),
+            job_listeners: Role::new("listener", listener::TYPES),
+            deciders: Role::new("decider", &flow::QUESTIONS.map(|key| (key, ()))),
+        }
+    }
+
+    /// Adds a reader. It must name its columns in [`Reader::schema`].
+    pub fn reader<S: DeserializeOwned, R: Reader<Item = Row>>(
+        mut self,
+        name: &str,
+        build: impl Fn(S, &Setup<'_>) -> Result<R> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let build = Arc::new(build);
+        self.readers
+            .add::<S>(name, Arc::new(move |recipe, rest| rest.behind(recipe.factory(&build))))?;
+        Ok(self)
+    }
+
+    /// Adds a processor. Its rows have the incoming columns, unless [`Processor::open`] names others.
+    pub fn processor<S: DeserializeOwned, P: Processor<Row, Output = Row>>(
+        mut self,
+        name: &str,
+        build: impl Fn(S, &Setup<'_>) -> Result<P> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let new =
+            move |recipe: &Recipe, scope: &Scope| Ok(Box::new(recipe.build(scope, &build)?) as _);
+        self.processors.add::<S>(name, Arc::new(new))?;
+        Ok(self)
+    }
+
+    /// Adds a writer. Its `connection`, if it has one, holds the step's checkpoint.
+    pub fn writer<S: DeserializeOwned, W: Writer<Row>>(
+        mut self,
+        name: &str,
+        build: impl Fn(S, &Setup<'_>) -> Result<W> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let new =
+            move |recipe: &Recipe, scope: &Scope| Ok(Box::new(recipe.build(scope, &build)?) as _);
+        self.writers.add::<S>(name, Arc::new(new))?;
+        Ok(self)
+    }
+
+    /// Adds a tasklet. Its `connection`, if it has one, holds the step's checkpoint.
+    pub fn tasklet<S: DeserializeOwned, T: Tasklet>(
+        mut self,
+        name: &str,
+        build: impl Fn(S, &Setup<'_>) -> Result<T> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let build = Arc::new(build);
+        let new =
+            move |recipe: Recipe, step: &str| Step::tasklet_with(step, recipe.factory(&build));
+        self.tasklets.add::<S>(name, Arc::new(new))?;
+        Ok(self)
+    }
+
+    /// Adds a listener for a step's `listeners`.
+    pub fn step_listener<S: DeserializeOwned, L: StepListener>(
+        mut self,
+        name: &str,
+        build: impl Fn(S, &Setup<'_>) -> Result<L> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let build = Arc::new(build);
+        let add = move |recipe: Recipe, step: Step| step.listener_with(recipe.factory(&build));
+        self.step_listeners.add::<S>(name, Arc::new(add))?;
+        Ok(self)
+    }
+
+    /// Adds a listener for a job's `listeners`.
+    pub fn job_listener<S: DeserializeOwned, L: JobListener>(
+        mut self,
+        name: &str,
+        build: impl Fn(S, &Setup<'_>) -> Result<L> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let build = Arc::new(build);
+        let add = move |recipe: Recipe, job: JobBuilder| job.listener_with(recipe.factory(&build));
+        self.job_listeners.add::<S>(name, Arc::new(add))?;
+        Ok(self)
+    }
+
+    /// Adds a decider, which is called as [`Flow::decider`](chunkwise_core::Flow::decider) says.
+    pub fn decider<S: DeserializeOwned>(
+        mut self,
+        name: &str,
+        decide: impl Fn(S, &Setup<'_>, Option<&StepExecution>) -> Result<String> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let ask = move |recipe: &Recipe, scope: &Scope, last: Option<&StepExecution>| {
+            recipe.build(scope, |settings, setup| decide(settings, setup, last))
+        };
+        self.deciders.add::<S>(name, Arc::new(ask))?;
+        Ok(self)
+    }
+}
+
+impl Default for Components {
+    fn default() -> Self {
+        Self::new()
+    }
+}
