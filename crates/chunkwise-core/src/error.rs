@@ -46,6 +46,8 @@ pub mod class {
     pub const CONFIG: &str = "config";
     /// The part of an input that was already committed is not what it was.
     pub const CHANGED_INPUT: &str = "config.changed-input";
+    /// A step groups input that is not sorted by the groups' keys.
+    pub const UNSORTED: &str = "config.unsorted";
     /// A panic, or a broken invariant.
     pub const INTERNAL: &str = "internal";
     /// More records are bad than the step may skip.

@@ -31,8 +31,8 @@ mod value;
 
 pub use self::clock::Clock;
 pub use self::component::{
-    ChunkContext, JobScoped, NoRestart, Origin, Processor, Progress, Reader, Repeat, Scope,
-    Tasklet, Transform, Writer,
+    ChunkContext, Grouping, JobScoped, NoRestart, Origin, Processor, Progress, Reader, Repeat,
+    Scope, Tasklet, Transform, Writer,
 };
 pub use self::context::ExecutionContext;
 pub use self::counters::Counters;
@@ -57,4 +57,4 @@ pub use self::reject::{MASK, Masker, Phase, Reject, RejectExport};
 pub use self::schema::{Column, Schema};
 pub use self::status::{BatchStatus, ExitStatus};
 pub use self::step::{ChunkBuilder, ItemsBuilder, StartRules, Step, WriterBuilder};
-pub use self::value::{Decimal, FromValue, Type, Value};
+pub use self::value::{Decimal, FromValue, Key, Type, Value};

@@ -24,7 +24,10 @@ impl Column {
 
 /// Columns in order, each with a name of its own. Cheap to clone.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Schema(Arc<Vec<Column>>);
+pub struct Schema {
+    columns: Arc<Vec<Column>>,
+    members: Option<Arc<Schema>>,
+}
 
 impl Schema {
     /// Fails if a name stands twice.
@@ -33,17 +36,27 @@ impl Schema {
         let mut seen = HashSet::new();
         match columns.iter().find(|column| !seen.insert(&column.name)) {
             Some(twice) => Err(Error::config(format!("two columns are named `{}`", twice.name))),
-            None => Ok(Self(Arc::new(columns))),
+            None => Ok(Self { columns: Arc::new(columns), members: None }),
         }
     }
 
     /// The columns, in order.
     pub fn columns(&self) -> &[Column] {
-        &self.0
+        &self.columns
+    }
+
+    /// The same columns, as those of a group whose members have the columns `members`.
+    pub fn of_groups(self, members: Option<Schema>) -> Self {
+        Self { members: members.map(Arc::new), ..self }
+    }
+
+    /// For a group, the columns of its members.
+    pub fn members(&self) -> Option<&Schema> {
+        self.members.as_deref()
     }
 
     /// Where the column of that name stands.
     pub fn index_of(&self, name: &str) -> Option<usize> {
-        self.0.iter().position(|column| column.name == name)
+        self.columns.iter().position(|column| column.name == name)
     }
 }

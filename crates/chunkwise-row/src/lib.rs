@@ -7,9 +7,11 @@ mod names;
 #[cfg(feature = "expressions")]
 mod processors;
 mod row;
+#[cfg(feature = "expressions")]
+mod summing;
 mod typed;
 
-pub use self::row::Row;
+pub use self::row::{Group, Row};
 pub use self::typed::{
     ReadTyped, SerdeError, TypedReader, TypedWriter, ValueDeserializer, WriteTyped,
 };
@@ -17,4 +19,5 @@ pub use self::typed::{
 pub use self::{
     expr::{Compiled, Expr, Variable, Variables},
     processors::{RowProcessors, Verb},
+    summing::{Aggregate, GroupBy, Summary, Totals},
 };

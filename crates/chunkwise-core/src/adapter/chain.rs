@@ -128,6 +128,10 @@ impl<T: Send + 'static> Reader for Chain<T> {
         self.rest().first()?.origin()
     }
 
+    fn remains(&mut self) -> Option<T> {
+        self.links.members.get_mut(self.ends.len())?.remains()
+    }
+
     fn progress(&self) -> Option<Progress> {
         let Progress { done, total } = self.rest().first()?.progress()?;
         let share = (u128::from(done.min(total)) * u128::from(SHARE)).checked_div(total.into());
@@ -188,6 +192,7 @@ trait Link<T>: Send {
     fn has_effects(&self) -> bool;
     fn schema(&self) -> Option<Schema>;
     fn origin(&self) -> Option<Origin<'_>>;
+    fn remains(&mut self) -> Option<T>;
     fn progress(&self) -> Option<Progress>;
     fn masker(&self, columns: &[String]) -> Result<Box<dyn Masker>>;
     fn redirect(&mut self, file: &Path) -> Result<()>;
@@ -227,6 +232,10 @@ impl<R: Reader> Link<R::Item> for Linked<R> {
 
     fn origin(&self) -> Option<Origin<'_>> {
         self.0.origin()
+    }
+
+    fn remains(&mut self) -> Option<R::Item> {
+        self.0.remains()
     }
 
     fn progress(&self) -> Option<Progress> {

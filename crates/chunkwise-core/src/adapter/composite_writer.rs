@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::group::Group;
 use super::routes::{Route, Routes, Routing};
-use super::selectors::{All, Mapped, Otherwise, Processed, Selector, When};
+use super::selectors::{All, Mapped, Otherwise, Processed, Selector, Spread, When};
 use crate::listener::StepListener;
 use crate::protocol::{Decider, Participant};
 use crate::{ChunkContext, Error, Processor, Result, Schema, Writer, class};
@@ -102,6 +102,16 @@ impl<T: 'static, M: Routes<T>> CompositeWriter<T, M> {
         writer: W,
     ) -> CompositeWriter<T, Route<M, Processed<P>, W>> {
         self.with(Processed(processor), writer)
+    }
+
+    /// As [`processed`](Self::processed), for a processor that makes any number of outputs of an item,
+    /// such as an invoice's lines.
+    pub fn spread<O: 'static, P: Processor<T, Output = Vec<O>>, W: Writer<O>>(
+        self,
+        processor: P,
+        writer: W,
+    ) -> CompositeWriter<T, Route<M, Spread<P>, W>> {
+        self.with(Spread(processor), writer)
     }
 
     /// The same composite, with a type that does not depend on its members, and is not `Clone`.

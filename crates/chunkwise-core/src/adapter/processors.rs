@@ -40,6 +40,10 @@ impl<I, A: Processor<I>, B: Processor<A::Output>> Processor<I> for Composed<A, B
         first.process(item, cx)?.map_or(Ok(None), |made| second.process(&made, cx))
     }
 
+    fn sees_writes(&self) -> bool {
+        self.0.members.0.sees_writes() || self.0.members.1.sees_writes()
+    }
+
     fn listener(&mut self) -> Option<&mut dyn StepListener> {
         self.0.listener(|(a, b)| a.listener().into_iter().chain(b.listener()).collect())
     }
@@ -97,6 +101,10 @@ where
     fn process(&mut self, item: &I, cx: &mut ChunkContext<'_>) -> Result<Option<A::Output>> {
         let (then, otherwise) = &mut self.branches.members;
         if (self.test)(item) { then.process(item, cx) } else { otherwise.process(item, cx) }
+    }
+
+    fn sees_writes(&self) -> bool {
+        self.branches.members.0.sees_writes() || self.branches.members.1.sees_writes()
     }
 
     fn listener(&mut self) -> Option<&mut dyn StepListener> {

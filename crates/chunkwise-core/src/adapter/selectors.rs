@@ -25,10 +25,13 @@ impl<'a, O> Share<'a, O> {
         Self::Some { outputs: indexes.iter().map(|index| items[*index].clone()).collect(), indexes }
     }
 
-    fn made<T>(items: &[T], mut make: impl FnMut(&T) -> Result<Option<O>>) -> Result<Self> {
+    fn made<T, M: IntoIterator<Item = O>>(
+        items: &[T],
+        mut make: impl FnMut(&T) -> Result<M>,
+    ) -> Result<Self> {
         let (mut outputs, mut indexes) = (Vec::new(), Vec::new());
         for (index, item) in items.iter().enumerate() {
-            if let Some(output) = make(item).map_err(|error| error.for_item(index))? {
+            for output in make(item).map_err(|error| error.for_item(index))? {
                 outputs.push(output);
                 indexes.push(index);
             }
@@ -143,6 +146,30 @@ impl<T, P: Processor<T>> Selector<T> for Processed<P> {
         cx: &mut ChunkContext<'_>,
     ) -> Result<Share<'a, P::Output>> {
         Share::made(items, |item| self.0.process(item, cx))
+    }
+
+    fn listener(&mut self) -> Option<&mut dyn StepListener> {
+        self.0.listener()
+    }
+}
+
+#[derive(Clone)]
+pub struct Spread<P>(pub(super) P);
+
+impl<T, O: 'static, P: Processor<T, Output = Vec<O>>> Selector<T> for Spread<P> {
+    type Output = O;
+
+    fn open(&mut self, input: Option<Schema>, cx: &mut ChunkContext<'_>) -> Result<Option<Schema>> {
+        self.0.open(input, cx)
+    }
+
+    fn select<'a>(
+        &mut self,
+        items: &'a [T],
+        _: &[bool],
+        cx: &mut ChunkContext<'_>,
+    ) -> Result<Share<'a, O>> {
+        Share::made(items, |item| self.0.process(item, cx).map(Option::unwrap_or_default))
     }
 
     fn listener(&mut self) -> Option<&mut dyn StepListener> {

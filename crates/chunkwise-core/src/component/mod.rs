@@ -1,5 +1,6 @@
 //! What a step is made of. All of it is plain blocking Rust.
 
+mod grouping;
 mod job_scoped;
 mod processor;
 mod reader;
@@ -7,6 +8,7 @@ mod scope;
 mod tasklet;
 mod writer;
 
+pub use self::grouping::Grouping;
 pub use self::job_scoped::JobScoped;
 pub(crate) use self::job_scoped::JobSlots;
 pub use self::processor::{Processor, Transform};

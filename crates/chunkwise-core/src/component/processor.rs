@@ -16,6 +16,12 @@ pub trait Processor<I>: Send + 'static {
     /// The output for `item`, or `None` to filter it.
     fn process(&mut self, item: &I, cx: &mut ChunkContext<'_>) -> Result<Option<Self::Output>>;
 
+    /// Whether it looks at what the step writes. Each item is then written before the next is
+    /// processed, so that the size of a chunk changes no result. That is much slower.
+    fn sees_writes(&self) -> bool {
+        false
+    }
+
     /// Itself, if it is also a listener. It is then called without being added to the step.
     fn listener(&mut self) -> Option<&mut dyn StepListener> {
         None

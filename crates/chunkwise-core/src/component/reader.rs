@@ -50,6 +50,12 @@ pub trait Reader: Send + 'static {
         None
     }
 
+    /// What can be read of the bad record that it has just refused, with NULL for the rest. A step that
+    /// groups then knows whose member it is.
+    fn remains(&mut self) -> Option<Self::Item> {
+        None
+    }
+
     /// How far it is through its input, if it can tell.
     fn progress(&self) -> Option<Progress> {
         None

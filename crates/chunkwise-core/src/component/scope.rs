@@ -15,6 +15,7 @@ pub struct Scope {
     pub(crate) execution: i64,
     pub(crate) is_replay: bool,
     pub(crate) is_first_start: bool,
+    pub(crate) keeps_records: bool,
     pub(crate) stop: StopSignal,
     pub(crate) job_scoped: super::JobSlots,
     pub(crate) job_context: ExecutionContext,
@@ -50,6 +51,12 @@ impl Scope {
     /// Whether the step starts from its beginning: no earlier execution has committed its opening.
     pub fn is_first_start(&self) -> bool {
         self.is_first_start
+    }
+
+    /// Whether the step may store a record as a reject, or mask it. If not, a reader that would have to
+    /// make up its [raw text](crate::Origin::raw) need not. It is known once components open.
+    pub fn keeps_records(&self) -> bool {
+        self.keeps_records
     }
 
     /// Whether the job is asked to stop. A tasklet that waits or works for long should then return
@@ -120,6 +127,12 @@ impl<'a> ChunkContext<'a> {
     /// The transaction that will carry the chunk's checkpoint. It begins when it is first asked for.
     pub fn transaction(&mut self) -> Result<&mut dyn Transaction> {
         self.had_effects = true;
+        self.transaction_to_read()
+    }
+
+    /// As [`transaction`](Self::transaction), for queries that change nothing, so that skipping the
+    /// item undoes nothing. After one fails, call `transaction`, since a failure may need undoing.
+    pub fn transaction_to_read(&mut self) -> Result<&mut dyn Transaction> {
         match &mut self.transaction {
             Some(transaction) => Ok(transaction.for_work()?),
             None => Err(Error::config("there is no transaction here")

@@ -85,6 +85,10 @@ impl<'a> Committer<'a> {
         (self.ownership.transaction.settings, self.patience) = (settings, patience);
     }
 
+    pub fn keep_records(&mut self, keeps: bool) {
+        self.scope.keeps_records = keeps;
+    }
+
     /// The opening commit records that no rollback will undo the step's work.
     pub fn expect_loose_work(&mut self) {
         self.execution.details.has_loose_work = !self.committed.complete;

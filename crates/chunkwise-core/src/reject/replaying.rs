@@ -185,6 +185,10 @@ impl<R: Reader> Reader for Replaying<R> {
         Some(origin)
     }
 
+    fn remains(&mut self) -> Option<R::Item> {
+        self.reader.remains()
+    }
+
     fn progress(&self) -> Option<Progress> {
         self.reader.progress()
     }

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::chunk::chain::{self, Chain, Processed, Transformed};
+use super::chunk::chain::{self, Chain, Gathered, Processed, Transformed};
 use super::chunk::{ChunkWork, Limits, ListenerFactory};
 use super::{Factory, Step, copies};
 use crate::listener::ItemListener;
-use crate::{CompletionPolicy, Fill, Processor, Reader, Result, Scope, Transform, Writer};
+use crate::{
+    CompletionPolicy, Fill, Grouping, Processor, Reader, Result, Scope, Transform, Writer,
+};
 
 /// A chunk step that has no reader yet. See [`Step::chunk`].
 #[must_use]
@@ -47,6 +49,7 @@ impl ChunkBuilder {
             head: self,
             reader: Arc::new(build),
             chain: Arc::new(|_| Ok(Box::new(chain::Start))),
+            groupings: Vec::new(),
         }
     }
 }
@@ -57,6 +60,7 @@ pub struct ItemsBuilder<R: Reader, T> {
     head: ChunkBuilder,
     reader: Factory<R>,
     chain: Factory<Box<dyn Chain<R::Item, T>>>,
+    groupings: Vec<Factory<Box<dyn Grouping<R::Item>>>>,
 }
 
 impl<R: Reader, T: Send + 'static> ItemsBuilder<R, T> {
@@ -104,6 +108,29 @@ impl<R: Reader, T: Send + 'static> ItemsBuilder<R, T> {
         })
     }
 
+    /// Makes one item of each run of records with one key. `grouping` sees the records as they are
+    /// read, and the group holds what the processors so far make of them.
+    ///
+    /// - Keys must ascend, or the step fails with [`class::UNSORTED`](crate::class::UNSORTED).
+    /// - A group is never cut by a commit, and must fit a chunk's [bytes](ChunkBuilder::max_bytes).
+    /// - It is skipped as a whole, with a reject for each record. A bad record that does not
+    ///   [tell its group](Reader::remains) takes the groups on both sides with it.
+    /// - Counters count its records.
+    ///
+    /// ```
+    /// # use chunkwise_core::{Step, adapter};
+    /// let step = Step::chunk("sum", 1000)
+    ///     .reader(|_| Ok(adapter::iter([("ada", 3), ("ada", 4), ("bob", 5)])))
+    ///     .group_by(|(customer, _): &(&'static str, i64)| *customer)
+    ///     .map(|lines| lines.iter().map(|(_, cents)| cents).sum::<i64>())
+    ///     .writer(adapter::writer(|totals: &[i64], _| Ok(println!("{totals:?}"))));
+    /// ```
+    pub fn group_by(mut self, grouping: impl Grouping<R::Item> + Clone) -> ItemsBuilder<R, Vec<T>> {
+        let build = copies(grouping);
+        self.groupings.push(Arc::new(move |scope| Ok(Box::new(build(scope)?))));
+        self.extend(|before, _| Ok(Box::new(Gathered(before))))
+    }
+
     /// Ends the processors, and calls a copy of `listener` around each read, process and write.
     pub fn item_listener(
         self,
@@ -133,8 +160,13 @@ impl<R: Reader, T: Send + 'static> ItemsBuilder<R, T> {
         + Sync
         + 'static,
     ) -> ItemsBuilder<R, O> {
-        let Self { head, reader, chain } = self;
-        ItemsBuilder { head, reader, chain: Arc::new(move |scope| link(chain(scope)?, scope)) }
+        let Self { head, reader, chain, groupings } = self;
+        ItemsBuilder {
+            head,
+            reader,
+            groupings,
+            chain: Arc::new(move |scope| link(chain(scope)?, scope)),
+        }
     }
 }
 
@@ -170,9 +202,13 @@ impl<R: Reader, T: Send + 'static> WriterBuilder<R, T> {
         self,
         build: impl Fn(&Scope) -> Result<W> + Send + Sync + 'static,
     ) -> Step {
-        let ItemsBuilder { head: ChunkBuilder { name, limits }, reader, chain } = self.items;
+        let ItemsBuilder { head: ChunkBuilder { name, limits }, reader, chain, groupings } =
+            self.items;
         let writer: Factory<Box<dyn Writer<T>>> =
             Arc::new(move |scope| Ok(Box::new(build(scope)?)));
-        Step::new(name, ChunkWork { limits, reader, chain, listeners: self.listeners, writer })
+        Step::new(
+            name,
+            ChunkWork { limits, reader, chain, groupings, listeners: self.listeners, writer },
+        )
     }
 }

@@ -1,6 +1,7 @@
 //! The values that parameters, contexts, rows and SQL statements share.
 
 mod decimal;
+mod key;
 mod text;
 
 use std::fmt;
@@ -12,6 +13,7 @@ use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 
 pub use self::decimal::Decimal;
+pub use self::key::Key;
 use crate::{Error, Result};
 
 /// The type of a [`Value`] that is not NULL.

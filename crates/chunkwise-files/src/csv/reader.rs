@@ -195,6 +195,7 @@ impl CsvReader {
 
 impl Opened {
     fn next_row(&mut self) -> Result<Option<Row>> {
+        self.typing.remains = None;
         while let Some(record) = self.records.next()? {
             let is_blank = record.is_blank(self.typing.schema().columns().len());
             let row = match is_blank {
@@ -259,6 +260,10 @@ impl Reader for CsvReader {
         let raw = records.raw()?;
         let origin = Origin::new(&self.source, records.record_line(), raw).under(heading);
         Some(origin.sized(raw.len() + typing.row_bytes()))
+    }
+
+    fn remains(&mut self) -> Option<Row> {
+        self.opened.as_mut()?.typing.remains.take()
     }
 
     fn progress(&self) -> Option<Progress> {

@@ -12,11 +12,13 @@ const SPARE_COLUMNS: usize = 4;
 pub(super) struct Typing {
     schema: Schema,
     scratch: String,
+    /// The last row that had a value of the wrong type, with NULL for each such.
+    pub remains: Option<Row>,
 }
 
 impl Typing {
     pub fn new(schema: Schema) -> Self {
-        Self { schema, scratch: String::new() }
+        Self { schema, scratch: String::new(), remains: None }
     }
 
     pub fn schema(&self) -> &Schema {
@@ -42,15 +44,20 @@ impl Typing {
             return Err(wrong_cell_count(record, columns.len()));
         }
         let mut values = Vec::with_capacity(columns.len() + SPARE_COLUMNS);
+        let mut misfit = None;
         for (cell, column) in record.cells.iter().zip(columns) {
             values.push(match (cell.text(record.text, &mut self.scratch), column.ty) {
                 ("", ty) if ty != Type::Text || !cell.is_quoted() => Value::Null,
                 (text, Type::Text) => Value::from(text),
-                (text, ty) => Value::parse(text, ty)
-                    .map_err(|error| error.about(format_args!("column `{}`", column.name)))?,
+                (text, ty) => Value::parse(text, ty).unwrap_or_else(|error| {
+                    misfit.get_or_insert(error.about(format_args!("column `{}`", column.name)));
+                    Value::Null
+                }),
             });
         }
-        Ok(Row(values))
+        let Some(error) = misfit else { return Ok(Row(values)) };
+        self.remains = Some(Row(values));
+        Err(error)
     }
 }
 

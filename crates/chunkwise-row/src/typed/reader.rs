@@ -97,6 +97,11 @@ impl<R: Reader<Item = Row>, T: DeserializeOwned + Send + 'static> Reader for Typ
         self.rows.origin()
     }
 
+    fn remains(&mut self) -> Option<T> {
+        let Row(values) = self.rows.remains()?;
+        T::deserialize(RowDeserializer { bindings: &self.bindings, values: &values }).ok()
+    }
+
     fn progress(&self) -> Option<Progress> {
         self.rows.progress()
     }

@@ -1,6 +1,7 @@
 //! The engine through the public builders, with components of the tests' own.
 
 mod flows;
+mod groups;
 mod identity;
 #[cfg(all(feature = "csv", feature = "sqlite"))]
 mod library;

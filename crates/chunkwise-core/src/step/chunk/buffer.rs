@@ -35,6 +35,9 @@ pub(super) struct Record<I> {
     pub fate: Fate,
     /// Whether processing it used the transaction or changed a context.
     pub had_effects: bool,
+    /// How many records share its fate, itself included. The first of a group stands for all of it,
+    /// and the others for none.
+    pub span: usize,
 }
 
 pub(super) enum Fate {
@@ -94,13 +97,58 @@ impl<I, O> Chunk<I, O> {
             slot: Slot::of(item),
             fate: Fate::Unprocessed,
             had_effects: false,
+            span: 1,
         });
         self.records.len() - 1
     }
 
+    /// Makes the records from `first` on one group.
+    pub fn gather(&mut self, first: usize) {
+        let slots = self.records[first..].iter_mut().map(|member| {
+            member.span = 0;
+            std::mem::replace(&mut member.slot, Slot::of(None))
+        });
+        let slots: Vec<_> = slots.collect();
+        let first = &mut self.records[first];
+        (first.span, first.slot) = (slots.len(), Slot::of_group(slots));
+    }
+
+    /// The records that `record` stands for.
+    pub fn members(&self, record: usize) -> Range<usize> {
+        record..record + self.records[record].span
+    }
+
+    /// The records that an error in processing `record` is about.
+    pub fn suspects(&self, record: usize, error: &Error) -> Range<usize> {
+        let members = self.members(record);
+        error
+            .item()
+            .and_then(|item| members.clone().nth(item))
+            .map_or(members, |member| member..member + 1)
+    }
+
+    /// Skips the `suspects` for `error`, and with them the rest of the group that `record` stands for.
+    pub fn reject(&mut self, record: usize, suspects: Range<usize>, phase: Phase, error: &Error) {
+        let whose = error.place().map(|place| format!(" at {place}")).unwrap_or_default();
+        for member in self.members(record) {
+            let fate = &mut self.records[member].fate;
+            if suspects.contains(&member) {
+                *fate = Fate::Skipped(phase, error.clone());
+            } else if !matches!(fate, Fate::Skipped(..)) {
+                *fate = Fate::Skipped(
+                    phase,
+                    error.clone().about(format_args!("its group has a bad record{whose}")),
+                );
+            }
+        }
+    }
+
     /// Records what processing made of a record.
     pub fn settle(&mut self, record: usize, output: Option<O>) {
-        self.records[record].fate = if output.is_some() { Fate::Output } else { Fate::Filtered };
+        for (index, member) in self.members(record).enumerate() {
+            let is_kept = output.is_some() && self.records[record].slot.has_kept(index);
+            self.records[member].fate = if is_kept { Fate::Output } else { Fate::Filtered };
+        }
         if let Some(output) = output {
             self.outputs.push(output);
             self.output_records.push(record);
@@ -138,6 +186,10 @@ impl<I, O> Chunk<I, O> {
             Fate::Skipped(phase, error) => Some((index, *phase, error)),
             _ => None,
         })
+    }
+
+    pub fn raws(&self, records: Range<usize>) -> impl Iterator<Item = &[u8]> {
+        records.map(|record| self.raw(record))
     }
 
     pub fn raw(&self, record: usize) -> &[u8] {

@@ -10,15 +10,33 @@ use crate::{ChunkContext, Error, Processor, Result, Schema, Scope, Transform};
 pub(in crate::step) struct Slot<I> {
     input: Option<I>,
     held: Option<Box<dyn Any + Send>>,
+    /// If it stands for a group.
+    members: Option<Box<Members<I>>>,
+}
+
+struct Members<I> {
+    slots: Vec<Slot<I>>,
+    /// For each, whether the last run passed it on.
+    kept: Vec<bool>,
 }
 
 impl<I> Slot<I> {
     pub fn of(input: Option<I>) -> Self {
-        Self { input, held: None }
+        Self { input, held: None, members: None }
+    }
+
+    pub fn of_group(slots: Vec<Self>) -> Self {
+        Self { members: Some(Box::new(Members { slots, kept: Vec::new() })), ..Self::of(None) }
+    }
+
+    /// Whether the member at `index` has a part in the group's output. A lone item is its own member.
+    pub fn has_kept(&self, index: usize) -> bool {
+        self.members.as_ref().is_none_or(|members| members.kept[index])
     }
 
     pub fn can_run_again(&self) -> bool {
         self.held.is_some()
+            || self.members.iter().flat_map(|members| &members.slots).any(Self::can_run_again)
     }
 
     /// The item, unless it has been turned into another type.
@@ -36,6 +54,8 @@ pub(in crate::step) trait Chain<I, O>: Send {
     fn run(&mut self, slot: &mut Slot<I>, cx: &mut ChunkContext<'_>) -> Result<Option<O>>;
 
     fn has_effects(&self) -> bool;
+
+    fn sees_writes(&self) -> bool;
 
     fn listeners(&mut self) -> Vec<&mut dyn StepListener>;
 
@@ -56,6 +76,10 @@ impl<I> Chain<I, I> for Start {
     }
 
     fn has_effects(&self) -> bool {
+        false
+    }
+
+    fn sees_writes(&self) -> bool {
         false
     }
 
@@ -81,6 +105,10 @@ impl<I, T, P: Transform<T>> Chain<I, P::Output> for Transformed<I, T, P> {
 
     fn has_effects(&self) -> bool {
         self.before.has_effects()
+    }
+
+    fn sees_writes(&self) -> bool {
+        self.before.sees_writes()
     }
 
     fn listeners(&mut self) -> Vec<&mut dyn StepListener> {
@@ -121,10 +149,59 @@ impl<I, T: Send + 'static, P: Processor<T>> Chain<I, P::Output> for Processed<I,
         true
     }
 
+    fn sees_writes(&self) -> bool {
+        self.before.sees_writes() || self.processor.sees_writes()
+    }
+
     fn listeners(&mut self) -> Vec<&mut dyn StepListener> {
         let mut listeners = self.before.listeners();
         listeners.extend(self.processor.listener());
         listeners
+    }
+}
+
+/// Runs the links before it on each member of a group, and passes on what they give.
+pub(in crate::step) struct Gathered<I, T>(pub Box<dyn Chain<I, T>>);
+
+impl<I, T> Chain<I, Vec<T>> for Gathered<I, T> {
+    fn open(&mut self, input: Option<Schema>, cx: &mut ChunkContext<'_>) -> Result<Option<Schema>> {
+        self.0.open(input, cx)
+    }
+
+    fn run(&mut self, slot: &mut Slot<I>, cx: &mut ChunkContext<'_>) -> Result<Option<Vec<T>>> {
+        let members =
+            slot.members.as_deref_mut().ok_or_else(|| Error::internal("a group has no members"))?;
+        let mut outputs = Vec::with_capacity(members.slots.len());
+        members.kept.clear();
+        for (index, member) in members.slots.iter_mut().enumerate() {
+            // One that is used up was filtered by an earlier run.
+            let is_left = member.input.is_some() || member.can_run_again();
+            match if is_left { self.0.run(member, cx) } else { Ok(None) } {
+                Ok(output) => {
+                    members.kept.push(output.is_some());
+                    outputs.extend(output);
+                }
+                Err(error) => {
+                    if !member.can_run_again() {
+                        members.slots.clear();
+                    }
+                    return Err(error.for_item(index));
+                }
+            }
+        }
+        Ok(Some(outputs).filter(|outputs| !outputs.is_empty()))
+    }
+
+    fn has_effects(&self) -> bool {
+        self.0.has_effects()
+    }
+
+    fn sees_writes(&self) -> bool {
+        self.0.sees_writes()
+    }
+
+    fn listeners(&mut self) -> Vec<&mut dyn StepListener> {
+        self.0.listeners()
     }
 }
 

@@ -39,14 +39,19 @@ impl Windows {
 }
 
 impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
+    /// Writes the outputs of `records`.
     pub(super) fn write(
         &mut self,
+        records: Range<usize>,
         committer: &mut Committer<'_>,
         attempts: &Attempts,
     ) -> Result<Pass, Fault> {
-        let (mut pass, mut kept, mut next) = (Pass::Clean, 0, 0);
+        let [mut next, end] = [records.start, records.end]
+            .map(|bound| self.chunk.output_records.partition_point(|record| *record < bound));
+        let (mut pass, mut kept) = (Pass::Clean, 0);
         // Even a chunk with nothing left to write is shown to the writer.
-        let mut window = self.window(next).or(self.chunk.outputs.is_empty().then_some(0..0));
+        let is_empty = self.chunk.outputs.is_empty() && records.end == self.chunk.records.len();
+        let mut window = self.window(next, end).or(is_empty.then_some(0..0));
         while let Some(items) = window {
             let savepoint = self.settings.skip.is_some();
             let savepoint = savepoint
@@ -77,15 +82,15 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
                 }
                 (Err(error), _) => return Err(error.into()),
             }
-            window = self.window(next);
+            window = self.window(next, end);
         }
         self.pace(kept, committer);
         Ok(pass)
     }
 
-    /// The next outputs to try, from `start` on.
-    fn window(&self, start: usize) -> Option<Range<usize>> {
-        let records = &self.chunk.output_records;
+    /// The next outputs to try, between `start` and `end`.
+    fn window(&self, start: usize, end: usize) -> Option<Range<usize>> {
+        let records = &self.chunk.output_records[..end];
         let is_skipped =
             |record: &usize| matches!(self.chunk.records[*record].fate, Fate::Skipped(..));
         let start = start + records[start..].iter().position(|record| !is_skipped(record))?;
@@ -125,9 +130,11 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
         };
         let records = &self.chunk.output_records[window];
         let records = error.item().and_then(|item| records.get(item..=item)).unwrap_or(records);
-        let span =
-            records.first().zip(records.last()).map_or(0..0, |(first, last)| *first..last + 1);
-        let raws = records.iter().map(|record| self.chunk.raw(*record));
+        let span = records
+            .first()
+            .zip(records.last())
+            .map_or(0..0, |(first, last)| *first..self.chunk.members(*last).end);
+        let raws = self.chunk.raws(span.clone());
         let error = self.masking.error(self.chunk.blame(span, error), raws);
         listeners.try_for_each(|listener| listener.on_write_error(items, &error, cx))?;
         Ok(Err(error))

@@ -2,6 +2,7 @@
 
 mod buffer;
 pub(super) mod chain;
+mod gathering;
 mod isolation;
 mod processing;
 mod skipping;
@@ -22,7 +23,7 @@ use super::driver::{Attempts, Body, Fault};
 use crate::listener::{ItemListener, StepListener};
 use crate::protocol::{Advance, Committer, Participant};
 use crate::reject::Masking;
-use crate::{Error, NoRestart, Reader, Reject, Result, SavedState, Writer};
+use crate::{Error, NoRestart, Reader, Reject, Result, Writer};
 
 type ItemListeners<I, O> = Vec<Box<dyn ItemListener<I, O>>>;
 
@@ -37,6 +38,8 @@ struct ChunkBody<R: Reader, O> {
     masking: Masking,
     cap: Arc<AtomicUsize>,
     size: usize,
+    /// Whether each record is written before the next is processed.
+    takes_turns: bool,
     chunk: Chunk<R::Item, O>,
     reading: Reading,
     windows: Windows,
@@ -57,8 +60,12 @@ enum Reading {
 }
 
 impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
-    fn open_reader(reader: &mut R, committer: &mut Committer<'_>, is_repeat: bool) -> Result<()> {
-        let position = committer.position().map(SavedState::restore).transpose()?;
+    fn open_reader(
+        filler: &mut Filler<R, O>,
+        committer: &mut Committer<'_>,
+        is_repeat: bool,
+    ) -> Result<()> {
+        let position = committer.position().cloned();
         if (is_repeat || position.is_some())
             && TypeId::of::<R::Position>() == TypeId::of::<NoRestart>()
         {
@@ -67,14 +74,14 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
             )
             .with_hint("undo what is committed, and run the job as a new instance"));
         }
-        reader.open(position, &mut committer.cx())
+        filler.open(position.as_ref(), &mut committer.cx())
     }
 
     fn read(&mut self, committer: &mut Committer<'_>) -> Result<()> {
         let mut reading = Reading::Done;
         if let Some(filler) = &mut self.filler {
             if self.reading == Reading::Undone {
-                Self::open_reader(&mut filler.reader, committer, true)?;
+                Self::open_reader(filler, committer, true)?;
             }
             let cx = &mut committer.cx();
             filler.fill(&mut self.chunk, &mut self.listeners, cx)?;
@@ -86,7 +93,7 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
         }
         (self.reading, self.windows, self.admitted) = (reading, Windows::default(), 0);
         let skipped: Vec<_> = self.chunk.skipped().map(|(_, _, error)| error.clone()).collect();
-        skipped.into_iter().try_for_each(|error| self.admit(error, committer))
+        skipped.into_iter().try_for_each(|error| self.admit(1, error, committer))
     }
 }
 
@@ -109,7 +116,8 @@ impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
         let Some(filler) = &mut self.filler else {
             return Err(Error::internal("a step was opened twice"));
         };
-        Self::open_reader(&mut filler.reader, committer, false)?;
+        committer.keep_records(self.settings.skip.is_some() || !self.settings.mask.is_empty());
+        Self::open_reader(filler, committer, false)?;
         let (cx, mask) = (&mut committer.cx(), &self.settings.mask);
         Masking::check(mask, filler.reader.schema().as_ref())?;
         self.masking = Masking::new(&filler.reader, mask, cx.parameters())?;
@@ -156,8 +164,7 @@ impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
 
     fn explain(&self, error: Error) -> Error {
         let all = 0..self.chunk.records.len();
-        self.masking
-            .error(self.chunk.blame(all.clone(), error), all.map(|record| self.chunk.raw(record)))
+        self.masking.error(self.chunk.blame(all.clone(), error), self.chunk.raws(all))
     }
 
     fn rolled_back(&mut self) {

@@ -1,5 +1,7 @@
 //! Runs the processors that have effects, and undoes those of a record that is skipped.
 
+use std::ops::Range;
+
 use super::buffer::Fate;
 use super::{ChunkBody, Reading};
 use crate::protocol::{Committer, Savepoint};
@@ -28,14 +30,25 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
         let start = may_undo
             .then(|| committer.savepoint(BEFORE_PROCESSING, &mut self.writer.participants()))
             .transpose()?;
-        while self.process(committer, attempts)? == Pass::Tainted
-            || self.write(committer, attempts)? == Pass::Tainted
-        {
+        while self.pass(committer, attempts)? == Pass::Tainted {
             let start = start.as_ref().ok_or_else(|| Error::internal("a skip has no savepoint"))?;
             self.go_back(start, committer)?;
             self.chunk.forget_processing(self.settings.keeps_outputs);
         }
         Ok(())
+    }
+
+    fn pass(&mut self, committer: &mut Committer<'_>, attempts: &Attempts) -> Result<Pass, Fault> {
+        let all = self.chunk.records.len();
+        let stride = if self.takes_turns { 1 } else { all };
+        for records in (0..all).step_by(stride).map(|first| first..first + stride) {
+            if self.process(records.clone(), committer, attempts)? == Pass::Tainted
+                || self.write(records, committer, attempts)? == Pass::Tainted
+            {
+                return Ok(Pass::Tainted);
+            }
+        }
+        Ok(Pass::Clean)
     }
 
     pub(super) fn go_back(
@@ -55,13 +68,14 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
 
     fn process(
         &mut self,
+        records: Range<usize>,
         committer: &mut Committer<'_>,
         attempts: &Attempts,
     ) -> Result<Pass, Fault> {
         if self.filler.as_ref().is_none_or(|filler| filler.is_fused) {
             return Ok(Pass::Clean);
         }
-        for index in 0..self.chunk.records.len() {
+        for index in records {
             let Err(error) = self.process_record(index, committer)? else { continue };
             let record = &self.chunk.records[index];
             let can_retry = record.slot.can_run_again();
@@ -88,7 +102,8 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
         committer: &mut Committer<'_>,
     ) -> Result<Result<(), Error>, Fault> {
         let record = &mut self.chunk.records[index];
-        let (Some(filler), Fate::Unprocessed) = (&mut self.filler, &record.fate) else {
+        let (Some(filler), Fate::Unprocessed, 1..) = (&mut self.filler, &record.fate, record.span)
+        else {
             return Ok(Ok(()));
         };
         let cx = &mut committer.cx();
@@ -105,9 +120,10 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
                 (Ok(()), heard)
             }
             Err(error) => {
+                let suspects = self.chunk.suspects(index, &error);
                 let error = self
                     .masking
-                    .error(self.chunk.blame(index..index + 1, error), [self.chunk.raw(index)]);
+                    .error(self.chunk.blame(suspects.clone(), error), self.chunk.raws(suspects));
                 let heard =
                     listeners.try_for_each(|listener| listener.on_process_error(&error, cx));
                 (Err(error), heard)

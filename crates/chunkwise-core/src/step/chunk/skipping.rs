@@ -13,6 +13,7 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
         !is_hopeless(error) && self.settings.skip.as_ref().is_some_and(|skip| skip.covers(error))
     }
 
+    /// Skips `record`, or all of the group that it stands for.
     pub(super) fn skip(
         &mut self,
         record: usize,
@@ -20,8 +21,11 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
         error: Error,
         committer: &Committer<'_>,
     ) -> Result<()> {
-        self.admit(error.clone(), committer)?;
-        self.chunk.records[record].fate = Fate::Skipped(phase, error);
+        let members = self.chunk.members(record);
+        self.admit(members.len(), error.clone(), committer)?;
+        let suspects =
+            if phase == Phase::Write { members } else { self.chunk.suspects(record, &error) };
+        self.chunk.reject(record, suspects, phase, &error);
         if phase == Phase::Write {
             // Its output stays for the listeners, so no window of a later pass may span it.
             self.windows.cut_around(record);
@@ -29,9 +33,14 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
         Ok(())
     }
 
-    /// Counts one more skip against the limit. The records behind it count as good so far.
-    pub(super) fn admit(&mut self, error: Error, committer: &Committer<'_>) -> Result<()> {
-        self.admitted += 1;
+    /// Counts more skips against the limit. The records behind them count as good so far.
+    pub(super) fn admit(
+        &mut self,
+        records: usize,
+        error: Error,
+        committer: &Committer<'_>,
+    ) -> Result<()> {
+        self.admitted += records as u64;
         let last = self.last_skip.insert(error).clone();
         self.check_limit(
             self.tally(self.admitted, self.chunk.records.len(), committer),

@@ -1,13 +1,17 @@
 //! Fills chunks from the reader, one chunk ahead of the commit where that is safe.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::ItemListeners;
 use super::buffer::{Chunk, Fate};
 use super::chain::Chain;
+use super::gathering::{BehindGroup, Gatherer};
 use crate::policy::is_hopeless;
 use crate::reject::Masking;
 use crate::{
@@ -29,6 +33,9 @@ pub(super) struct Filler<R: Reader, O> {
     pub limits: Limits,
     /// The most records for now. The writing lowers it while refused rows are dense.
     pub cap: Arc<AtomicUsize>,
+    /// The cap as it stood when the open chunk began.
+    pub records_for_now: usize,
+    pub gatherer: Option<Gatherer<R::Item>>,
     pub skip: Option<Arc<dyn SkipPolicy>>,
     pub masking: Masking,
     pub clock: Arc<dyn Clock>,
@@ -37,6 +44,20 @@ pub(super) struct Filler<R: Reader, O> {
 }
 
 impl<R: Reader, O: 'static> Filler<R, O> {
+    pub fn open(&mut self, position: Option<&SavedState>, cx: &mut ChunkContext<'_>) -> Result<()> {
+        let Some(gatherer) = &mut self.gatherer else {
+            return self.reader.open(position.map(SavedState::restore).transpose()?, cx);
+        };
+        let (from, keys) = position
+            .map(SavedState::restore)
+            .transpose()?
+            .map(|BehindGroup { reader, keys }| (reader, keys))
+            .unzip();
+        self.reader.open(from, cx)?;
+        gatherer.resume(keys.unwrap_or_default());
+        gatherer.grouping.open(self.reader.schema().as_ref(), cx)
+    }
+
     pub fn fill(
         &mut self,
         chunk: &mut Chunk<R::Item, O>,
@@ -44,51 +65,79 @@ impl<R: Reader, O: 'static> Filler<R, O> {
         cx: &mut ChunkContext<'_>,
     ) -> Result<()> {
         chunk.clear();
-        let (began, cap) = (self.clock.now(), self.cap.load(Ordering::Relaxed));
-        let keeps_raw = self.skip.is_some() || self.masking.is_on();
-        loop {
-            listeners.iter_mut().try_for_each(|listener| listener.before_read(cx))?;
-            match self.reader.read(cx) {
-                Ok(None) => chunk.last = true,
-                Ok(Some(item)) => {
-                    listeners
-                        .iter_mut()
-                        .rev()
-                        .try_for_each(|listener| listener.after_read(&item, cx))?;
-                    let record = chunk.add(Some(item), self.reader.origin(), keeps_raw);
-                    if self.is_fused {
-                        self.process(chunk, record, cx)?;
-                    }
-                }
-                Err(error) => {
-                    let record = chunk.add(None, self.reader.origin(), keeps_raw);
-                    let error = self.explain(chunk, record, error);
-                    listeners
-                        .iter_mut()
-                        .rev()
-                        .try_for_each(|listener| listener.on_read_error(&error, cx))?;
-                    self.skip_or_fail(chunk, record, Phase::Read, error)?;
-                }
-            }
-            let (records, bytes) = (chunk.records.len(), chunk.bytes);
-            let by_policy = |policy: &Arc<dyn CompletionPolicy>| {
-                let elapsed = self.clock.now().duration_since(began).try_into().unwrap_or_default();
-                policy.is_complete(Fill { records, bytes, elapsed })
-            };
-            if chunk.last
-                || records >= cap
-                || bytes >= self.limits.bytes
-                || self.limits.policies.iter().any(by_policy)
-            {
-                break;
-            }
-        }
-        chunk.position = Some(SavedState::of(&self.reader.position())?);
-        chunk.progress = self.reader.progress();
+        self.records_for_now = self.cap.load(Ordering::Relaxed);
+        let mut gatherer = self.gatherer.take();
+        let position = match &mut gatherer {
+            Some(gatherer) => self.fill_with_groups(gatherer, chunk, listeners, cx),
+            None => self.fill_with_records(chunk, listeners, cx),
+        };
+        self.gatherer = gatherer;
+        (chunk.position, chunk.progress) = (Some(position?), self.reader.progress());
         Ok(())
     }
 
-    fn process(
+    fn fill_with_records(
+        &mut self,
+        chunk: &mut Chunk<R::Item, O>,
+        listeners: &mut ItemListeners<R::Item, O>,
+        cx: &mut ChunkContext<'_>,
+    ) -> Result<SavedState> {
+        let began = self.clock.now();
+        loop {
+            listeners.iter_mut().try_for_each(|listener| listener.before_read(cx))?;
+            let Some(record) = self.reader.read(cx).transpose() else {
+                chunk.last = true;
+                break;
+            };
+            let is_due = self.is_fused && record.is_ok();
+            let record =
+                self.add(chunk, record.map_err(|error| (Phase::Read, error)), listeners, cx)?;
+            if is_due {
+                self.process(chunk, record, cx)?;
+            }
+            if self.is_full(chunk, began) {
+                break;
+            }
+        }
+        SavedState::of(&self.reader.position())
+    }
+
+    /// Adds the record at which the reader stands, and returns its index.
+    #[inline]
+    pub(super) fn add(
+        &mut self,
+        chunk: &mut Chunk<R::Item, O>,
+        record: Result<R::Item, (Phase, Error)>,
+        listeners: &mut ItemListeners<R::Item, O>,
+        cx: &mut ChunkContext<'_>,
+    ) -> Result<usize> {
+        let mut listeners = listeners.iter_mut().rev();
+        let (phase, error) = match record {
+            Ok(item) => {
+                listeners.try_for_each(|listener| listener.after_read(&item, cx))?;
+                return Ok(chunk.add(Some(item), self.reader.origin(), cx.keeps_records()));
+            }
+            Err(failure) => failure,
+        };
+        let record = chunk.add(None, self.reader.origin(), cx.keeps_records());
+        let error = self.explain(chunk, record..record + 1, error);
+        listeners.try_for_each(|listener| listener.on_read_error(&error, cx))?;
+        chunk.records[record].fate = Fate::Skipped(phase, self.skippable(error)?);
+        Ok(record)
+    }
+
+    pub(super) fn is_full(&self, chunk: &Chunk<R::Item, O>, began: Timestamp) -> bool {
+        let (records, bytes) = (chunk.records.len(), chunk.bytes);
+        let by_policy = |policy: &Arc<dyn CompletionPolicy>| {
+            let elapsed = self.clock.now().duration_since(began).try_into().unwrap_or_default();
+            policy.is_complete(Fill { records, bytes, elapsed })
+        };
+        records >= self.records_for_now
+            || bytes >= self.limits.bytes
+            || self.limits.policies.iter().any(by_policy)
+    }
+
+    pub(super) fn process(
         &mut self,
         chunk: &mut Chunk<R::Item, O>,
         record: usize,
@@ -98,32 +147,31 @@ impl<R: Reader, O: 'static> Filler<R, O> {
             Ok(output) => {
                 chunk.bytes += output.as_ref().map_or(0, |output| self.chain.added_bytes(output));
                 chunk.settle(record, output);
-                Ok(())
             }
             Err(error) => {
-                let error = self.explain(chunk, record, error);
-                self.skip_or_fail(chunk, record, Phase::Process, error)
+                let suspects = chunk.suspects(record, &error);
+                let error = self.skippable(self.explain(chunk, suspects.clone(), error))?;
+                chunk.reject(record, suspects, Phase::Process, &error);
             }
         }
-    }
-
-    fn explain(&self, chunk: &Chunk<R::Item, O>, record: usize, error: Error) -> Error {
-        self.masking.error(chunk.blame(record..record + 1, error), [chunk.raw(record)])
-    }
-
-    /// The limit is applied later, by the thread that knows the step's totals.
-    fn skip_or_fail(
-        &self,
-        chunk: &mut Chunk<R::Item, O>,
-        record: usize,
-        phase: Phase,
-        error: Error,
-    ) -> Result<()> {
-        if is_hopeless(&error) || self.skip.as_ref().is_none_or(|skip| !skip.covers(&error)) {
-            return Err(error);
-        }
-        chunk.records[record].fate = Fate::Skipped(phase, error);
         Ok(())
+    }
+
+    pub(super) fn explain(
+        &self,
+        chunk: &Chunk<R::Item, O>,
+        records: Range<usize>,
+        error: Error,
+    ) -> Error {
+        self.masking.error(chunk.blame(records.clone(), error), chunk.raws(records))
+    }
+
+    /// Fails with `error` unless it may be skipped. The limit is applied later, by the thread that
+    /// knows the step's totals.
+    fn skippable(&self, error: Error) -> Result<Error> {
+        let is_covered =
+            !is_hopeless(&error) && self.skip.as_ref().is_some_and(|skip| skip.covers(&error));
+        if is_covered { Ok(error) } else { Err(error) }
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use super::chain::Chain;
+use super::gathering::{BehindGroup, Gatherer};
 use super::source::Filler;
 use super::{ChunkBody, Limits, Reading};
 use crate::listener::ItemListener;
@@ -11,7 +12,13 @@ use crate::protocol::Committer;
 use crate::reject::{Masking, Replaying};
 use crate::step::driver::Body;
 use crate::step::{Factory, Settings, Work};
-use crate::{ChunkContext, Error, Propagation, Reader, Result, SavedState, Scope, Writer};
+use crate::{
+    ChunkContext, Error, Grouping, Propagation, Reader, Result, SavedState, Scope, Writer,
+};
+
+/// The most records of a chunk that takes turns. Each may need a savepoint, and each skip may make
+/// all of them run again.
+const RECORDS_IN_TURN: usize = 50;
 
 pub(in crate::step) type ListenerFactory<I, O> = Factory<Box<dyn ItemListener<I, O>>>;
 
@@ -19,6 +26,7 @@ pub(in crate::step) struct ChunkWork<R: Reader, O> {
     pub limits: Limits,
     pub reader: Factory<R>,
     pub chain: Factory<Box<dyn Chain<R::Item, O>>>,
+    pub groupings: Vec<Factory<Box<dyn Grouping<R::Item>>>>,
     pub listeners: Vec<ListenerFactory<R::Item, O>>,
     pub writer: Factory<Box<dyn Writer<O>>>,
 }
@@ -27,6 +35,9 @@ impl<R: Reader, O: Send + 'static> Work for ChunkWork<R, O> {
     fn check(&self, settings: &Settings) -> Result<()> {
         if self.limits.records == 0 {
             return Err(Error::config("a chunk holds at least one record"));
+        }
+        if self.groupings.len() > 1 {
+            return Err(Error::config("a step groups only once"));
         }
         if settings.skip.is_some() && settings.transaction.propagation == Propagation::NotSupported
         {
@@ -56,7 +67,11 @@ impl<R: Reader, O: Send + 'static> Work for ChunkWork<R, O> {
         if !R::VERIFIES_INPUT {
             return Ok(());
         }
-        (self.reader)(scope)?.open(Some(position.restore()?), &mut ChunkContext::detached(scope))
+        let from = match self.groupings.is_empty() {
+            true => position.restore()?,
+            false => position.restore::<BehindGroup<_>>()?.reader,
+        };
+        (self.reader)(scope)?.open(Some(from), &mut ChunkContext::detached(scope))
     }
 }
 
@@ -68,12 +83,18 @@ impl<R: Reader, O: Send + 'static> ChunkWork<R, O> {
         committer: &Committer<'_>,
     ) -> Result<Box<dyn Body>> {
         let scope = committer.scope();
-        let cap = Arc::new(AtomicUsize::new(self.limits.records));
+        let chain = (self.chain)(scope)?;
+        let takes_turns = chain.sees_writes();
+        let size = self.limits.records.min(if takes_turns { RECORDS_IN_TURN } else { usize::MAX });
+        let cap = Arc::new(AtomicUsize::new(size));
+        let grouping = self.groupings.first().map(|build| build(scope)).transpose()?;
         let filler = Filler {
             reader,
-            chain: (self.chain)(scope)?,
+            chain,
             limits: self.limits.clone(),
             cap: Arc::clone(&cap),
+            records_for_now: size,
+            gatherer: grouping.map(Gatherer::new),
             skip: settings.skip.clone(),
             masking: Masking::default(),
             clock: Arc::clone(&committer.run.clock),
@@ -87,7 +108,8 @@ impl<R: Reader, O: Send + 'static> ChunkWork<R, O> {
             listeners: self.listeners.iter().map(|build| build(scope)).collect::<Result<_>>()?,
             masking: Masking::default(),
             cap,
-            size: self.limits.records,
+            size,
+            takes_turns,
             chunk: Default::default(),
             reading: Reading::Due,
             windows: Default::default(),

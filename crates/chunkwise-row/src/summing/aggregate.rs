@@ -1,0 +1,140 @@
+//! `sum(amount)` and its kin.
+
+use chunkwise_core::{Decimal, Error, Result, Schema, Type, Value};
+
+use crate::{Compiled, Expr, Variables};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Function {
+    Count,
+    Sum,
+    Min,
+    Max,
+    First,
+    Last,
+}
+
+const FUNCTIONS: [(&str, Function); 6] = [
+    ("count", Function::Count),
+    ("sum", Function::Sum),
+    ("min", Function::Min),
+    ("max", Function::Max),
+    ("first", Function::First),
+    ("last", Function::Last),
+];
+
+/// `count(*)`, or `count`, `sum`, `min`, `max`, `first` or `last` of an expression.
+///
+/// All of them pass over NULL. With no value to go by, a count is 0 and any other is NULL.
+#[derive(Clone, Debug)]
+pub struct Aggregate {
+    function: Function,
+    argument: Expr,
+}
+
+impl Aggregate {
+    /// Parses one call, such as `sum(price * quantity)`, or fails with a `config` error.
+    pub fn parse(text: &str) -> Result<Self> {
+        let call = text.trim().strip_suffix(')').and_then(|call| call.split_once('('));
+        let known = call.and_then(|(name, argument)| {
+            let (_, function) =
+                FUNCTIONS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()))?;
+            Some((*function, argument.trim()))
+        });
+        let hint = "write one call of count, sum, min, max, first or last; a later `set` can compute with it";
+        let (function, argument) =
+            known.ok_or_else(|| Error::config("this is not an aggregate").with_hint(hint))?;
+        let argument = if (function, argument) == (Function::Count, "*") { "1" } else { argument };
+        Ok(Self {
+            function,
+            argument: Expr::parse(argument).map_err(|error| error.with_hint(hint))?,
+        })
+    }
+
+    /// The expression between its parentheses.
+    pub fn argument(&self) -> &Expr {
+        &self.argument
+    }
+
+    /// The type of its value for rows of `schema`, unless that depends on an unknown variable.
+    pub fn check(&self, schema: &Schema, variables: &dyn Variables) -> Result<Option<Type>> {
+        self.compile(schema, variables).map(|fold| fold.ty)
+    }
+
+    pub(super) fn compile(&self, schema: &Schema, variables: &dyn Variables) -> Result<Fold> {
+        let argument = self.argument.compile(schema, variables)?;
+        let ty = match (self.function, argument.ty()) {
+            (Function::Count, _) => Some(Type::Integer),
+            (Function::Sum, Some(ty))
+                if !matches!(ty, Type::Integer | Type::Decimal | Type::Float) =>
+            {
+                let error = Error::config(format!("{argument:?} is of type {ty}, and has no sum"));
+                return Err(error.with_hint("give its column a type, or cast it"));
+            }
+            (Function::Min | Function::Max, Some(Type::Json)) => {
+                return Err(Error::config("json cannot be compared"));
+            }
+            (_, ty) => ty,
+        };
+        Ok(Fold { function: self.function, argument, ty })
+    }
+}
+
+/// An aggregate that is ready for the rows of one schema.
+#[derive(Debug)]
+pub(super) struct Fold {
+    function: Function,
+    argument: Compiled,
+    pub ty: Option<Type>,
+}
+
+impl Fold {
+    /// Its value for no rows.
+    pub fn start(&self) -> Value {
+        if self.function == Function::Count { 0.into() } else { Value::Null }
+    }
+
+    /// As [`start`](Self::start), but with 0 for a sum.
+    pub fn zero(&self) -> Value {
+        match (self.function, self.ty) {
+            (Function::Sum, Some(Type::Decimal)) => Decimal::from(0).into(),
+            (Function::Sum, Some(Type::Float)) => 0.0.into(),
+            (Function::Sum, _) => 0.into(),
+            _ => self.start(),
+        }
+    }
+
+    pub fn add(&self, so_far: &mut Value, row: &[Value]) -> Result<()> {
+        let value = self.argument.eval(row)?;
+        *so_far = match self.function {
+            _ if value.is_null() => return Ok(()),
+            Function::Count => sum(so_far, &1.into())?,
+            _ if so_far.is_null() => value,
+            Function::Sum => sum(so_far, &value)?,
+            Function::Min if value.order(so_far).is_lt() => value,
+            Function::Max if value.order(so_far).is_gt() => value,
+            Function::Last => value,
+            _ => return Ok(()),
+        };
+        Ok(())
+    }
+}
+
+fn sum(a: &Value, b: &Value) -> Result<Value> {
+    let overflow =
+        || Error::conversion("the sum is out of range").with_hint("cast what is summed to decimal");
+    match (a, b) {
+        (Value::Integer(a), Value::Integer(b)) => {
+            a.checked_add(*b).map(Value::from).ok_or_else(overflow)
+        }
+        (Value::Float(a), Value::Float(b))
+            if (a + b).is_infinite() && a.is_finite() && b.is_finite() =>
+        {
+            Err(overflow())
+        }
+        (Value::Float(a), Value::Float(b)) => Ok((a + b).into()),
+        (Value::Decimal(a), Value::Decimal(b)) => a.checked_add(b).map(Value::from),
+        // A running total whose column has changed its type since the last commit.
+        _ => a.get::<Decimal>()?.checked_add(&b.get()?).map(Value::from),
+    }
+}

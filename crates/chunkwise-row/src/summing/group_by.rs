@@ -1,0 +1,88 @@
+//! The key of a row's group.
+
+use std::collections::HashSet;
+
+use chunkwise_core::{Error, Grouping, Key, Result, Schema, Scope, Transform};
+
+use crate::names::find_column;
+use crate::{Expr, Row, RowProcessors, Verb};
+
+/// Groups rows by some columns. See [`group_by`](chunkwise_core::ItemsBuilder::group_by).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct GroupBy {
+    columns: Vec<String>,
+    /// As much of the processors before the group as leads to those columns.
+    derivation: Option<RowProcessors>,
+    sorted_by: Vec<String>,
+    indexes: Vec<usize>,
+}
+
+impl GroupBy {
+    /// Groups by these columns of the reader's.
+    pub fn columns(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let columns = columns.into_iter().map(Into::into).collect();
+        Self { columns, derivation: None, sorted_by: Vec::new(), indexes: Vec::new() }
+    }
+
+    /// Says that the columns are named as they are behind `verbs`, which may compute or rename them.
+    pub fn behind(self, verbs: &[(Verb, String)]) -> Result<Self> {
+        let mut needed: HashSet<_> = self.columns.iter().cloned().collect();
+        let mut kept = Vec::new();
+        for (verb, place) in verbs.iter().rev() {
+            let mut assignments = match verb {
+                Verb::Set(assignments) => assignments.clone(),
+                Verb::Rename(pairs) => pairs
+                    .iter()
+                    .map(|(old, new)| Ok((new.clone(), column(old)?)))
+                    .collect::<Result<_>>()?,
+                _ => continue,
+            };
+            assignments.retain(|(name, _)| needed.remove(name));
+            needed.extend(assignments.iter().flat_map(|(_, value)| value.columns()));
+            kept.extend((!assignments.is_empty()).then(|| (Verb::Set(assignments), place.clone())));
+        }
+        kept.reverse();
+        Ok(Self { derivation: (!kept.is_empty()).then(|| RowProcessors::new(kept)), ..self })
+    }
+
+    /// Says that a database sorts the input by these columns. If the groups' are the first of them, its
+    /// order holds, whatever its collation.
+    pub fn sorted_by(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { sorted_by: columns.into_iter().map(Into::into).collect(), ..self }
+    }
+}
+
+fn column(name: &str) -> Result<Expr> {
+    Expr::parse(&format!("\"{}\"", name.replace('"', "\"\"")))
+}
+
+impl Grouping<Row> for GroupBy {
+    fn open(&mut self, input: Option<&Schema>, scope: &Scope) -> Result<()> {
+        let schema = match &mut self.derivation {
+            Some(derivation) => derivation.open(input.cloned(), scope),
+            None => Ok(input.cloned()),
+        };
+        let indexes = schema.and_then(|schema| {
+            let schema =
+                schema.ok_or_else(|| Error::config("the reader does not name its columns"))?;
+            self.columns.iter().map(|name| find_column(&schema, name)).collect()
+        });
+        self.indexes = indexes
+            .map_err(|error| error.about("a group's key must come from the reader's columns"))?;
+        Ok(())
+    }
+
+    fn key(&mut self, row: &Row) -> Result<Key> {
+        let derived =
+            self.derivation.as_mut().map(|derivation| derivation.apply(row.clone())).transpose()?;
+        let Row(values) = derived.as_ref().and_then(Option::as_ref).unwrap_or(row);
+        Ok(self.indexes.iter().map(|index| values[*index].clone()).collect())
+    }
+
+    fn is_presorted(&self) -> bool {
+        let leading = self.sorted_by.get(..self.columns.len());
+        self.derivation.is_none()
+            && leading.is_some_and(|leading| self.columns.iter().all(|name| leading.contains(name)))
+    }
+}

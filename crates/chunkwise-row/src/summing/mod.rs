@@ -1,0 +1,11 @@
+//! Sums over many rows: of a group, and of all that a step writes.
+
+mod aggregate;
+mod group_by;
+mod summary;
+mod totals;
+
+pub use self::aggregate::Aggregate;
+pub use self::group_by::GroupBy;
+pub use self::summary::Summary;
+pub use self::totals::Totals;
