@@ -66,7 +66,13 @@ impl Cli {
             Ok(args) => args,
             Err(help) if !help.use_stderr() => help.exit(),
             Err(usage) => {
-                report::say(redact::arguments_in(usage.to_string().trim_end()));
+                let usage = redact::arguments_in(usage.to_string().trim_end());
+                report::say(&usage);
+                if std::env::args_os().any(|argument| argument == "--json") {
+                    report::print_after_the_fact(
+                        serde_json::json!({ "errors": [chunkwise::Error::config(usage)] }),
+                    );
+                }
                 return Status::USAGE.into();
             }
         };

@@ -90,6 +90,25 @@ impl JobParameters {
         self.hide_secrets(Error::config(text)).cause()
     }
 
+    /// Fails if `value`, which is to be stored and was made from the parameters `used`, shows a secret one.
+    pub fn refuse_to_store<'a>(
+        &self,
+        value: &Value,
+        used: impl IntoIterator<Item = &'a str>,
+    ) -> Result<()> {
+        let shows = |name: &&str| {
+            self.0.get(*name).is_some_and(|given| {
+                let secret = given.value.to_string().to_lowercase();
+                given.secret
+                    && !secret.is_empty()
+                    && value.to_string().to_lowercase().contains(&secret)
+            })
+        };
+        used.into_iter().find(shows).map_or(Ok(()), |name| {
+            Err(Error::config(format!("this would store the secret parameter `{name}`")))
+        })
+    }
+
     /// These parameters, with `others` in place of those of the same name.
     pub(crate) fn merged(&self, others: &Self) -> Self {
         Self(self.0.clone().into_iter().chain(others.0.clone()).collect())

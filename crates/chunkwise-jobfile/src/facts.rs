@@ -91,6 +91,16 @@ impl Facts {
         expression.compile(&self.schema()?, scope)?.eval(&row)
     }
 
+    /// As [`evaluate`](Facts::evaluate), for a value that will be stored or shown.
+    pub fn disclose(&self, expression: &Expr, scope: &Scope) -> Result<Value> {
+        let (value, variables) = (self.evaluate(expression, scope)?, expression.variables());
+        let used = variables.iter().filter(|(namespace, _)| namespace == "params");
+        scope
+            .parameters()
+            .refuse_to_store(&value, used.map(|(_, name)| name.as_str()))
+            .map(|()| value)
+    }
+
     pub fn hold(&self, condition: &Expr, scope: &Scope) -> Result<bool> {
         Ok(self.evaluate(condition, scope)?.get::<Option<bool>>()? == Some(true))
     }

@@ -80,6 +80,10 @@ impl SqlTasklet {
             });
             rows =
                 done.map_err(|e| e.about(format_args!("statement {number}")).at(&self.database))?;
+            let used = || statement.names.iter().filter_map(|name| name.strip_prefix("params."));
+            rows.iter()
+                .flatten()
+                .try_for_each(|value| scope.parameters().refuse_to_store(value, used()))?;
         }
         Ok(rows)
     }

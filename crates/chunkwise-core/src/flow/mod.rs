@@ -47,6 +47,8 @@ type Decide = Arc<dyn Fn(&Scope, Option<&StepExecution>) -> Result<String> + Sen
 /// In a loop, it passes over only what the last round had done, and later rounds run every step. A
 /// completed step then starts from its beginning, and a failed one resumes.
 ///
+/// A decider cannot lead a restart out of a loop before the round that was cut short is finished.
+///
 /// After a kill, a job goes on where it was, and so takes the way that it would have taken.
 #[derive(Clone, Default)]
 #[must_use]

@@ -174,13 +174,39 @@ impl<'a> Walk<'a> {
                 };
                 let scope = self.run.scope(name, &self.job.context, &context);
                 let code = Error::catching(|| decide(&scope, self.last.as_ref()));
-                self.route(
-                    node,
-                    &code.map_err(|e| e.about(format_args!("decider `{}`", node.name)))?,
-                )
+                let code = code.map_err(|e| e.about(format_args!("decider `{}`", node.name)))?;
+                let target = self.route(node, &code)?;
+                match self.unfinished_round(node, target) {
+                    Some(step) => self.visit(step),
+                    None => Ok(target),
+                }
             }
             Kind::Entrance | Kind::Exit => self.route(node, ""),
         }
+    }
+
+    /// The step at which a failure or a stop cut a round short, if `decider` would lead a restart out of
+    /// that loop before it has met any of its steps. The first half of the round may be why it would.
+    fn unfinished_round(&self, decider: &Node, way: &Target) -> Option<&'a Node> {
+        let nodes = &self.graph.nodes;
+        let in_loop = |target: &Target| match target {
+            Target::Node(index) => {
+                Some(&nodes[*index]).filter(|node| node.circle == decider.circle)
+            }
+            _ => target.node().map(|index| &nodes[index]).filter(|node| {
+                node.circle == decider.circle && matches!(target, Target::End { .. })
+            }),
+        };
+        if decider.circle.is_none() || decider.circle == self.circle || in_loop(way).is_some() {
+            return None;
+        }
+        let last = self.history.earlier_steps().next()?;
+        let node = in_loop(&Target::Node(self.graph.find(&last.name)?))?;
+        let following = node.routes.find(&last.exit.code).and_then(|(_, target)| in_loop(target));
+        let is_cut_short = matches!(last.status, BatchStatus::Failed | BatchStatus::Stopped)
+            || following.is_some_and(|following| following.name != decider.name);
+        let has_run_since = self.job.steps.iter().any(|step| step.name == last.name);
+        (is_cut_short && !has_run_since).then_some(node)
     }
 
     fn visit_step(&mut self, node: &'a Node, step: &Step) -> Result<&'a Target, Halt> {

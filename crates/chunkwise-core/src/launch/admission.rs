@@ -157,7 +157,7 @@ fn inspect(
 /// Records the end of executions whose process is gone, as holding the lease proves.
 fn take_over(run: &Run, history: &mut History) -> Result<()> {
     let died =
-        Error::new("killed", "the process died or fell silent, and a later launch took over");
+        Error::new("killed", "the process died or fell silent before it could record its end");
     let exit = ExitStatus::from(BatchStatus::Failed).described(died.message());
     for dead in history.executions.iter_mut().filter(|execution| execution.status.is_running()) {
         let now = run.clock.now();

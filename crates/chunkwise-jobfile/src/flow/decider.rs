@@ -47,7 +47,7 @@ impl DeciderPlan {
     ) -> Result<String> {
         let facts = facts(scope, last);
         let answer = match &self.question {
-            Question::Expression((code, _)) => facts.evaluate(code, scope),
+            Question::Expression((code, _)) => facts.disclose(code, scope),
             Question::Registered(own) => {
                 (own.build)(&own.recipe(connections), scope, last).map(Value::from)
             }

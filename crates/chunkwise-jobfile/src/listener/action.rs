@@ -64,7 +64,7 @@ impl Action {
                 binder.list(keys);
                 set.iter().for_each(|(_, value)| facts.check(value, None, binder));
             }
-            Self::ExitCode(Code::Fixed(code)) => drop(binder.get(code)),
+            Self::ExitCode(Code::Fixed(code)) => drop(binder.stored(code)),
             Self::ExitCode(Code::Computed(code)) => facts.check(code, Some(Type::Text), binder),
         }
     }

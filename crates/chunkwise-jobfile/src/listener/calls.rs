@@ -90,18 +90,18 @@ impl Listener {
                 let kept = keys.into_iter().map(|key| Ok((promoted(&key, cx)?, key)));
                 let computed = set
                     .iter()
-                    .map(|(key, (value, _))| Ok((facts.evaluate(value, cx)?, key.clone())));
+                    .map(|(key, (value, _))| Ok((facts.disclose(value, cx)?, key.clone())));
                 for (value, key) in kept.chain(computed).collect::<Result<Vec<_>>>()? {
                     cx.job_context_mut().put(key, value);
                 }
             }
             Action::ExitCode(Code::Fixed(code)) => {
                 return Binder::for_use(cx, |binder| {
-                    binder.get(code).map(|code| Some(ExitStatus::new(code.0)))
+                    binder.stored(code).map(|code| Some(ExitStatus::new(code.0)))
                 });
             }
             Action::ExitCode(Code::Computed((code, _))) => {
-                let code = facts.evaluate(code, cx)?.get::<Option<String>>()?;
+                let code = facts.disclose(code, cx)?.get::<Option<String>>()?;
                 let unfit = || Error::config(format!("an exit code must be {}", Name::EXPECTED));
                 let code = code.map(|code| Name::from_text(&code).ok_or_else(unfit));
                 return Ok(code.transpose()?.map(|code| ExitStatus::new(code.0)));

@@ -106,3 +106,30 @@ fn given_values_keep_their_secrets() {
     let reports = folder.load().check(&given(&["key=271828"]), Purpose::Review).unwrap();
     assert!(reports[0].notes.iter().any(|note| note.contains("***.csv")), "{reports:?}");
 }
+
+#[test]
+fn no_context_or_exit_code_takes_a_secret() {
+    for leak in [
+        r#"listeners = { type = "promote", set = { z = "'<' || upper(params.key)" } }"#,
+        r#"listeners = { type = "exit-code", expression = "params.key" }"#,
+        r#"tasklet.save = "z""#,
+    ] {
+        let folder = Folder::with_job(format!(
+            r#"name = "j"
+parameters = {{ key = {{ type = "text", secret = true }} }}
+connections = {{ db = "sqlite:db" }}
+[[step]]
+name = "a"
+tasklet.type = "sql"
+tasklet.connection = "db"
+tasklet.sql = "SELECT :params.key"
+{leak}"#
+        ));
+        let ended = folder.launch(&["key=hunter2"]);
+        assert!(
+            ended.failures().any(|error| error.message().contains("secret parameter `key`")),
+            "{leak}"
+        );
+        assert_hidden(format!("{ended:?}"));
+    }
+}

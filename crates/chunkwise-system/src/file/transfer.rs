@@ -75,10 +75,15 @@ pub(super) struct Transfer<'a> {
 impl Transfer<'_> {
     pub fn relocate(&self) -> Result<bool> {
         create_folder(folder_of(&self.to.path))?;
-        match self.rename(self.from) {
-            Ok(()) => return Ok(true),
-            Err(e) if matches!(e.kind(), ErrorKind::CrossesDevices | ErrorKind::AlreadyExists) => {}
-            Err(error) => return Err(self.failure("move", error)),
+        // A link that moved might point elsewhere, so what it points to is copied.
+        match (!self.from.is_symlink()).then(|| self.rename(self.from)) {
+            Some(Ok(())) => return Ok(true),
+            Some(Err(e))
+                if !matches!(e.kind(), ErrorKind::CrossesDevices | ErrorKind::AlreadyExists) =>
+            {
+                return Err(self.failure("move", e));
+            }
+            _ => {}
         }
         if !self.copy()? {
             return Ok(false);

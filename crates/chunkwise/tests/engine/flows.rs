@@ -119,6 +119,27 @@ fn a_loop_takes_each_round_once_whatever_interrupts_it() {
     expect(looping(&[], &["", "!"]), &["FAILED/FAILED abcb", "COMPLETED/COMPLETED abcbacbcd"]);
 }
 
+#[test]
+fn a_restart_finishes_its_round_before_a_decider_may_end_the_loop() {
+    let job = job()
+        .decider("taken", |scope, _| {
+            Ok(scope
+                .job_context()
+                .get("path")?
+                .unwrap_or(String::new())
+                .matches('t')
+                .count()
+                .to_string())
+        })
+        .on("2", Then::end())
+        .on("*", Then::next("t"))
+        .step(step("t", &[]))
+        .step(step("p", &["", "!"]))
+        .on("FAILED", Then::fail())
+        .on("*", Then::next("taken"));
+    expect(job, &["FAILED/FAILED tpt", "COMPLETED/COMPLETED tptp"]);
+}
+
 /// A decider that answers with the status of the step before it.
 fn last_status(_: &Scope, last: Option<&StepExecution>) -> Result<String, Error> {
     Ok(last.map_or("NONE".to_owned(), |step| step.status.to_string()))
