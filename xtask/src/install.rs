@@ -3,12 +3,16 @@
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use test_servers::Postgres;
+use test_servers::{MariaDb, Postgres};
 
 use crate::process::{self, succeeds};
 
 pub fn postgres() -> Result<()> {
     if Postgres::programs().is_some() { Ok(()) } else { install("postgresql", "initdb") }
+}
+
+pub fn mariadb() -> Result<()> {
+    if MariaDb::server_program().is_some() { Ok(()) } else { install("mariadb-server", "mariadbd") }
 }
 
 pub fn sqlite() -> Result<()> {

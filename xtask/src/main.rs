@@ -17,7 +17,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Run every test, after installing PostgreSQL if it is missing
+    /// Run every test, after installing PostgreSQL and MariaDB if they are missing
     Test {
         /// Passed on to `cargo test`
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -50,6 +50,7 @@ fn main() -> Result<()> {
 
 fn test() -> Result<()> {
     install::postgres()?;
+    install::mariadb()?;
     // As they were typed: clap drops a leading `--`, which cargo needs.
     let arguments = std::env::args_os().skip(2);
     process::run(process::cargo().args(["test", "--workspace", "--all-features"]).args(arguments))

@@ -19,6 +19,15 @@ pub enum Dialect {
     Postgres,
     /// SQLite.
     Sqlite,
+    /// MySQL and MariaDB.
+    Mysql,
+}
+
+impl Dialect {
+    /// `name` as a quoted identifier.
+    pub(crate) fn quoted(self, name: &str) -> String {
+        if self == Self::Mysql { format!("`{}`", name.replace('`', "``")) } else { quoted(name) }
+    }
 }
 
 /// One database, as its URL names it.
@@ -70,11 +79,21 @@ pub(crate) trait Connection: Any + Send {
 
     fn rollback(&mut self) -> Result<()>;
 
+    /// Runs a statement that commits by itself, after committing the open transaction, and goes on in a new one.
+    fn between_transactions(&mut self, sql: &str, values: &[Value]) -> Result<Vec<Vec<Value>>> {
+        self.query(sql, values)
+    }
+
     /// Runs a script of `CREATE ... IF NOT EXISTS` in a transaction of its own, one client at a time.
     fn create(&mut self, script: &str) -> Result<()>;
 
     /// The full name of the table that `name`, written as in SQL, refers to, if there is one.
     fn locate(&mut self, name: &str) -> Result<Option<String>>;
+
+    /// Fails if our own table `name` is there, and a rollback would leave its rows standing.
+    fn require_rollback(&mut self, _name: &str) -> Result<()> {
+        Ok(())
+    }
 
     /// Runs the query that claims a checkpoint, after ending the connection of its last `owner`.
     fn seize(&mut self, owner: Option<&str>, claim: &Statement) -> Result<Vec<Vec<Value>>>;

@@ -19,7 +19,8 @@ pub struct Database {
 }
 
 impl Database {
-    /// Reads `sqlite:PATH` or `postgres://USER:PASSWORD@HOST:PORT/NAME?OPTIONS`, without connecting.
+    /// Reads `sqlite:PATH` or `SCHEME://USER:PASSWORD@HOST:PORT/NAME?OPTIONS`, without connecting.
+    /// The scheme is `postgres`, `mysql` or `mariadb`.
     pub fn parse(url: &str) -> Result<Self> {
         let driver: Arc<dyn Driver> = match url.trim().split_once(':') {
             #[cfg(feature = "sqlite")]
@@ -28,12 +29,14 @@ impl Database {
             Some(("postgres" | "postgresql", rest)) => {
                 Arc::new(crate::postgres::Postgres::parse(rest)?)
             }
+            #[cfg(feature = "mysql")]
+            Some(("mysql" | "mariadb", rest)) => Arc::new(crate::mysql::Mysql::parse(rest)?),
             // What stands before a colon may be a user's name, and what follows a password.
             _ => {
                 return Err(Error::config(
                     "this is not the URL of a database that this build knows",
                 )
-                .with_hint("write sqlite:PATH or postgres://USER:PASSWORD@HOST:PORT/NAME"));
+                .with_hint("write sqlite:PATH, or postgres:// or mysql:// and USER:PASSWORD@HOST:PORT/NAME"));
             }
         };
         Ok(Self { driver, checkpoint_table: "chunkwise_checkpoint".to_owned() })

@@ -2,12 +2,17 @@
 //!
 //! Each database has a feature and a folder, in which it implements one private `Connection` trait.
 //! Everything else is written once, against that trait.
-#![cfg(any(feature = "postgres", feature = "sqlite"))]
+#![cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
 
 mod connection;
 mod database;
+#[cfg(any(feature = "postgres", feature = "sqlite"))]
 mod dropped_rows;
 mod fit;
+#[cfg(any(feature = "mysql", feature = "postgres"))]
+mod heartbeat;
+#[cfg(feature = "mysql")]
+mod mysql;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod rejects;

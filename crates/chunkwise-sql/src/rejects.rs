@@ -6,9 +6,13 @@ use chunkwise_core::{Reject, Result, Value};
 
 use crate::Dialect;
 use crate::connection::{Connection, Fields, Statement, count, single};
+use crate::session::text_and_options;
 
 const COLUMNS: &str =
     "number, phase, class, message, source, line, heading, raw, mended, masked, round, resolved";
+
+/// A reject above this size gets a statement of its own, since MySQL limits a statement's bytes.
+const LARGE: usize = 32 << 10;
 
 /// The table's name, as it is written in SQL.
 pub(crate) struct RejectTable(pub String);
@@ -23,7 +27,12 @@ impl RejectTable {
     }
 
     pub fn ddl(&self, dialect: Dialect) -> String {
-        let bytes = if dialect == Dialect::Postgres { "BYTEA" } else { "BLOB" };
+        let (text, options) = text_and_options(dialect);
+        let bytes = match dialect {
+            Dialect::Postgres => "BYTEA",
+            Dialect::Sqlite => "BLOB",
+            Dialect::Mysql => "LONGBLOB",
+        };
         format!(
             "CREATE TABLE IF NOT EXISTS {} (
     step_key VARCHAR(32) NOT NULL,
@@ -32,7 +41,7 @@ impl RejectTable {
     number BIGINT NOT NULL,
     phase TEXT NOT NULL,
     class TEXT NOT NULL,
-    message TEXT NOT NULL,
+    message {text} NOT NULL,
     source TEXT,
     line BIGINT,
     heading {bytes} NOT NULL,
@@ -42,21 +51,32 @@ impl RejectTable {
     round BIGINT NOT NULL,
     resolved BOOLEAN NOT NULL,
     PRIMARY KEY (step_key, number)
-);
+){options};
 ",
             self.0
         )
     }
 
     /// Stores `rejects`, many to a statement. One that is already there gives way only to a later round.
-    pub fn upserts(&self, key: &StepKey, rejects: &[Reject]) -> Vec<Statement> {
+    pub fn upserts(&self, dialect: Dialect, key: &StepKey, rejects: &[Reject]) -> Vec<Statement> {
+        // MySQL assigns from left to right, so the round comes last.
+        let replaced = ["phase", "class", "message", "mended", "resolved", "round"];
+        let (alias, conflict) = if dialect == Dialect::Mysql {
+            let set = replaced
+                .map(|name| format!("{name} = IF(round < VALUES(round), VALUES({name}), {name})"));
+            ("", format!("ON DUPLICATE KEY UPDATE {}", set.join(", ")))
+        } else {
+            let set = replaced.map(|name| format!("{name} = excluded.{name}")).join(", ");
+            (
+                " AS r",
+                format!(
+                    "ON CONFLICT (step_key, number) DO UPDATE SET {set} WHERE r.round < excluded.round"
+                ),
+            )
+        };
         let upsert = |rejects: &[Reject]| {
             let sql = format!(
-                "INSERT INTO {} AS r (step_key, job_name, step_name, {COLUMNS}) VALUES {}
-                 ON CONFLICT (step_key, number) DO UPDATE SET phase = excluded.phase,
-                     class = excluded.class, message = excluded.message, mended = excluded.mended,
-                     round = excluded.round, resolved = excluded.resolved
-                 WHERE r.round < excluded.round",
+                "INSERT INTO {}{alias} (step_key, job_name, step_name, {COLUMNS}) VALUES {} {conflict}",
                 self.0,
                 vec!["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"; rejects.len()].join(", ")
             );
@@ -65,7 +85,12 @@ impl RejectTable {
                 rejects.iter().flat_map(|reject| values(key, reject)).collect::<Vec<_>>(),
             )
         };
-        rejects.chunks(16).map(upsert).collect()
+        let is_small = |reject: &Reject| {
+            let lengths = [&reject.raw, &reject.mended].into_iter().flatten().map(Vec::len);
+            lengths.sum::<usize>() + reject.heading.len() + reject.message.len() <= LARGE
+        };
+        let runs = rejects.chunk_by(|one, next| is_small(one) && is_small(next));
+        runs.flat_map(|run| run.chunks(16)).map(upsert).collect()
     }
 
     /// Records what a replay made of a reject, if that is still open.

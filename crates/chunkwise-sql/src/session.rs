@@ -16,11 +16,24 @@ use crate::{Database, Dialect};
 /// PostgreSQL caches 64 subtransactions of each backend, and all snapshots slow down beyond that.
 const POSTGRES_SAVEPOINTS: usize = 60;
 
-/// Creates the checkpoint `table`, and the table of rejects beside it.
+/// What follows the columns of each of our tables on MySQL: rows that roll back, and text that is
+/// compared byte for byte, which MySQL and MariaDB each have their own name for.
+pub(crate) const MYSQL_OPTIONS: &str = " ENGINE = InnoDB CHARACTER SET utf8mb4
+  /*!80017 COLLATE utf8mb4_0900_bin */ /*M!100202 COLLATE utf8mb4_nopad_bin */";
+
+/// The type of text of any length, and what follows a table's columns.
+pub(crate) fn text_and_options(dialect: Dialect) -> (&'static str, &'static str) {
+    if dialect == Dialect::Mysql { ("LONGTEXT", MYSQL_OPTIONS) } else { ("TEXT", "") }
+}
+
+/// Creates the checkpoint `table`, and the table of rejects beside it. The checkpoint's comes last,
+/// since it is the one that is looked for, and MySQL commits each by itself.
 pub(crate) fn checkpoint_ddl(table: &str, dialect: Dialect) -> String {
     let rejects = RejectTable::beside(table).ddl(dialect);
+    let (text, options) = text_and_options(dialect);
     format!(
-        "CREATE TABLE IF NOT EXISTS {table} (
+        "{rejects}
+CREATE TABLE IF NOT EXISTS {table} (
     step_key VARCHAR(32) NOT NULL PRIMARY KEY,
     job_name TEXT NOT NULL,
     step_name TEXT NOT NULL,
@@ -28,10 +41,9 @@ pub(crate) fn checkpoint_ddl(table: &str, dialect: Dialect) -> String {
     epoch BIGINT NOT NULL,
     seq BIGINT NOT NULL,
     owner TEXT,
-    state TEXT
-);
-
-{rejects}"
+    state {text}
+){options};
+"
     )
 }
 
@@ -44,6 +56,8 @@ pub(crate) struct SqlSession {
     pub with_checkpoint: Vec<Statement>,
     /// The levels of the open transaction's savepoints, or `None` outside a transaction.
     savepoints: Option<Vec<u8>>,
+    /// Whether the open transaction has work that must not commit before its checkpoint.
+    pub holds_work: bool,
 }
 
 impl SqlSession {
@@ -55,6 +69,7 @@ impl SqlSession {
             table: None,
             with_checkpoint: Vec::new(),
             savepoints: None,
+            holds_work: false,
         })
     }
 
@@ -81,6 +96,7 @@ impl SqlSession {
         &mut self,
         work: impl FnOnce(&mut dyn Connection) -> Result<()>,
     ) -> Result<()> {
+        self.holds_work = self.savepoints.is_some();
         let done = match self.savepoints {
             Some(_) => work(&mut *self.connection),
             None => (self.connection.begin(Durability::Durable, &TransactionSettings::default()))
@@ -108,7 +124,9 @@ impl SqlSession {
         let rejects = RejectTable::beside(&table);
         let mut statements = std::mem::take(&mut self.with_checkpoint);
         match decision.rejects {
-            Rejects::Add(new) => statements.extend(rejects.upserts(decision.key, new)),
+            Rejects::Add(new) => {
+                statements.extend(rejects.upserts(self.connection.dialect(), decision.key, new))
+            }
             Rejects::Update(key, replayed) => {
                 statements.extend(replayed.iter().map(|one| rejects.update(key, one)))
             }
@@ -131,7 +149,10 @@ impl SqlSession {
 
     fn existing_table(&mut self) -> Result<Option<String>> {
         if self.table.is_none() {
-            self.table = self.connection.locate(&self.database.checkpoint_table)?;
+            let name = &self.database.checkpoint_table;
+            self.connection.require_rollback(name)?;
+            self.connection.require_rollback(&RejectTable::beside(name).0)?;
+            self.table = self.connection.locate(name)?;
         }
         Ok(self.table.clone())
     }
@@ -173,6 +194,7 @@ fn stored(rows: Vec<Vec<Value>>) -> Result<Option<StoredCheckpoint>> {
 impl Transaction for SqlSession {
     fn execute(&mut self, sql: &str, values: &[Value]) -> Result<u64> {
         refuse_transaction_control(sql, self.connection.dialect())?;
+        self.holds_work = self.savepoints.is_some();
         let changed = self.connection.execute(sql, values);
         self.placed(changed)
     }
@@ -198,22 +220,39 @@ impl Session for SqlSession {
         let owner = self.connection.query(&sql, &[hash.as_str().into(), count(claim.epoch)])?;
         // One statement, so that a claimant that is paused holds no lock. It is an upsert, which
         // also waits for a row that is still being inserted.
-        let sql = format!(
-            "INSERT INTO {table} AS c (step_key, job_name, step_name, repository, epoch, seq, owner)
-             VALUES (?, ?, ?, ?, ?, 0, ?)
-             ON CONFLICT (step_key) DO UPDATE SET epoch = excluded.epoch, owner = excluded.owner
-             WHERE c.epoch + 1 = excluded.epoch
-             RETURNING repository, epoch, seq, state"
-        );
+        let columns = "(step_key, job_name, step_name, repository, epoch, seq, owner) VALUES (?, ?, ?, ?, ?, 0, ?)";
+        let is_mysql = self.connection.dialect() == Dialect::Mysql;
+        let sql = match is_mysql {
+            false => format!(
+                "INSERT INTO {table} AS c {columns}
+                 ON CONFLICT (step_key) DO UPDATE SET epoch = excluded.epoch, owner = excluded.owner
+                 WHERE c.epoch + 1 = excluded.epoch
+                 RETURNING repository, epoch, seq, state"
+            ),
+            true => format!(
+                "INSERT INTO {table} {columns} ON DUPLICATE KEY UPDATE
+                 owner = IF(epoch + 1 = VALUES(epoch), VALUES(owner), owner),
+                 epoch = IF(epoch + 1 = VALUES(epoch), VALUES(epoch), epoch)"
+            ),
+        };
+        let identity = Value::from(self.connection.identity()?);
         let mut values: Vec<Value> = [hash, job, step, claim.repository].map(Value::from).into();
-        values.extend([count(claim.epoch + 1), self.connection.identity()?.into()]);
+        values.extend([count(claim.epoch + 1), identity.clone()]);
         let owner: Option<String> = single(owner)?;
-        stored(self.connection.seize(owner.as_deref(), &Statement::new(sql, values))?)
+        let claimed = self.connection.seize(owner.as_deref(), &Statement::new(sql, values))?;
+        if !is_mysql {
+            return stored(claimed);
+        }
+        // MySQL has no RETURNING. Nobody else changes the row for as long as it names this owner.
+        let sql = format!(
+            "SELECT repository, epoch, seq, state FROM {table} WHERE step_key = ? AND owner = ?"
+        );
+        stored(self.connection.query(&sql, &[hash.as_str().into(), identity])?)
     }
 
     fn begin(&mut self, settings: &TransactionSettings) -> Result<()> {
         let begun = self.connection.begin(Durability::Durable, settings);
-        self.savepoints = begun.is_ok().then(Vec::new);
+        (self.savepoints, self.holds_work) = (begun.is_ok().then(Vec::new), false);
         self.placed(begun)
     }
 
@@ -221,8 +260,11 @@ impl Session for SqlSession {
         let levels = self.savepoints.get_or_insert_default();
         let ended = levels.split_off(levels.partition_point(|lower| *lower < level));
         levels.push(level);
-        let release =
-            ended.first().map(|first| format!("RELEASE chunkwise_{first}; ")).unwrap_or_default();
+        self.holds_work = true;
+        let release = ended
+            .first()
+            .map(|first| format!("RELEASE SAVEPOINT chunkwise_{first}; "))
+            .unwrap_or_default();
         let set = self.connection.script(&format!("{release}SAVEPOINT chunkwise_{level}"));
         self.placed(set)
     }
@@ -244,12 +286,13 @@ impl Session for SqlSession {
         let committed =
             self.store(decision).and_then(|()| self.connection.commit().map_err(explain_deferred));
         self.savepoints.take_if(|_| committed.is_ok());
+        self.holds_work &= committed.is_err();
         self.placed(committed)
     }
 
     fn rollback(&mut self) -> Result<()> {
         self.with_checkpoint.clear();
-        self.savepoints = None;
+        (self.savepoints, self.holds_work) = (None, false);
         self.connection.rollback()
     }
 

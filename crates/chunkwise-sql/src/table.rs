@@ -6,7 +6,7 @@ use chunkwise_core::protocol::Decider;
 use chunkwise_core::{ChunkContext, Error, Result, Schema, Type, Writer};
 use chunkwise_row::Row;
 
-use crate::connection::{Connection, Loader, quoted};
+use crate::connection::{Connection, Loader};
 use crate::session::SqlSession;
 use crate::step_tables::StepTables;
 use crate::{Database, Dialect};
@@ -43,10 +43,17 @@ impl TableWriter {
         if loader.is_none() && self.create {
             let dialect = connection.dialect();
             let columns = schema.columns().iter();
-            let columns =
-                columns.map(|c| format!("{} {}", quoted(&c.name), column_type(c.ty, dialect)));
+            let columns = columns
+                .map(|c| format!("{} {}", dialect.quoted(&c.name), column_type(c.ty, dialect)));
             let columns = columns.collect::<Vec<_>>().join(", ");
-            connection.execute(&format!("CREATE TABLE {} ({columns})", table.quoted()), &[])?;
+            let name = table.quoted_in(dialect);
+            match dialect {
+                // DDL commits there, so it runs apart, and a kill leaves an empty table for the next run.
+                Dialect::Mysql => connection.create(&format!(
+                    "CREATE TABLE IF NOT EXISTS {name} ({columns}) CHARACTER SET utf8mb4"
+                ))?,
+                _ => drop(connection.execute(&format!("CREATE TABLE {name} ({columns})"), &[])?),
+            }
             loader = connection.loader(&table, schema)?;
         }
         loader.zip(table.locate(connection)?).ok_or_else(|| {
@@ -102,6 +109,12 @@ fn column_type(ty: Type, dialect: Dialect) -> &'static str {
         (Type::Decimal | Type::Json, Dialect::Sqlite) => "TEXT",
         (Type::Bytes, Dialect::Postgres) => "BYTEA",
         (Type::Decimal, Dialect::Postgres) => "NUMERIC",
+        (Type::Text, Dialect::Mysql) => "LONGTEXT",
+        (Type::Decimal, Dialect::Mysql) => "DECIMAL(65, 30)",
+        (Type::Time, Dialect::Mysql) => "TIME(6)",
+        // TIMESTAMP ends in 2038.
+        (Type::Timestamp | Type::Timestamptz, Dialect::Mysql) => "DATETIME(6)",
+        (Type::Bytes, Dialect::Mysql) => "LONGBLOB",
         _ => ty.name(),
     }
 }
@@ -134,8 +147,8 @@ impl TableName {
         match connection.dialect() {
             Dialect::Sqlite => connection.locate(self.0.last().map_or("", String::as_str)),
             // As written, or else as SQL folds it.
-            Dialect::Postgres => match connection.locate(&self.quoted())? {
-                None => connection.locate(&self.quoted().to_ascii_lowercase()),
+            dialect => match connection.locate(&self.quoted_in(dialect))? {
+                None => connection.locate(&self.quoted_in(dialect).to_ascii_lowercase()),
                 found => Ok(found),
             },
         }
@@ -146,7 +159,11 @@ impl TableName {
     }
 
     pub fn quoted(&self) -> String {
-        self.0.iter().map(|part| quoted(part)).collect::<Vec<_>>().join(".")
+        self.quoted_in(Dialect::Postgres)
+    }
+
+    pub fn quoted_in(&self, dialect: Dialect) -> String {
+        self.0.iter().map(|part| dialect.quoted(part)).collect::<Vec<_>>().join(".")
     }
 }
 

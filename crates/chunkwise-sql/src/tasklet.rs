@@ -7,11 +7,11 @@ use chunkwise_core::{ChunkContext, Error, Repeat, Result, Scope, Tasklet, Value}
 
 use crate::connection::Connection;
 use crate::session::SqlSession;
-use crate::statement::refuse_transaction_control;
+use crate::statement::{commits_implicitly, refuse_transaction_control};
 use crate::{Database, Sql};
 
 /// Runs statements in one transaction with its checkpoint, and so exactly once.
-/// See [`Database::tasklet`].
+/// MySQL commits around DDL, so with that they run at least once. See [`Database::tasklet`].
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct SqlTasklet {
@@ -35,7 +35,14 @@ impl SqlTasklet {
     /// Runs the statements in the transaction of `cx`. Each of `values` is bound as `:NAME`.
     pub fn run_in(&self, cx: &mut ChunkContext<'_>, values: &[(&str, Value)]) -> Result<()> {
         let scope = Scope::clone(cx);
-        let connection = &mut *SqlSession::of(cx, &self.database)?.connection;
+        let session = SqlSession::of(cx, &self.database)?;
+        if session.holds_work && !self.is_transactional() {
+            return Err(Error::config(
+                "MySQL would commit the chunk before this DDL, and without its checkpoint",
+            )
+            .with_hint("run it before or after the step"));
+        }
+        let connection = &mut *session.connection;
         let rows = self.run(connection, &scope, values, !self.keys.is_empty())?;
         if !self.keys.is_empty() {
             for (key, value) in self.keys.iter().zip(only_row(rows, self.keys.len())?) {
@@ -74,6 +81,9 @@ impl SqlTasklet {
             let bound = bound.collect::<Result<Vec<_>>>()?;
             let done = refuse_transaction_control(&statement.sql, dialect).and_then(|()| {
                 match wanted && number == statements.len() {
+                    _ if commits_implicitly(&statement.sql, dialect) => {
+                        connection.between_transactions(&statement.sql, &bound)
+                    }
                     true => connection.query(&statement.sql, &bound),
                     false => connection.execute(&statement.sql, &bound).map(|_| Rows::new()),
                 }
@@ -92,6 +102,10 @@ impl SqlTasklet {
 impl Tasklet for SqlTasklet {
     fn call(&mut self, cx: &mut ChunkContext<'_>) -> Result<Repeat> {
         self.run_in(cx, &[]).map(|()| Repeat::Finished)
+    }
+
+    fn is_transactional(&self) -> bool {
+        self.statements.iter().all(|sql| sql.is_transactional(self.database.dialect()))
     }
 
     fn decider(&self) -> Option<Arc<dyn Decider>> {

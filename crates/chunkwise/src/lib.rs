@@ -50,6 +50,7 @@
 //! | --- | --- |
 //! | `csv` (default) | The CSV reader and writer. |
 //! | `sqlite` (default) | SQLite, bundled, as a repository and a target. |
+//! | `mysql` | MySQL and MariaDB as a repository and a target. |
 //! | `postgres` | PostgreSQL as a repository and a target. |
 //! | `expressions` | SQL expressions over rows. |
 //! | `system` | Tasklets that run commands and handle files. |
@@ -61,7 +62,7 @@ pub use chunkwise_files as files;
 #[cfg(feature = "jobfile")]
 pub use chunkwise_jobfile as jobfile;
 pub use chunkwise_row::*;
-#[cfg(any(feature = "postgres", feature = "sqlite"))]
+#[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
 pub use chunkwise_sql as sql;
 #[cfg(feature = "system")]
 pub use chunkwise_system as system;

@@ -2,6 +2,17 @@
 //!
 //! A server stops when its value is dropped, and also when the process that started it dies.
 
+mod mariadb;
 mod postgres;
 
+use std::process::{Command, Stdio};
+
+pub use self::mariadb::MariaDb;
 pub use self::postgres::Postgres;
+
+fn output(command: &mut Command) -> String {
+    let output = command.stdin(Stdio::null()).output();
+    let output = output.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).expect("UTF-8 output")
+}

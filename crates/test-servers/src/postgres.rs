@@ -6,6 +6,8 @@ use std::process::{Child, Command, Stdio};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use crate::output;
+
 /// Waits until its standard input closes, which also happens when its parent is killed.
 const WATCHDOG: &str =
     r#"trap '' INT TERM; read -r _; "$0" -D "$1/data" -m immediate stop; rm -rf "$1""#;
@@ -135,11 +137,4 @@ fn give_to_server(path: &Path) {
     if rustix::process::geteuid().is_root() {
         output(Command::new("chown").arg("postgres:").arg(path));
     }
-}
-
-fn output(command: &mut Command) -> String {
-    let output = command.stdin(Stdio::null()).output();
-    let output = output.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).expect("UTF-8 output")
 }

@@ -41,10 +41,10 @@ pub struct Global {
     /// What the names of the repository's tables begin with [default: BATCH_]
     #[arg(long, global = true, value_name = "PREFIX", env = "CHUNKWISE_TABLE_PREFIX")]
     pub table_prefix: Option<String>,
-    /// The PostgreSQL schema of the repository's tables
+    /// The PostgreSQL schema or MySQL database of the repository's tables
     #[arg(long, global = true, value_name = "NAME", env = "CHUNKWISE_SCHEMA")]
     pub schema: Option<String>,
-    /// How long a silent process keeps its run in a PostgreSQL repository [default: 15s]
+    /// How long a silent process keeps its run in a repository on a server [default: 15s]
     #[arg(long, global = true, value_name = "DURATION", env = "CHUNKWISE_LEASE", value_parser = values::lease)]
     pub lease: Option<Duration>,
     /// The largest job file that is read
@@ -264,5 +264,7 @@ pub enum Schema {
 pub enum Dialect {
     #[value(alias = "postgresql")]
     Postgres,
+    #[value(alias = "mariadb")]
+    Mysql,
     Sqlite,
 }

@@ -12,6 +12,7 @@ pub fn sql(global: &Global, dialect: Option<args::Dialect>, target: bool) -> Out
     let location = Location::of(global, None)?;
     let dialect = match dialect {
         Some(args::Dialect::Postgres) => Dialect::Postgres,
+        Some(args::Dialect::Mysql) => Dialect::Mysql,
         Some(args::Dialect::Sqlite) => Dialect::Sqlite,
         None => location.database.dialect(),
     };

@@ -1,17 +1,14 @@
-//! Leases: an advisory lock, which a dead process loses at once, and a heartbeat, which a paused or
-//! cut-off one stops sending.
+//! A lease as an advisory lock and a row.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use chunkwise_core::repository::{Lease, Leasing, taken_over};
-use chunkwise_core::{Result, Value, class};
+use chunkwise_core::repository::Leasing;
+use chunkwise_core::{Result, Value};
 
 use super::Postgres;
 use super::connection::PgConnection;
-use crate::connection::{Connection, Fields, LEASE_PATIENCE, this_process};
+use crate::connection::{Connection, Fields, this_process};
+use crate::heartbeat::{self, Tenure};
 
 const EXPIRY: &str = "clock_timestamp() + ? * interval '1 second'";
 
@@ -22,65 +19,34 @@ pub(super) fn take(
     duration: Duration,
 ) -> Result<Leasing> {
     let mut connection = PgConnection::open_for_repository(server, duration)?;
-    let backend = connection.identity()?.unwrap_or_default();
-    let held = Held {
+    let row = LeaseRow {
         server: server.clone(),
         table: table.to_owned(),
         key: hex::encode(key).into(),
         lock: Value::Integer(u128::from_be_bytes(key) as i64),
         token: fastrand::i64(..).into(),
         duration,
-        link: Mutex::new(Link { connection, backend }),
-        renewed: Mutex::new(Instant::now()),
-        lost: AtomicBool::new(false),
+        backend: connection.identity()?.unwrap_or_default(),
+        connection,
     };
-    let deadline = Instant::now() + LEASE_PATIENCE;
-    while let Some(holder) = held.contend()? {
-        if Instant::now() >= deadline {
-            return Ok(Leasing::Held(holder));
-        }
-        std::thread::sleep(Duration::from_millis(25));
-    }
-    let held = Arc::new(held);
-    let (alive, dropped) = mpsc::channel::<()>();
-    let beating = Arc::clone(&held);
-    std::thread::Builder::new().name("chunkwise-lease".to_owned()).spawn(move || {
-        while dropped.recv_timeout(duration / 5) == Err(RecvTimeoutError::Timeout) {
-            if let Err(error) = beating.renew() {
-                tracing::debug!("the lease was not renewed: {error}");
-            }
-        }
-    })?;
-    Ok(Leasing::Granted(Box::new(Heartbeat { held, _alive: alive })))
+    heartbeat::take(row, duration)
 }
 
-struct Held {
+struct LeaseRow {
     server: Postgres,
     table: String,
     key: Value,
     lock: Value,
-    /// Stands in the lease's row for as long as the lease is ours.
+    /// Stands in the row for as long as the lease is ours.
     token: Value,
     duration: Duration,
-    link: Mutex<Link>,
-    renewed: Mutex<Instant>,
-    lost: AtomicBool,
-}
-
-struct Link {
     connection: PgConnection,
     backend: String,
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Held {
-    /// Takes the lease, or says who has it. A holder whose time is up is disconnected.
-    fn contend(&self) -> Result<Option<String>> {
-        let Self { table, key, token, lock, .. } = self;
-        let Link { connection, backend } = &mut *locked(&self.link);
+impl Tenure for LeaseRow {
+    fn contend(&mut self) -> Result<Option<String>> {
+        let Self { table, key, token, lock, connection, backend, .. } = self;
         // Lock and row in one statement, so that no pause falls between them.
         let sql = format!(
             "INSERT INTO {table} SELECT ?, ?, ?, ?, {EXPIRY} WHERE pg_try_advisory_lock(?::bigint)
@@ -90,7 +56,7 @@ impl Held {
         let (holder, seconds) = (this_process().into(), self.duration.as_secs_f64().into());
         let values =
             [key.clone(), token.clone(), holder, backend.as_str().into(), seconds, lock.clone()];
-        if connection.execute(&sql, &values)? == 1 {
+        if connection.execute(&sql, &values)? > 0 {
             return Ok(None);
         }
         let sql = format!(
@@ -109,66 +75,27 @@ impl Held {
         Ok(Some(holder))
     }
 
-    fn renew(&self) -> Result<()> {
-        let link = &mut *locked(&self.link);
-        let began = Instant::now();
-        let is_ours = match self.extend(link) {
-            // After a restart of the server the lock is free, and the row says whose it is.
-            Err(error) if error.is(class::CONNECTION) => {
-                link.connection = PgConnection::open_for_repository(&self.server, self.duration)?;
-                link.connection.evict(&link.backend)?;
-                link.backend = link.connection.identity()?.unwrap_or_default();
-                self.extend(link)?
-            }
-            extended => extended?,
-        };
-        if !is_ours {
-            self.lost.store(true, Ordering::Relaxed);
-            return Err(taken_over());
-        }
-        *locked(&self.renewed) = began;
-        Ok(())
-    }
-
-    fn extend(&self, Link { connection, backend }: &mut Link) -> Result<bool> {
+    fn extend(&mut self) -> Result<bool> {
         let sql = format!(
             "UPDATE {} SET BACKEND = ?, EXPIRES = {EXPIRY} WHERE LEASE_KEY = ? AND TOKEN = ?
              RETURNING pg_try_advisory_lock(?::bigint)",
             self.table
         );
-        let mut values = vec![backend.as_str().into(), self.duration.as_secs_f64().into()];
+        let mut values = vec![self.backend.as_str().into(), self.duration.as_secs_f64().into()];
         values.extend([&self.key, &self.token, &self.lock].map(Value::clone));
-        Ok(connection.execute(&sql, &values)? == 1)
+        Ok(self.connection.execute(&sql, &values)? == 1)
     }
 
-    fn release(&self) -> Result<()> {
-        let connection = &mut locked(&self.link).connection;
+    fn reconnect(&mut self) -> Result<()> {
+        self.connection = PgConnection::open_for_repository(&self.server, self.duration)?;
+        self.connection.evict(&self.backend)?;
+        self.backend = self.connection.identity()?.unwrap_or_default();
+        Ok(())
+    }
+
+    fn release(&mut self) -> Result<()> {
         let sql = format!("DELETE FROM {} WHERE LEASE_KEY = ? AND TOKEN = ?", self.table);
-        connection.execute(&sql, &[self.key.clone(), self.token.clone()])?;
-        connection.execute("SELECT pg_advisory_unlock_all()", &[]).map(drop)
-    }
-}
-
-struct Heartbeat {
-    held: Arc<Held>,
-    _alive: mpsc::Sender<()>,
-}
-
-impl Lease for Heartbeat {
-    fn check(&self) -> Result<()> {
-        let is_stale = locked(&self.held.renewed).elapsed() > self.held.duration;
-        if is_stale || self.held.lost.load(Ordering::Relaxed) { self.confirm() } else { Ok(()) }
-    }
-
-    fn confirm(&self) -> Result<()> {
-        self.held.renew()
-    }
-}
-
-impl Drop for Heartbeat {
-    fn drop(&mut self) {
-        if let Err(error) = self.held.release() {
-            tracing::debug!("the lease ends with its connection instead: {error}");
-        }
+        self.connection.execute(&sql, &[self.key.clone(), self.token.clone()])?;
+        self.connection.execute("SELECT pg_advisory_unlock_all()", &[]).map(drop)
     }
 }

@@ -62,7 +62,7 @@ impl SqlRepository {
         if create && connection.locate(&tables.own("REPOSITORY"))?.is_none() {
             let mut ddl = tables.ddl();
             // Asking to create a schema takes a right that using one does not.
-            if let Some((exists, create)) = settings.schema_statements()
+            if let Some((exists, create)) = settings.schema_statements(dialect)
                 && connection.query(&exists.sql, &exists.values)?.is_empty()
             {
                 ddl.insert_str(0, &create);
@@ -74,6 +74,7 @@ impl SqlRepository {
         }
         let Some(located) = connection.locate(&tables.own("REPOSITORY"))? else { return Ok(None) };
         tables.pin_schema(&located);
+        tables.transactional().try_for_each(|table| connection.require_rollback(&table))?;
         let row =
             connection.query(&format!("SELECT ID, SCHEMA_VERSION FROM {located}"), &[])?.pop();
         let mut row = Fields::of(row.ok_or_else(|| Error::config(format!("{located} is empty")))?);
@@ -260,7 +261,9 @@ impl Repository for SqlRepository {
     fn save_rejects(&self, key: &StepKey, rejects: &[Reject]) -> Result<()> {
         // The save that ends their step makes them durable.
         self.transact(Durability::Lazy, |connection| {
-            connection.execute_all(&self.reject_table().upserts(key, rejects)).map(|_| Vec::new())
+            connection
+                .execute_all(&self.reject_table().upserts(self.tables.dialect, key, rejects))
+                .map(|_| Vec::new())
         })
     }
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 use chunkwise_core::{Error, Result};
 
 use crate::Dialect;
-use crate::connection::{Statement, quoted};
-use crate::session::checkpoint_ddl;
+use crate::connection::Statement;
+use crate::session::{MYSQL_OPTIONS, checkpoint_ddl};
 
 pub(super) const SCHEMA_VERSION: u64 = 1;
 const DEFAULT_PREFIX: &str = "BATCH_";
@@ -35,12 +35,12 @@ impl RepositorySettings {
         Self { prefix: prefix.into(), ..self }
     }
 
-    /// The PostgreSQL schema that holds the tables, instead of the connection's own.
+    /// The PostgreSQL schema or MySQL database that holds the tables, instead of the connection's own.
     pub fn schema(self, schema: impl Into<String>) -> Self {
         Self { schema: Some(schema.into()), ..self }
     }
 
-    /// How long a silent process keeps its run on PostgreSQL, instead of 15 seconds.
+    /// How long a silent process keeps its run on a server, instead of 15 seconds.
     pub fn lease(self, lease: Duration) -> Self {
         Self { lease, ..self }
     }
@@ -48,7 +48,7 @@ impl RepositorySettings {
     /// The script that creates the repository. Running it twice does no harm.
     pub fn ddl(&self, dialect: Dialect) -> Result<String> {
         let tables = Tables::new(self, dialect)?.ddl();
-        Ok(self.schema_statements().map(|(_, create)| create).unwrap_or_default() + &tables)
+        Ok(self.schema_statements(dialect).map(|(_, create)| create).unwrap_or_default() + &tables)
     }
 
     /// The script that creates what a step needs in a database that it writes.
@@ -57,16 +57,19 @@ impl RepositorySettings {
     }
 
     /// A query that finds the schema, and the statement that creates it.
-    pub(super) fn schema_statements(&self) -> Option<(Statement, String)> {
+    pub(super) fn schema_statements(&self, dialect: Dialect) -> Option<(Statement, String)> {
         let schema = self.schema.as_deref()?;
-        let exists = "SELECT 1 FROM pg_namespace WHERE nspname = ?".to_owned();
-        let create = format!("CREATE SCHEMA IF NOT EXISTS {};\n\n", quoted(schema));
-        Some((Statement::new(exists, [schema.into()]), create))
+        let exists = match dialect {
+            Dialect::Mysql => "SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?",
+            _ => "SELECT 1 FROM pg_namespace WHERE nspname = ?",
+        };
+        let create = format!("CREATE SCHEMA IF NOT EXISTS {};\n\n", dialect.quoted(schema));
+        Some((Statement::new(exists.to_owned(), [schema.into()]), create))
     }
 }
 
 pub(super) struct Tables {
-    dialect: Dialect,
+    pub dialect: Dialect,
     /// Empty, or a quoted name and a dot.
     schema: String,
     prefix: String,
@@ -91,9 +94,13 @@ impl Tables {
                 Error::config("SQLite has no schemas").with_hint("use a table prefix instead")
             );
         }
-        let schema = settings.schema.as_deref().map(|name| quoted(name) + ".").unwrap_or_default();
+        let schema =
+            settings.schema.as_deref().map(|name| dialect.quoted(name) + ".").unwrap_or_default();
         let is_default = prefix.eq_ignore_ascii_case(DEFAULT_PREFIX);
-        let distinction = if is_default { String::new() } else { prefix.clone() };
+        let (distinction, prefix) = match is_default {
+            true => (String::new(), DEFAULT_PREFIX.to_owned()),
+            false => (prefix.clone(), prefix),
+        };
         Ok(Self { dialect, schema, prefix, distinction })
     }
 
@@ -112,12 +119,49 @@ impl Tables {
 
     /// One of our own tables.
     pub fn own(&self, name: &str) -> String {
-        format!("{}{}CHUNKWISE_{name}", self.schema, self.distinction)
+        let mut name = format!("CHUNKWISE_{name}");
+        // Case counts there, and a target in the same database shares some of these.
+        if self.dialect == Dialect::Mysql {
+            name.make_ascii_lowercase();
+        }
+        format!("{}{}{name}", self.schema, self.distinction)
+    }
+
+    /// The tables whose rows change together.
+    pub fn transactional(&self) -> impl Iterator<Item = String> {
+        let spring = [
+            "JOB_INSTANCE",
+            "JOB_EXECUTION",
+            "JOB_EXECUTION_PARAMS",
+            "JOB_EXECUTION_CONTEXT",
+            "STEP_EXECUTION",
+            "STEP_EXECUTION_CONTEXT",
+        ];
+        let own = ["JOB_DETAILS", "STEP_DETAILS", "SERIES", "REJECT"];
+        spring.map(|name| self.batch(name)).into_iter().chain(own.map(|name| self.own(name)))
+    }
+
+    fn mysql_ddl(&self) -> String {
+        let sequences = SEQUENCES.map(|name| MYSQL_SEQUENCE.replace("{name}", name)).concat();
+        let template = include_str!("tables.mysql.sql")
+            .replace("{sequences}", &sequences)
+            .replace("{checkpoint}", &checkpoint_ddl("{own}checkpoint", self.dialect))
+            .replace("{options}", MYSQL_OPTIONS);
+        self.with_names(&template)
+    }
+
+    fn with_names(&self, template: &str) -> String {
+        template
+            .replace("{version}", &SCHEMA_VERSION.to_string())
+            .replace("{distinction}", &self.distinction)
+            .replace("{own}", &self.own(""))
+            .replace("{batch}", &self.batch(""))
     }
 
     pub fn ddl(&self) -> String {
         let template = include_str!("tables.sql");
         let ([int, serial, code, text, random], sequence, rest) = match self.dialect {
+            Dialect::Mysql => return self.mysql_ddl(),
             Dialect::Postgres => (
                 [
                     "BIGINT",
@@ -135,21 +179,29 @@ impl Tables {
                 "",
             ),
         };
-        let sequences = ["JOB_INSTANCE_SEQ", "JOB_EXECUTION_SEQ", "STEP_EXECUTION_SEQ"];
-        let sequences = sequences.map(|name| sequence.replace("{name}", name)).concat();
-        [template, &sequences, rest, &checkpoint_ddl("{own}checkpoint", self.dialect)]
+        let sequences = SEQUENCES.map(|name| sequence.replace("{name}", name)).concat();
+        let script = [template, &sequences, rest, &checkpoint_ddl("{own}checkpoint", self.dialect)]
             .join("\n")
             .replace("{int}", int)
             .replace("{serial}", serial)
             .replace("{code}", code)
             .replace("{text}", text)
-            .replace("{random}", random)
-            .replace("{version}", &SCHEMA_VERSION.to_string())
-            .replace("{distinction}", &self.distinction)
-            .replace("{own}", &self.own(""))
-            .replace("{batch}", &self.batch(""))
+            .replace("{random}", random);
+        self.with_names(&script)
     }
 }
+
+const SEQUENCES: [&str; 3] = ["JOB_INSTANCE_SEQ", "JOB_EXECUTION_SEQ", "STEP_EXECUTION_SEQ"];
+
+const MYSQL_SEQUENCE: &str = "CREATE TABLE IF NOT EXISTS {batch}{name} (
+    ID BIGINT NOT NULL,
+    UNIQUE_KEY CHAR(1) NOT NULL,
+    CONSTRAINT UNIQUE_KEY_UN UNIQUE (UNIQUE_KEY)
+){options};
+
+INSERT INTO {batch}{name} VALUES (0, '0') ON DUPLICATE KEY UPDATE ID = ID;
+
+";
 
 const LEASE_DDL: &str = "CREATE TABLE IF NOT EXISTS {own}LEASE (
     LEASE_KEY VARCHAR(32) NOT NULL PRIMARY KEY,

@@ -6,9 +6,11 @@ use chunkwise_core::{
     Type, Value,
 };
 use jiff::Timestamp;
+use md5::{Digest, Md5};
 use serde::Serialize;
 
 use super::tables::Tables;
+use crate::Dialect;
 use crate::connection::{Connection, Statement, count};
 
 /// The width of Spring Batch's text columns.
@@ -38,23 +40,32 @@ impl Tables {
                 ("JOB_KEY", instance.key.as_str().into()),
             ];
             statements.push(insert(self.batch("JOB_INSTANCE"), columns));
+            let is_mysql = self.dialect == Dialect::Mysql;
             if let Some(series) = &execution.details.series {
-                let sql = format!(
-                    "INSERT INTO {} VALUES (?, ?, ?) ON CONFLICT (JOB_NAME, SERIES_KEY)
-                     DO UPDATE SET JOB_INSTANCE_ID = excluded.JOB_INSTANCE_ID",
-                    self.own("SERIES")
-                );
+                let conflict = match is_mysql {
+                    true => "ON DUPLICATE KEY UPDATE JOB_INSTANCE_ID = VALUES(JOB_INSTANCE_ID)",
+                    false => {
+                        "ON CONFLICT (JOB_NAME, SERIES_KEY) DO UPDATE SET JOB_INSTANCE_ID = excluded.JOB_INSTANCE_ID"
+                    }
+                };
+                let sql = format!("INSERT INTO {} VALUES (?, ?, ?) {conflict}", self.own("SERIES"));
                 statements.push(Statement::new(
                     sql,
                     [job.clone(), series.as_str().into(), instance.id.into()],
                 ));
             }
-            let sql = format!(
-                "INSERT INTO {} VALUES (?, ?) ON CONFLICT DO NOTHING",
-                self.own("IDENTITY")
-            );
-            connection
-                .execute(&sql, &[job, json(&execution.parameters.identifying_names())?.into()])?;
+            let names = json(&execution.parameters.identifying_names())?;
+            let (table, mut values) = (self.own("IDENTITY"), vec![job, names.as_str().into()]);
+            let sql = if is_mysql {
+                // Its keys cannot hold text of any length.
+                values.push(hex::encode(Md5::digest(&names)).into());
+                format!(
+                    "INSERT INTO {table} VALUES (?, ?, ?) ON DUPLICATE KEY UPDATE JOB_NAME = JOB_NAME"
+                )
+            } else {
+                format!("INSERT INTO {table} VALUES (?, ?) ON CONFLICT DO NOTHING")
+            };
+            connection.execute(&sql, &values)?;
         }
         execution.id = connection.next_id(&self.batch("JOB_EXECUTION_SEQ"))?;
         let id = ("JOB_EXECUTION_ID", Value::from(execution.id));

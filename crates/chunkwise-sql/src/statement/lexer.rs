@@ -23,11 +23,21 @@ pub(super) fn tokens(sql: &str, dialect: Dialect) -> impl Iterator<Item = (Kind,
         // Inside brackets, `lower:upper` is a slice of an array.
         let before = sql[..sql.len() - rest.len()].trim_end();
         let is_slice = kind == Kind::Placeholder && brackets > 0 && before.ends_with(ends_operand);
+        let is_label = dialect == Dialect::Mysql
+            && kind == Kind::Placeholder
+            && is_label(&sql[..sql.len() - rest.len()], &rest[1..length]);
+        let (kind, length) = if is_label { (Kind::Other, 1) } else { (kind, length) };
         let (token, tail) = rest.split_at(length);
         rest = tail;
         brackets = (brackets + usize::from(token == "[")).saturating_sub(usize::from(token == "]"));
         Some((if is_slice { Kind::Other } else { kind }, token))
     })
+}
+
+/// Whether a colon between these two ends a label, as in `outer:LOOP`.
+fn is_label(before: &str, word: &str) -> bool {
+    before.ends_with(is_name)
+        && ["BEGIN", "LOOP", "REPEAT", "WHILE"].iter().any(|block| block.eq_ignore_ascii_case(word))
 }
 
 fn next(sql: &str, dialect: Dialect) -> Option<(Kind, usize)> {
@@ -38,15 +48,23 @@ fn next(sql: &str, dialect: Dialect) -> Option<(Kind, usize)> {
         sql[from..].find(|c| !keep(c)).map_or(sql.len(), |at| from + at)
     };
     let first = sql.chars().next()?;
-    let postgres = dialect == Dialect::Postgres;
+    let (postgres, mysql) = (dialect == Dialect::Postgres, dialect == Dialect::Mysql);
     Some(match sql.as_bytes() {
+        [b'#', ..] if mysql => (Kind::Blank, through(1, "\n")),
+        // Without a space behind them, they are two minus signs.
+        [b'-', b'-', b'!'..=u8::MAX, ..] if mysql => (Kind::Other, 1),
+        // MySQL runs what these comments hold.
+        [b'/', b'*', b'!', ..] | [b'/', b'*', b'M', b'!', ..] if mysql => {
+            (Kind::Other, through(2, "*/"))
+        }
+        [b'\'' | b'"', ..] if mysql => (Kind::Other, escaped_text(sql, 0)),
         [b'-', b'-', ..] => (Kind::Blank, through(2, "\n")),
         [b'/', b'*', ..] if postgres => (Kind::Blank, nested_comment(sql)),
         [b'/', b'*', ..] => (Kind::Blank, through(2, "*/")),
-        [b'e' | b'E', b'\'', ..] if postgres => (Kind::Other, escaped_text(sql)),
+        [b'e' | b'E', b'\'', ..] if postgres => (Kind::Other, escaped_text(sql, 1)),
         [b'\'' | b'"', ..] => (Kind::Other, through(1, &sql[..1])),
         [b'`', ..] if !postgres => (Kind::Other, through(1, "`")),
-        [b'[', ..] if !postgres => (Kind::Other, through(1, "]")),
+        [b'[', ..] if dialect == Dialect::Sqlite => (Kind::Other, through(1, "]")),
         [b'$', ..] if postgres && sql[run(1, is_name)..].starts_with('$') => {
             let tag = run(1, is_name) + 1;
             (Kind::Other, through(tag, &sql[..tag]))
@@ -103,12 +121,14 @@ fn nested_comment(sql: &str) -> usize {
     sql.len()
 }
 
-fn escaped_text(sql: &str) -> usize {
-    let mut at = 2;
+/// Through the text whose quote stands at `start`, and in which a backslash escapes.
+fn escaped_text(sql: &str, start: usize) -> usize {
+    let (quote, mut at) = (sql.as_bytes()[start], start + 1);
     while at < sql.len() {
         match sql.as_bytes()[at..] {
-            [b'\\', ..] | [b'\'', b'\'', ..] => at += 2,
-            [b'\'', ..] => return at + 1,
+            [b'\\', ..] => at += 2,
+            [first, second, ..] if first == quote && second == quote => at += 2,
+            [first, ..] if first == quote => return at + 1,
             _ => at += 1,
         }
     }

@@ -1,5 +1,5 @@
 //! The SQL connectors against real databases.
-#![cfg(all(feature = "postgres", feature = "sqlite"))]
+#![cfg(all(feature = "mysql", feature = "postgres", feature = "sqlite"))]
 
 mod connections;
 mod repository;

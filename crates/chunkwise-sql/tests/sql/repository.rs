@@ -26,13 +26,13 @@ fn the_memory_repository_conforms() {
 
 #[test]
 fn sql_repositories_conform_side_by_side_in_one_database() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         let mut all = vec![
             RepositorySettings::default(),
             RepositorySettings::default().table_prefix("OTHER_"),
         ];
-        if scratch.database.dialect() == Dialect::Postgres {
-            all.push(RepositorySettings::default().schema("Night's \"jobs\"?"));
+        if scratch.database.dialect() != Dialect::Sqlite {
+            all.push(RepositorySettings::default().schema("Night's \"jobs\" `too`?"));
         }
         for settings in all {
             conformance::repository(|| {
@@ -58,7 +58,7 @@ fn rows_are_in_spring_batchs_form() {
     let parameters = expected.iter().fold(JobParameters::new(), |all, (ty, text, _)| {
         all.with(ty.name(), Value::parse(text, *ty).unwrap())
     });
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         let launcher = Launcher::new(open(&scratch));
         launcher.run(&counting_job(), parameters.clone().with_secret("token", "hunter2")).unwrap();
         assert_eq!(
@@ -81,9 +81,9 @@ fn rows_are_in_spring_batchs_form() {
 
 #[test]
 fn a_newer_schema_is_refused() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         open(&scratch);
-        scratch.sql("UPDATE CHUNKWISE_REPOSITORY SET SCHEMA_VERSION = SCHEMA_VERSION + 1");
+        scratch.sql("UPDATE chunkwise_repository SET SCHEMA_VERSION = SCHEMA_VERSION + 1");
         let error =
             SqlRepository::open(&scratch.database, RepositorySettings::default()).err().unwrap();
         assert!(error.message().contains("newer"), "{error}");
@@ -92,7 +92,7 @@ fn a_newer_schema_is_refused() {
 
 #[test]
 fn looking_creates_nothing() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         let look = || {
             SqlRepository::open_existing(&scratch.database, RepositorySettings::default()).unwrap()
         };

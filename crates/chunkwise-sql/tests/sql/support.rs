@@ -10,7 +10,7 @@ use chunkwise_core::{
 use chunkwise_row::Row;
 use chunkwise_sql::{Database, TableWriter};
 use tempfile::TempDir;
-use test_servers::Postgres;
+use test_servers::{MariaDb, Postgres};
 use tracing::{Event, Level, Metadata, Subscriber, field, span};
 
 pub const ID: &[(&str, Type)] = &[("id", Type::Integer)];
@@ -30,6 +30,14 @@ impl Scratch {
 
     pub fn postgres() -> Self {
         Self::at(&Postgres::shared().database())
+    }
+
+    pub fn mariadb() -> Self {
+        Self::at(&MariaDb::shared().database())
+    }
+
+    pub fn all() -> [Self; 3] {
+        [Self::sqlite(), Self::postgres(), Self::mariadb()]
     }
 
     pub fn at(url: &str) -> Self {

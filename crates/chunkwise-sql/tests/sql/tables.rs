@@ -52,7 +52,7 @@ fn a_refused_row_is_classified_and_named_on_every_database() {
         (&["2", "b", "1000", "1"], class::CONVERSION),
         (&["2", "b", "1", "1.5"], class::CONVERSION),
     ];
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.sql(
             "CREATE TABLE t (id integer PRIMARY KEY, code varchar(3) NOT NULL,
                              amount numeric(5, 2) CHECK (amount > 0), n integer)",
