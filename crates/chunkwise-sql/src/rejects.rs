@@ -20,10 +20,9 @@ pub(crate) struct RejectTable(pub String);
 impl RejectTable {
     /// The one that goes with a checkpoint table.
     pub fn beside(checkpoints: &str) -> Self {
-        Self(format!(
-            "{}reject",
-            &checkpoints[..checkpoints.len().saturating_sub("checkpoint".len())]
-        ))
+        let name = checkpoints.trim_end_matches('`');
+        let stem = &name[..name.len().saturating_sub("checkpoint".len())];
+        Self(format!("{stem}reject{}", &checkpoints[name.len()..]))
     }
 
     pub fn ddl(&self, dialect: Dialect) -> String {

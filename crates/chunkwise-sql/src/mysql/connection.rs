@@ -67,9 +67,9 @@ impl MyConnection {
     pub fn execute_native(&mut self, sql: &str, values: Vec<Wire>) -> Result<u64> {
         self.require_room(sql, &values)?;
         self.call(|conn| {
-drain(conn.exec_iter(sql, values)?)?;
-Ok(conn.affected_rows())
-})
+            drain(conn.exec_iter(sql, values)?)?;
+            Ok(conn.affected_rows())
+        })
     }
 
     /// Ends the connection that had this [`identity`](Connection::identity), if it is still there.
