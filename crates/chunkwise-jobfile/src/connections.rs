@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chunkwise_core::{Error, Result};
-use chunkwise_sql::Database;
+use chunkwise_sql::{Database, Dialect, Sql};
 
 use crate::binder::Binder;
 use crate::document::{Node, Place, holds_credentials, quoted};
@@ -88,6 +88,23 @@ impl Connection {
         binder
             .accept(&self.0.place, url.ok_or_else(|| self.undeclared(&name, declared)))?
             .bind(binder)
+    }
+
+    /// Why `statements` cannot run in one transaction there, if that is or may be so.
+    pub fn commits_around(
+        &self,
+        statements: &[Sql],
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<String> {
+        if statements.iter().all(|sql| sql.is_transactional(Dialect::Mysql)) {
+            return None;
+        }
+        match self.bind(binder, connections).map(|database| database.dialect()) {
+            Some(Dialect::Mysql) => Some("MySQL commits around DDL".to_owned()),
+            Some(_) => None,
+            None => Some(format!("{} may be MySQL, which commits around DDL", self.describe())),
+        }
     }
 
     pub fn is_same(

@@ -243,7 +243,7 @@ impl JobFile {
         let nothing = Scope::default();
         let mut binder = Binder::new(Stage::Load, &nothing, None);
         self.flow.steps().into_iter().find_map(|(name, step)| {
-            let (guarantee, reason) = step.delivery(&mut binder);
+            let (guarantee, reason) = step.delivery(&mut binder, &self.connections);
             (guarantee != Guarantee::ExactlyOnce).then_some((name, reason))
         })
     }

@@ -45,7 +45,7 @@ pub enum Target {
 }
 
 pub fn all(rows: u64) -> Vec<Case> {
-    use Engine::{Postgres, Sqlite};
+    use Engine::{MariaDb, Postgres, Sqlite};
     use Target::{FlatMemory, TimeRatio};
 
     let job = |text, workload| Load { loader: Loader::Job { text, parameters: &[] }, workload };
@@ -71,6 +71,7 @@ pub fn all(rows: u64) -> Vec<Case> {
     vec![
         case("postgres", Postgres, plain, bulk, TimeRatio(1.2)),
         case("sqlite", Sqlite, plain, bulk, TimeRatio(0.7)),
+        case("mariadb", MariaDb, plain, bulk, TimeRatio(1.5)),
         case("postgres-skip-policy", Postgres, wary, plain, TimeRatio(1.1)),
         case("sqlite-skip-policy", Sqlite, wary, plain, TimeRatio(1.1)),
         case("postgres-refused-rows", Postgres, refused, plain, TimeRatio(3.0)),

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use test_servers::Postgres;
+use test_servers::{MariaDb, Postgres};
 
 use crate::orders::Totals;
 use crate::{install, process};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Engine {
+    MariaDb,
     Postgres,
     Sqlite,
 }
@@ -18,6 +19,7 @@ pub enum Engine {
 impl Engine {
     pub fn install(self) -> Result<()> {
         match self {
+            Self::MariaDb => install::mariadb(),
             Self::Postgres => install::postgres(),
             Self::Sqlite => install::sqlite(),
         }
@@ -25,6 +27,7 @@ impl Engine {
 
     pub fn bulk_loader_name(self) -> &'static str {
         match self {
+            Self::MariaDb => "LOAD DATA",
             Self::Postgres => "psql \\copy",
             Self::Sqlite => "sqlite3 .import",
         }
@@ -32,6 +35,11 @@ impl Engine {
 
     pub fn version(self) -> Result<String> {
         match self {
+            Self::MariaDb => {
+                let server = MariaDb::server_program().context("MariaDB is missing")?;
+                let printed = process::output(Command::new(server).arg("--version"))?;
+                Ok(printed.split_whitespace().nth(2).context("expected a version")?.to_owned())
+            }
             Self::Postgres => process::output(postgres_program("postgres")?.arg("--version")),
             Self::Sqlite => {
                 let query = "SELECT 'sqlite3 ' || sqlite_version()";
@@ -42,14 +50,20 @@ impl Engine {
 }
 
 pub enum Database {
+    MariaDb { url: String },
     Postgres { url: String },
     Sqlite { file: PathBuf },
 }
 
 impl Database {
-    /// Either kind makes its commits durable: PostgreSQL by its defaults, SQLite by a synced WAL.
+    /// Each kind makes its commits durable: a server by its defaults, SQLite by a synced WAL.
     pub fn create(engine: Engine, folder: &Path) -> Result<Self> {
         let (database, table, settle) = match engine {
+            Engine::MariaDb => (
+                Self::MariaDb { url: MariaDb::shared().database() },
+                include_str!("../../bench/orders.mariadb.sql"),
+                "FLUSH TABLES",
+            ),
             Engine::Postgres => (
                 Self::Postgres { url: Postgres::shared().database() },
                 include_str!("../../bench/orders.postgres.sql"),
@@ -70,7 +84,7 @@ impl Database {
     /// As a job file names it.
     pub fn url(&self) -> String {
         match self {
-            Self::Postgres { url } => url.clone(),
+            Self::MariaDb { url } | Self::Postgres { url } => url.clone(),
             Self::Sqlite { file } => format!("sqlite:{}", file.display()),
         }
     }
@@ -81,6 +95,10 @@ impl Database {
             Self::Postgres { .. } => {
                 self.client(&[&format!("\\copy orders FROM '{csv}' WITH (FORMAT csv, HEADER)")])
             }
+            Self::MariaDb { .. } => self.client(&[&format!(
+                "LOAD DATA LOCAL INFILE '{csv}' INTO TABLE orders CHARACTER SET utf8mb4
+                 FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '\"' ESCAPED BY '' IGNORE 1 LINES"
+            )]),
             Self::Sqlite { .. } => self.client(&[
                 "PRAGMA synchronous = FULL",
                 &format!(".import --csv --skip 1 {csv} orders"),
@@ -90,20 +108,23 @@ impl Database {
 
     pub fn totals(&self) -> Result<Totals> {
         let cents = match self {
+            Self::MariaDb { .. } => "CAST(total * 100 AS SIGNED)",
             Self::Postgres { .. } => "(total * 100)::bigint",
             // Its sum of text would be a float. An amount without two decimals spoils this one.
             Self::Sqlite { .. } => "CAST(replace(total, '.', '') AS INTEGER)",
         };
         let found =
             self.query(&format!("SELECT count(*), coalesce(sum({cents}), 0) FROM orders"))?;
-        let (rows, cents) = found.split_once('|').context("expected a count and a sum")?;
+        let (rows, cents) = found.split_once(['|', '\t']).context("expected a count and a sum")?;
         Ok(Totals { rows: rows.parse()?, cents: cents.parse()? })
     }
 
     /// Frees the table's space, and leaves nothing for autovacuum to work on during a later run.
     pub fn discard(self) -> Result<()> {
         match self {
-            Self::Postgres { .. } => self.query("DROP TABLE orders").map(drop),
+            Self::MariaDb { .. } | Self::Postgres { .. } => {
+                self.query("DROP TABLE orders").map(drop)
+            }
             // The file goes with its folder.
             Self::Sqlite { .. } => Ok(()),
         }
@@ -116,6 +137,11 @@ impl Database {
     /// The database's own client, running `statements` until one fails.
     fn client(&self, statements: &[&str]) -> Result<Command> {
         match self {
+            Self::MariaDb { url } => {
+                let mut client = MariaDb::client(url);
+                client.args(["-e", &statements.join("; ")]);
+                Ok(client)
+            }
             Self::Postgres { url } => {
                 let mut psql = postgres_program("psql")?;
                 psql.env("PGCLIENTENCODING", "UTF8");

@@ -58,6 +58,7 @@ impl Repository {
         for sequence in ["job_instance", "job_execution", "step_execution"] {
             query(match engine {
                 Engine::Postgres => format!("SELECT setval('batch_{sequence}_seq', {executions})"),
+                Engine::MariaDb => anyhow::bail!("no case times a repository on MariaDB"),
                 Engine::Sqlite => format!("INSERT INTO batch_{sequence}_seq VALUES ({executions})"),
             })?;
         }

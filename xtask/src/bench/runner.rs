@@ -132,10 +132,12 @@ mod tests {
 
     /// The sqlite3 program is left out, since only the benchmark installs it.
     #[test]
-    fn psql_loads_what_the_generator_expects() {
+    fn each_servers_client_loads_what_the_generator_expects() {
         let load = Load { loader: Loader::Bulk, workload: Workload::clean(500) };
-        let measured = runner("unused").measure(Engine::Postgres, load).unwrap();
-        assert!(measured.seconds > 0.0 && measured.peak_mib > 1.0);
+        for engine in [Engine::Postgres, Engine::MariaDb] {
+            let measured = runner("unused").measure(engine, load).unwrap();
+            assert!(measured.seconds > 0.0 && measured.peak_mib > 1.0);
+        }
     }
 
     #[test]

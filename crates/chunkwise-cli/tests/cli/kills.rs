@@ -49,6 +49,11 @@ fn at_each_point_of_the_protocol_on_postgres() {
 }
 
 #[test]
+fn at_each_point_of_the_protocol_on_mariadb() {
+    kill_at_each_point(Kind::MariaDb);
+}
+
+#[test]
 fn at_random_moments() {
     let mut random = random();
     for world in KINDS.into_iter().flat_map(worlds) {

@@ -4,6 +4,7 @@ mod bad_input;
 mod commands;
 mod flows;
 mod kills;
+mod mysql;
 mod operating;
 mod orders;
 mod proxy;

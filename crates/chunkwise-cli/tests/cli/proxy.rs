@@ -1,4 +1,4 @@
-//! A relay in front of a real PostgreSQL that cuts a connection at a chosen COMMIT.
+//! A relay in front of a real server that cuts a connection at a chosen COMMIT.
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -26,8 +26,9 @@ pub fn cutting(server: u16, commit: usize, loses: Loses) -> (u16, Arc<AtomicUsiz
             let is_doomed = Arc::clone(&doomed);
             relay(&server, &client, move |_| !is_doomed.load(Ordering::SeqCst));
             relay(&client, &server, move |bytes| {
-                let is_chosen = bytes.ends_with(b"COMMIT\0")
-                    && seen.fetch_add(1, Ordering::SeqCst) + 1 == commit;
+                let is_commit = bytes.ends_with(b"COMMIT\0")
+                    || bytes.windows(9).any(|word| word == b"; COMMIT;");
+                let is_chosen = is_commit && seen.fetch_add(1, Ordering::SeqCst) + 1 == commit;
                 doomed.fetch_or(is_chosen, Ordering::SeqCst);
                 !(is_chosen && loses == Loses::Request)
             });

@@ -5,10 +5,10 @@ use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use rustix::process::Signal;
-use test_servers::Postgres;
+use test_servers::{MariaDb, Postgres};
 
 use crate::orders::{Orders, RUN};
-use crate::world::{Kind, Running, World, eventually};
+use crate::world::{Kind, Running, SERVERS, Server, World, eventually};
 
 fn retrying(world: World, backoff: &str) -> Orders {
     let orders = Orders::new(world, 450);
@@ -24,8 +24,18 @@ struct Client(Child);
 impl Client {
     fn new(world: &World) -> Self {
         let psql = Postgres::programs().unwrap().join("psql");
-        let mut command = world.program(psql.to_str().unwrap(), ["-X", &world.url]);
-        Self(command.stdin(Stdio::piped()).spawn().unwrap())
+        let mut command = match world.url.starts_with("mysql:") {
+            true => MariaDb::client(&world.url),
+            false => world.program(psql.to_str().unwrap(), ["-X", &world.url]),
+        };
+        Self(
+            command
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
+        )
     }
 
     fn send(&mut self, sql: &str) {
@@ -70,15 +80,41 @@ fn meet_a_deadlock(orders: &Orders) -> Running {
     job
 }
 
+/// The same, where the job gives way because it has written less.
+fn meet_a_deadlock_on_mariadb(orders: &Orders) -> Running {
+    orders.sql("ALTER TABLE orders ADD PRIMARY KEY (id); CREATE TABLE ballast (n int)");
+    let await_row = |id| {
+        let uncommitted = "SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED";
+        eventually(|| {
+            !orders.sql(&format!("{uncommitted}; SELECT 1 FROM orders WHERE id = {id}")).is_empty()
+        });
+    };
+    let mut rival = Client::new(orders);
+    let ballast = vec!["(1)"; 1000].join(",");
+    rival.send(&format!(
+        "BEGIN; INSERT INTO ballast VALUES {ballast}; INSERT INTO orders (id) VALUES (151);"
+    ));
+    await_row(151);
+    let job = Running::of(&mut orders.command("run job.toml --json"));
+    await_row(149);
+    rival.send("INSERT INTO orders (id) VALUES (101); ROLLBACK;");
+    rival.end();
+    job
+}
+
 #[test]
 fn a_real_deadlock_is_retried_if_the_job_says_so() {
-    let orders = retrying(World::new(Kind::Postgres), "50ms");
-    let ended = meet_a_deadlock(&orders).wait().expect(0).says(&["transient.deadlock"]);
-    assert_eq!(ended.json()["steps"][0]["retries"], 1);
-    orders.assert_exact();
+    for kind in SERVERS {
+        let meet = if kind == Kind::MariaDb { meet_a_deadlock_on_mariadb } else { meet_a_deadlock };
+        let orders = retrying(World::new(kind), "50ms");
+        let ended = meet(&orders).wait().expect(0).says(&["transient.deadlock"]);
+        assert_eq!(ended.json()["steps"][0]["retries"], 1);
+        orders.assert_exact();
 
-    let orders = Orders::new(World::new(Kind::Postgres), 450);
-    meet_a_deadlock(&orders).wait().expect(1).says(&["transient.deadlock", "committed: 100 "]);
+        let orders = Orders::new(World::new(kind), 450);
+        meet(&orders).wait().expect(1).says(&["transient.deadlock", "committed: 100 "]);
+        assert_eq!(orders.loaded(), 90);
+    }
 }
 
 #[test]
@@ -91,19 +127,20 @@ fn a_stop_ends_a_back_off() {
 
 #[test]
 fn a_run_outlasts_a_restart_of_the_server() {
-    let server = Postgres::start();
-    for point in ["opened", "written:3", "decided:3"] {
-        for world in [World::on(&server), World::on(&server).with_repository_in_target()] {
-            let orders = retrying(world, "50ms");
-            let job = orders.pause_at(point, "run job.toml --json");
-            server.crash();
-            let job = job.signal(Signal::CONT);
-            // So that the job finds it down, and not only changed.
-            std::thread::sleep(Duration::from_millis(300));
-            server.resume();
-            job.wait().expect(0);
-            orders.assert_exact();
-            assert_eq!(orders.history().len(), 1);
+    for server in Server::each() {
+        for point in ["opened", "written:3", "decided:3"] {
+            for world in [World::on(&server), World::on(&server).with_repository_in_target()] {
+                let orders = retrying(world, "50ms");
+                let job = orders.pause_at(point, "run job.toml --json");
+                server.crash();
+                let job = job.signal(Signal::CONT);
+                // So that the job finds it down, and not only changed.
+                std::thread::sleep(Duration::from_millis(300));
+                server.resume();
+                job.wait().expect(0);
+                orders.assert_exact();
+                assert_eq!(orders.history().len(), 1);
+            }
         }
     }
 }

@@ -4,18 +4,20 @@ use std::sync::atomic::Ordering;
 
 use chunkwise::Point;
 use rustix::process::Signal;
-use test_servers::Postgres;
+use test_servers::{MariaDb, Postgres};
 
 use crate::orders::{Orders, RUN};
 use crate::proxy::{self, Loses};
-use crate::world::{Ended, KILLED, KINDS, Kind, Running, World, eventually};
+use crate::world::{
+    Ended, KILLED, KINDS, Kind, Running, SERVERS, Server, World, eventually, on_server,
+};
 
 const RUN_BRIEFLY_LEASED: &str = "run job.toml --lease 400ms";
 
 #[test]
 fn of_eight_launches_on_a_new_repository_one_runs() {
     let in_targets = KINDS.map(|kind| World::new(kind).with_repository_in_target());
-    for world in in_targets.into_iter().chain([World::new(Kind::Postgres)]) {
+    for world in in_targets.into_iter().chain(SERVERS.map(World::new)) {
         let orders = Orders::new(world, 1000);
         let launches: Vec<_> = (0..8).map(|_| Running::of(&mut orders.command(RUN))).collect();
         let ended: Vec<_> = launches.into_iter().map(Running::wait).collect();
@@ -45,7 +47,7 @@ fn a_live_run_is_refused_and_left_alone() {
 
 #[test]
 fn signals_finish_the_chunk_and_stop() {
-    for (kind, signal) in KINDS.into_iter().zip([Signal::INT, Signal::TERM]) {
+    for (kind, signal) in KINDS.into_iter().zip([Signal::INT, Signal::TERM, Signal::INT]) {
         let orders = Orders::new(World::new(kind), 100_000);
         let stopped =
             orders.pause_at("written:2", "run job.toml --json").signal(signal).resume().expect(3);
@@ -68,8 +70,25 @@ fn take_over(orders: &Orders, mut launch: impl FnMut(&Orders) -> Ended) -> Ended
     ended
 }
 
+/// Waits until the one lease in `repository` has been over for so many seconds.
+fn await_expiry(repository: &str, seconds: u8) {
+    let sql = format!(
+        "SELECT count(*) FROM chunkwise_lease WHERE expires + INTERVAL '{seconds}' SECOND < CURRENT_TIMESTAMP(6)"
+    );
+    eventually(|| on_server(repository, &sql) == "1");
+}
+
 #[test]
-fn an_owner_paused_past_its_lease_changes_nothing_when_it_wakes() {
+fn an_owner_paused_past_its_lease_changes_nothing_when_it_wakes_on_postgres() {
+    pause_at_each_point(Kind::Postgres);
+}
+
+#[test]
+fn an_owner_paused_past_its_lease_changes_nothing_when_it_wakes_on_mariadb() {
+    pause_at_each_point(Kind::MariaDb);
+}
+
+fn pause_at_each_point(kind: Kind) {
     let in_load = Point::ALL
         .iter()
         .filter(|point| **point != Point::JobEnded)
@@ -77,7 +96,7 @@ fn an_owner_paused_past_its_lease_changes_nothing_when_it_wakes() {
     let in_export =
         ["claimed:3", "acquired:3", "opened:3", "written:6", "synced:6", "decided:6", "complete:3"];
     for point in in_load.chain(in_export.map(str::to_owned)) {
-        let orders = Orders::new(World::new(Kind::Postgres).with_repository_in_target(), 250);
+        let orders = Orders::new(World::new(kind).with_repository_in_target(), 250);
         let old = orders.pause_at(&point, RUN_BRIEFLY_LEASED);
         take_over(&orders, |orders| orders.run(RUN)).expect(0);
         orders.assert_exact();
@@ -88,16 +107,13 @@ fn an_owner_paused_past_its_lease_changes_nothing_when_it_wakes() {
 
 #[test]
 fn an_old_owner_that_wakes_beside_its_successor_does_not_disturb_it() {
-    for point in ["stepcreated", "written:2", "claimed:3", "acquired:3", "written:6"] {
-        let mut world = World::new(Kind::Postgres);
-        world.repository = Some(Postgres::shared().database());
+    let points = ["stepcreated", "written:2", "claimed:3", "acquired:3", "written:6"];
+    for (kind, point) in SERVERS.into_iter().flat_map(|kind| points.map(|point| (kind, point))) {
+        let mut world = World::new(kind);
+        world.repository = Some(World::new(kind).url);
         let orders = Orders::new(world, 250);
         let old = orders.pause_at(point, RUN_BRIEFLY_LEASED);
-        let repository = orders.repository.as_ref().unwrap();
-        eventually(|| {
-            Postgres::psql(repository, "SELECT expires < clock_timestamp() FROM chunkwise_lease")
-                == "t"
-        });
+        await_expiry(orders.repository.as_ref().unwrap(), 0);
         let new = orders.pause_at("written", "run job.toml --lease 1h");
         old.resume().expect(1).says(&["taken this run over"]);
         new.resume().expect(0);
@@ -107,25 +123,29 @@ fn an_old_owner_that_wakes_beside_its_successor_does_not_disturb_it() {
 
 #[test]
 fn an_owner_paused_past_its_lease_goes_on_if_nobody_came() {
-    let orders = Orders::new(World::new(Kind::Postgres).with_repository_in_target(), 250);
-    let owner = orders.pause_at("written:2", RUN_BRIEFLY_LEASED);
-    eventually(|| {
-        orders.sql("SELECT expires + interval '1s' < clock_timestamp() FROM chunkwise_lease") == "t"
-    });
-    owner.resume().expect(0);
-    orders.assert_exact();
+    for kind in SERVERS {
+        let orders = Orders::new(World::new(kind).with_repository_in_target(), 250);
+        let owner = orders.pause_at("written:2", RUN_BRIEFLY_LEASED);
+        await_expiry(&orders.url, 1);
+        owner.resume().expect(0);
+        orders.assert_exact();
+    }
 }
 
 /// With the repository in the target, this loses each of the repository's own commits too.
 #[test]
 fn a_lost_commit_or_reply_neither_loses_nor_repeats_a_chunk() {
-    let server = Postgres::shared();
+    lose_each_commit(Kind::Postgres, Postgres::shared().port(), "?sslmode=disable");
+    lose_each_commit(Kind::MariaDb, MariaDb::shared().port(), "?ssl-mode=disabled");
+}
+
+fn lose_each_commit(kind: Kind, server: u16, unencrypted: &str) {
     for loses in [Loses::Reply, Loses::Request] {
         for commit in 1.. {
-            let orders = Orders::new(World::on(server).with_repository_in_target(), 150);
-            let (port, commits) = proxy::cutting(server.port(), commit, loses);
-            let url = orders.url.replace(&format!(":{}/", server.port()), &format!(":{port}/"))
-                + "?sslmode=disable";
+            let orders = Orders::new(World::new(kind).with_repository_in_target(), 150);
+            let (port, commits) = proxy::cutting(server, commit, loses);
+            let url =
+                orders.url.replace(&format!(":{server}/"), &format!(":{port}/")) + unencrypted;
             let ended = Ended::of(
                 orders.command(RUN).env("SHOP_URL", &url).env("CHUNKWISE_REPOSITORY", &url),
             );
@@ -145,20 +165,21 @@ fn a_lost_commit_or_reply_neither_loses_nor_repeats_a_chunk() {
 
 #[test]
 fn a_lost_server_fails_the_run_and_the_same_command_finishes_it() {
-    let server = Postgres::start();
-    for world in [World::on(&server), World::on(&server).with_repository_in_target()] {
-        let orders = Orders::new(world, 450);
-        let owner = orders.pause_at("written:3", RUN);
-        server.crash();
-        owner.resume().expect(1).says(&[
-            "transient.connection",
-            "committed: 200 records",
-            "to resume",
-        ]);
-        orders.run(RUN).expect(1).says(&["127.0.0.1", "check that the server runs"]);
-        server.resume();
-        orders.run(RUN).expect(0);
-        orders.assert_exact();
+    for server in Server::each() {
+        for world in [World::on(&server), World::on(&server).with_repository_in_target()] {
+            let orders = Orders::new(world, 450);
+            let owner = orders.pause_at("written:3", RUN);
+            server.crash();
+            owner.resume().expect(1).says(&[
+                "transient.connection",
+                "committed: 200 records",
+                "to resume",
+            ]);
+            orders.run(RUN).expect(1).says(&["127.0.0.1", "check that the server runs"]);
+            server.resume();
+            orders.run(RUN).expect(0);
+            orders.assert_exact();
+        }
     }
 }
 

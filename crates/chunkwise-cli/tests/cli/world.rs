@@ -8,15 +8,52 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, WaitOptions};
 use serde_json::Value;
 use tempfile::TempDir;
-use test_servers::Postgres;
+use test_servers::{MariaDb, Postgres};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Sqlite,
     Postgres,
+    MariaDb,
 }
 
-pub const KINDS: [Kind; 2] = [Kind::Sqlite, Kind::Postgres];
+pub const KINDS: [Kind; 3] = [Kind::Sqlite, Kind::Postgres, Kind::MariaDb];
+pub const SERVERS: [Kind; 2] = [Kind::Postgres, Kind::MariaDb];
+
+/// A server of one test's own, which it may crash.
+pub enum Server {
+    Postgres(Postgres),
+    MariaDb(MariaDb),
+}
+
+impl Server {
+    /// Starts one of each kind, in turn.
+    pub fn each() -> impl Iterator<Item = Self> {
+        SERVERS.into_iter().map(|kind| match kind {
+            Kind::MariaDb => Self::MariaDb(MariaDb::start(&[])),
+            _ => Self::Postgres(Postgres::start()),
+        })
+    }
+
+    pub fn crash(&self) {
+        match self {
+            Self::Postgres(server) => server.crash(),
+            Self::MariaDb(server) => server.crash(),
+        }
+    }
+
+    pub fn resume(&self) {
+        match self {
+            Self::Postgres(server) => server.resume(),
+            Self::MariaDb(server) => server.resume(),
+        }
+    }
+}
+
+/// Runs `sql` through the client of the server at `url`.
+pub fn on_server(url: &str, sql: &str) -> String {
+    if url.starts_with("mysql:") { MariaDb::sql(url, sql) } else { Postgres::psql(url, sql) }
+}
 
 pub struct World {
     folder: TempDir,
@@ -31,12 +68,17 @@ impl World {
         let url = match kind {
             Kind::Sqlite => format!("sqlite:{}", folder.path().join("shop.db").display()),
             Kind::Postgres => Postgres::shared().database(),
+            Kind::MariaDb => MariaDb::shared().database(),
         };
         Self { folder, url, repository: None }
     }
 
-    pub fn on(server: &Postgres) -> Self {
-        Self { url: server.database(), ..Self::new(Kind::Sqlite) }
+    pub fn on(server: &Server) -> Self {
+        let url = match server {
+            Server::Postgres(server) => server.database(),
+            Server::MariaDb(server) => server.database(),
+        };
+        Self { url, ..Self::new(Kind::Sqlite) }
     }
 
     pub fn with_repository_in_target(self) -> Self {
@@ -64,7 +106,7 @@ impl World {
     /// Runs one statement on the target. Rows are lines, with `|` between values.
     pub fn sql(&self, sql: &str) -> String {
         let Some(path) = self.url.strip_prefix("sqlite:") else {
-            return Postgres::psql(&self.url, sql);
+            return on_server(&self.url, sql);
         };
         let connection = rusqlite::Connection::open(path).unwrap();
         let mut statement = connection.prepare(sql).unwrap();

@@ -117,6 +117,27 @@ impl ListenerPlan {
         self.action.connection().filter(|_| self.on.iter().any(|event| event.has_transaction()))
     }
 
+    fn check_ddl(&self, binder: &mut Binder<'_>, connections: &Connections) {
+        let Action::Sql { connection, statements } = &self.action else { return };
+        let Some(reason) = connection.commits_around(statements, binder, connections) else {
+            return;
+        };
+        let is_known = connection.bind(binder, connections).is_some();
+        match self.on.iter().find(|event| event.is_in_chunk()).filter(|_| is_known) {
+            Some(event) => {
+                let error = Error::config(format!(
+                    "on `{}`, SQL runs in the chunk's transaction, and {reason}",
+                    event.name()
+                ));
+                binder.report(&self.place, error.with_hint("run it before or after the step"));
+            }
+            None => binder.note(format!(
+                "{reason}, so a kill can repeat what the listener at {} does",
+                self.place
+            )),
+        }
+    }
+
     fn check(
         &self,
         binder: &mut Binder<'_>,
@@ -130,6 +151,7 @@ impl ListenerPlan {
             (Some(own), Some(decider)) => own.is_same(decider, binder, connections),
             _ => Some(false),
         };
+        self.check_ddl(binder, connections);
         for event in self.on.iter().filter(|_| self.action.has_effects()) {
             if self.action.connection().is_some()
                 && is_decider == Some(false)

@@ -25,6 +25,7 @@ use chunkwise_core::{
     BatchStatus, Error, ExitStatus, Propagation, Result, Schema, Scope, Step, Writer,
 };
 use chunkwise_row::Row;
+use chunkwise_sql::Sql;
 
 use self::chunk::ChunkPlan;
 pub(crate) use self::chunk::Downstream;
@@ -65,6 +66,11 @@ pub(crate) trait Work: Target {
 
     /// Checks what [`bind`](Work::bind) leaves to the running step.
     fn check(&self, _binder: &mut Binder<'_>, _is_first_step: bool) {}
+
+    /// The SQL that it runs on its connection, and not for each row.
+    fn statements(&self) -> &[Sql] {
+        &[]
+    }
 
     /// Whether a restart may find a part of it committed, and go on behind that.
     fn resumes_midway(&self) -> bool {
@@ -184,7 +190,7 @@ impl StepPlan {
         self.start.bind(binder);
         self.work.check(binder, is_first_step);
         self.listeners.iter().for_each(|plan| plan.check(binder, connections, self.decider()));
-        let (guarantee, reason) = self.delivery(binder);
+        let (guarantee, reason) = self.delivery(binder, connections);
         let (mut notes, mut seen) = (std::mem::take(&mut binder.notes), HashSet::new());
         notes.retain(|note| seen.insert(note.clone()));
         StepReport { name: self.name.clone(), guarantee, reason, notes }
@@ -230,8 +236,20 @@ impl StepPlan {
         binder.accept(named.place(), Err(error.with_hint("leave this `connection` out")))
     }
 
-    pub fn delivery(&self, binder: &mut Binder<'_>) -> (Guarantee, String) {
+    pub fn delivery(
+        &self,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> (Guarantee, String) {
         let decider = self.decider().map_or("the repository".to_owned(), Connection::describe);
+        let statements = self.work.statements();
+        if let Some(reason) = self
+            .work
+            .connection()
+            .and_then(|own| own.commits_around(statements, binder, connections))
+        {
+            return (Guarantee::AtLeastOnce, format!("{reason}, so a kill can repeat its SQL"));
+        }
         let is = match self.transaction.propagation(binder) {
             Some(Propagation::NotSupported) if self.work.connection().is_some() => "is",
             None if self.work.connection().is_some() => "may be",

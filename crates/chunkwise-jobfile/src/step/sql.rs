@@ -92,6 +92,10 @@ impl Target for SqlTaskletPlan {
 }
 
 impl Work for SqlTaskletPlan {
+    fn statements(&self) -> &[Sql] {
+        &self.statements
+    }
+
     fn bind(&self, name: &str, binder: &mut Binder<'_>, connections: &Connections) -> Option<Step> {
         let (database, save) = (self.connection.bind(binder, connections), binder.list(&self.save));
         Some(Step::tasklet(name, database?.tasklet(self.statements.clone()).save(save?)))

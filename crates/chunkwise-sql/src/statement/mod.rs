@@ -82,7 +82,8 @@ impl Sql {
                     has_body = false;
                 }
                 (Kind::Placeholder, _) => {
-                    current.sql.push_str(" ?");
+                    // On MySQL, a space would make a comment of `1--:n`.
+                    current.sql.push_str(if current.sql.ends_with('-') { "?" } else { " ?" });
                     current.names.push(token[1..].replace('"', ""));
                 }
                 (_, "?" | "??") => current.sql.push_str(&token.repeat(2)),

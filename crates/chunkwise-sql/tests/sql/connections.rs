@@ -4,7 +4,7 @@ use std::process::Command;
 use chunkwise_core::protocol::Decider;
 use chunkwise_core::{Result, Value};
 use chunkwise_sql::Database;
-use test_servers::Postgres;
+use test_servers::{MariaDb, Postgres};
 
 #[test]
 fn no_url_shows_its_password() {
@@ -17,6 +17,13 @@ fn no_url_shows_its_password() {
         "postgres://me:hunter2@127.0.0.1:1/db?sslmode=perhaps",
         "postgres://me:hunter2@127.0.0.1:1/db?colour=red",
         "postgres://me:hunter2@127.0.0.1:port/db",
+        "mysql://me:hunter2@127.0.0.1:1/db",
+        "mariadb://me:hun@hunter2@127.0.0.1:1/db",
+        "mysql://me:a/hunter2@127.0.0.1:1/db",
+        "mysql://me@127.0.0.1:1/db?password=hunter2",
+        "mysql://me:hunter2@127.0.0.1:1/db?ssl-mode=perhaps",
+        "mysql://me:hunter2@127.0.0.1:1",
+        "mysql://me:hunter2/db",
         "oracle://me:hunter2@127.0.0.1:1/db",
         "me:hunter2@127.0.0.1:1/db",
     ] {
@@ -97,4 +104,61 @@ fn tls_modes_passwords_and_client_certificates_work_as_in_libpq() {
         let outcome = encrypted(who, options);
         assert_eq!(outcome.clone().ok(), expected.map(Value::from), "{who} {options}: {outcome:?}");
     }
+}
+
+#[test]
+fn tls_modes_passwords_and_client_certificates_work_on_mariadb() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, ca) in
+        [("ca", None), ("stranger", None), ("localhost", Some("ca")), ("carded", Some("ca"))]
+    {
+        certify(folder.path(), name, ca);
+    }
+    let encrypted = |server: &MariaDb, user_and_host: &str, options: &str| -> Result<bool> {
+        let url = format!("mysql://{user_and_host}:{}/information_schema?{options}", server.port());
+        let mut session = Database::parse(&url)?.relative_to(folder.path()).connect()?;
+        Ok(session.query("SHOW SESSION STATUS LIKE 'Ssl_cipher'", &[])?[0][1] != Value::from(""))
+    };
+    // MySQL makes itself a certificate.
+    if !MariaDb::is_mysql() {
+        let plain = MariaDb::start(&["--skip-ssl"]);
+        assert_eq!(encrypted(&plain, "root@127.0.0.1", ""), Ok(false));
+        assert!(encrypted(&plain, "root@127.0.0.1", "ssl-mode=required").is_err());
+    }
+
+    let files = [("cert", "localhost.crt"), ("key", "localhost.key"), ("ca", "ca.crt")];
+    let options = files
+        .map(|(option, name)| format!("--ssl-{option}={}", folder.path().join(name).display()));
+    let server = MariaDb::start(&options.each_ref().map(String::as_str));
+    MariaDb::sql(
+        &server.database(),
+        "CREATE USER me IDENTIFIED BY 'p@ss/word'; CREATE USER carded REQUIRE X509",
+    );
+    let (by_address, by_name) = ("me:p%40ss%2Fword@127.0.0.1", "me:p%40ss%2Fword@localhost");
+    for (who, options, expected) in [
+        (by_address, "ssl-mode=disabled&connect-timeout=30", Some(false)),
+        (by_address, "", Some(true)),
+        (by_address, "ssl-mode=REQUIRED", Some(true)),
+        (by_address, "ssl-ca=ca.crt", None),
+        (by_name, "ssl-ca=ca.crt", Some(true)),
+        (by_name, "ssl-ca=stranger.crt", None),
+        (by_name, "ssl-ca=missing.crt", None),
+        (by_name, "ssl-mode=verify-identity", None),
+        ("me:wrong@127.0.0.1", "", None),
+        ("carded@127.0.0.1", "ssl-cert=carded.crt&ssl-key=carded.key", Some(true)),
+        ("carded@127.0.0.1", "", None),
+    ] {
+        let outcome =
+            encrypted(&server, who, options).map_err(|error| (error.class().to_owned(), error));
+        let class = outcome.clone().map_err(|(class, _)| class);
+        assert_eq!(class, expected.ok_or("config".to_owned()), "{who} {options}: {outcome:?}");
+    }
+}
+
+#[test]
+fn a_server_that_stays_silent_is_given_up() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("mysql://me@{}/db?connect-timeout=1", silent.local_addr().unwrap());
+    let error = Database::parse(&url).unwrap().connect().map(drop).unwrap_err();
+    assert_eq!(error.class(), chunkwise_core::class::CONNECTION, "{error}");
 }

@@ -2,6 +2,8 @@
 #![cfg(all(feature = "mysql", feature = "postgres", feature = "sqlite"))]
 
 mod connections;
+mod mysql_sessions;
+mod mysql_values;
 mod repository;
 mod skips;
 mod statements;

@@ -88,8 +88,8 @@ fn check_refusals(scratch: &Scratch, extra: &str, target: &str) {
         "INSERT INTO parent VALUES (1)",
         &format!(
             "CREATE TABLE t (id integer PRIMARY KEY, note text NOT NULL,
-                amount numeric(5, 2) CHECK (amount > 0), parent integer REFERENCES parent,
-                extra {extra})"
+                amount numeric(5, 2) CHECK (amount > 0), parent integer, extra {extra},
+                FOREIGN KEY (parent) REFERENCES parent (id))"
         ),
         "CREATE VIEW seen AS SELECT * FROM t",
         "INSERT INTO t (id, note) VALUES (5000, 'before')",
@@ -137,6 +137,13 @@ fn exactly_the_refused_rows_are_skipped_in_text_copy() {
 #[test]
 fn exactly_the_refused_rows_are_skipped_among_inserts() {
     check_refusals(&Scratch::postgres(), "text", "seen");
+}
+
+#[test]
+fn exactly_the_refused_rows_are_skipped_on_mariadb() {
+    for target in ["t", "seen"] {
+        check_refusals(&Scratch::mariadb(), "text", target);
+    }
 }
 
 #[test]
@@ -215,7 +222,22 @@ fn an_errors_class_comes_from_its_code_and_not_from_its_words() {
         "CREATE TRIGGER refusing BEFORE INSERT ON t WHEN new.code IS NULL
          BEGIN SELECT RAISE(ABORT, 'UNIQUE constraint failed: t.code'); END",
     ]);
+    let mariadb = Scratch::mariadb();
+    mariadb.prepare(&[
+        "CREATE TABLE t (code int)",
+        "CREATE TRIGGER refusing BEFORE INSERT ON t FOR EACH ROW
+            SIGNAL SQLSTATE '45000' SET MYSQL_ERRNO = new.code, MESSAGE_TEXT = 'Duplicate entry'",
+    ]);
     for (scratch, code, class) in [
+        (&mariadb, "3819", class::CHECK),
+        (&mariadb, "1048", class::NOT_NULL),
+        (&mariadb, "1452", class::FOREIGN_KEY),
+        (&mariadb, "1265", class::CONVERSION),
+        (&mariadb, "1644", class::RAISED),
+        (&mariadb, "1213", class::DEADLOCK),
+        (&mariadb, "1205", class::TIMEOUT),
+        (&mariadb, "1114", class::IO),
+        (&mariadb, "1364", class::CONFIG),
         (&postgres, "23514", class::CHECK),
         (&postgres, "23502", class::NOT_NULL),
         (&postgres, "23503", class::FOREIGN_KEY),
@@ -243,8 +265,10 @@ fn an_errors_class_comes_from_its_code_and_not_from_its_words() {
 fn rejects_are_stored_once_in_the_target_and_mirrored_in_the_repository() {
     let rows = ["1", "-2", "3", "-4", "-5", "6", "-7"].map(|id| [id]);
     let rows: Vec<_> = rows.iter().map(|row| &row[..]).collect();
-    let in_target = Scratch::both().map(|target| (target, None));
-    let apart = Scratch::both().into_iter().zip([Scratch::postgres(), Scratch::sqlite()].map(Some));
+    let in_target = Scratch::all().map(|target| (target, None));
+    let apart = Scratch::all()
+        .into_iter()
+        .zip([Scratch::mariadb(), Scratch::sqlite(), Scratch::postgres()].map(Some));
     for (target, apart) in in_target.into_iter().chain(apart) {
         target.sql("CREATE TABLE t (id integer CHECK (id > 0))");
         let home = apart.as_ref().unwrap_or(&target);

@@ -10,7 +10,7 @@ fn tasklet(scratch: &Scratch, sql: &str) -> Result<()> {
 
 #[test]
 fn values_are_bound_and_quoted_text_is_left_alone() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         let sql = "CREATE TABLE t (a text, b text, n integer); -- :not.this;
                    INSERT INTO t VALUES (:params.name, ':params.name; ?', :params.run.id); /* nor :this? */";
         tasklet(&scratch, sql).unwrap();
@@ -27,6 +27,22 @@ fn each_databases_own_syntax_passes_through() {
     tasklet(&scratch, sql).unwrap();
     assert_eq!(scratch.sql("SELECT * FROM t"), [":a;?|';:b|true|{2}"]);
 
+    let scratch = Scratch::mariadb();
+    let sql = r#"CREATE TABLE `t;:a` (a text, n int); # it's :not.this; COMMIT
+        CREATE PROCEDURE fill(n int) BEGIN
+            again:LOOP
+                IF n > 2 THEN LEAVE again; END IF;
+                CASE WHEN n > 0 THEN INSERT INTO `t;:a` VALUES ("\";:b?", n); END CASE;
+                SET n = n + 1;
+            END LOOP;
+        END;
+        CALL fill(:params.run.id);
+        INSERT INTO `t;:a` VALUES ('\'; COMMIT; :c', 1--:params.run.id)"#;
+    tasklet(&scratch, sql).unwrap();
+    assert_eq!(scratch.sql("SELECT * FROM `t;:a`"), ["\";:b?|2", "'; COMMIT; :c|3"]);
+    let sql = Sql::parse("SELECT :params.a, 'it\\'s :b' # :c").unwrap();
+    assert_eq!(sql.placeholders(), ["params.a"]);
+
     let scratch = Scratch::sqlite();
     let sql = "CREATE TABLE [t;:a] (n); CREATE TABLE log (n);
         CREATE TRIGGER copy AFTER INSERT ON [t;:a] BEGIN
@@ -39,7 +55,7 @@ fn each_databases_own_syntax_passes_through() {
 
 #[test]
 fn statements_commit_together_or_not_at_all() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.sql("CREATE TABLE t (n integer)");
         let error = tasklet(&scratch, "INSERT INTO t VALUES (1); INSERT INTO missing VALUES (2)")
             .unwrap_err();

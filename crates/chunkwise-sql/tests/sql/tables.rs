@@ -70,7 +70,7 @@ fn a_refused_row_is_classified_and_named_on_every_database() {
 
 #[test]
 fn a_missing_table_or_column_says_what_to_do() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         let error = load(scratch.database.table("t"), ID, &[]).unwrap_err();
         assert!(
             error.message().contains("table t") && error.hint().unwrap().contains("create"),
@@ -313,7 +313,7 @@ fn a_table_that_can_lose_committed_rows_is_refused() {
 
 #[test]
 fn a_resume_needs_the_table_that_has_the_committed_rows() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         let launcher = Launcher::new(MemoryRepository::new());
         let attempt = |table: &str, rows: &[&[&str]]| {
             let writer = scratch.database.table(table).create(true);
@@ -356,7 +356,7 @@ impl Writer<Row> for Router {
 
 #[test]
 fn a_step_that_writes_two_tables_resumes_in_both() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.prepare(&["CREATE TABLE a (id integer)", "CREATE TABLE b (id integer)"]);
         let launcher = Launcher::new(MemoryRepository::new());
         let attempt = |rows: &[&[&str]]| {

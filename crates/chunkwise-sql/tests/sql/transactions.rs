@@ -31,10 +31,11 @@ fn postgres_writes_at_the_steps_isolation_level() {
 
 #[test]
 fn a_timeout_ends_a_statement_and_rolls_back() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.sql("CREATE TABLE t (id integer)");
         let slow = match scratch.database.dialect() {
             Dialect::Postgres => "SELECT pg_sleep(60)",
+            Dialect::Mysql => "SELECT * FROM t WHERE SLEEP(60) = 0",
             _ => {
                 "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1e9)
                  SELECT count(*) FROM n"
@@ -62,12 +63,13 @@ fn vacuum_runs_only_in_a_step_without_a_transaction() {
 
 #[test]
 fn a_step_without_a_transaction_writes_all_of_a_chunk_or_none() {
-    let (sqlite, postgres) = (Scratch::sqlite(), Scratch::postgres());
-    for scratch in [&sqlite, &postgres] {
+    let [sqlite, postgres, mariadb] = Scratch::all();
+    for scratch in [&sqlite, &postgres, &mariadb] {
         scratch.sql("CREATE TABLE t (id integer CHECK (id > 0))");
     }
     postgres.sql("CREATE VIEW seen AS SELECT * FROM t");
-    for (scratch, table) in [(&sqlite, "t"), (&postgres, "t"), (&postgres, "seen")] {
+    for (scratch, table) in [(&sqlite, "t"), (&postgres, "t"), (&postgres, "seen"), (&mariadb, "t")]
+    {
         let rows: &[&[&str]] = &[&["1"], &["2"], &["3"], &["-4"]];
         let step = loading(scratch.database.table(table), 2, ID, rows).unwrap();
         let error = run(step.propagation(Propagation::NotSupported), JobParameters::new());
@@ -85,16 +87,35 @@ fn a_connection_lost_in_a_write_names_the_database_and_can_be_retried() {
         "CREATE VIEW seen AS SELECT * FROM t",
         "CREATE SEQUENCE arrivals",
         "CREATE FUNCTION hang_up() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-             IF nextval('arrivals') = 4 THEN
-                 PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(10);
-             END IF;
-             RETURN new;
-         END $$",
+            IF nextval('arrivals') = 4 THEN
+                PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(10);
+            END IF;
+            RETURN new;
+        END $$",
         "CREATE TRIGGER hanging_up BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION hang_up()",
     ]);
+    lose_the_fourth_row(&scratch, "ALTER SEQUENCE arrivals RESTART");
+
+    let scratch = Scratch::mariadb();
+    scratch.prepare(&[
+        "CREATE TABLE t (id int)",
+        "CREATE VIEW seen AS SELECT * FROM t",
+        "CREATE TABLE arrivals (id int) ENGINE = MyISAM",
+        "CREATE TRIGGER hanging_up BEFORE INSERT ON t FOR EACH ROW BEGIN
+            INSERT INTO arrivals VALUES (new.id);
+            IF (SELECT count(*) FROM arrivals) = 4 THEN
+                SET @own = CONNECTION_ID();
+                KILL CONNECTION @own;
+            END IF;
+        END",
+    ]);
+    lose_the_fourth_row(&scratch, "DELETE FROM arrivals");
+}
+
+fn lose_the_fourth_row(scratch: &Scratch, forget_arrivals: &str) {
     let take_rows = || {
         let rows = scratch.sql("SELECT id FROM t ORDER BY id");
-        scratch.prepare(&["DELETE FROM t", "ALTER SEQUENCE arrivals RESTART"]);
+        scratch.prepare(&["DELETE FROM t", forget_arrivals]);
         rows
     };
     for table in ["t", "seen"] {
