@@ -10,6 +10,7 @@ use chunkwise_core::{Error, FromValue, Result, Schema, TransactionSettings, Valu
 use chunkwise_row::Row;
 
 use crate::table::TableName;
+use crate::writing::Writable;
 
 /// A kind of database.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +47,11 @@ pub(crate) trait Driver: Send + Sync {
     }
 
     fn connect(&self) -> Result<Box<dyn Connection>>;
+
+    /// A connection to the database as a writer would find it, which creates nothing.
+    fn connect_to_check(&self) -> Result<Box<dyn Connection>> {
+        self.connect()
+    }
 
     /// A connection for the repository, which holds no lock for longer than a `lease`.
     fn connect_repository(&self, lease: Duration) -> Result<Box<dyn Connection>>;
@@ -103,6 +109,11 @@ pub(crate) trait Connection: Any + Send {
 
     /// The next number of one of Spring Batch's id sequences.
     fn next_id(&mut self, sequence: &str) -> Result<i64>;
+
+    /// Its part that writers other than a [`Loader`] use.
+    fn writable(&mut self) -> Result<&mut dyn Writable> {
+        Err(Error::config("this database takes only inserts"))
+    }
 
     /// The fastest right way to insert rows of `schema` into `table`, if that exists.
     fn loader(&mut self, table: &TableName, schema: &Schema) -> Result<Option<Box<dyn Loader>>>;

@@ -9,7 +9,7 @@ use chunkwise_core::{Error, Result};
 
 use crate::connection::Driver;
 use crate::session::SqlSession;
-use crate::{Dialect, Sql, SqlTasklet, TableWriter};
+use crate::{Dialect, RowSql, Sql, SqlTasklet, SqlWriter, TableWriter};
 
 /// Where a database is. It holds no connection, is cheap to clone, and never shows its password.
 #[derive(Clone)]
@@ -55,6 +55,11 @@ impl Database {
     /// A writer that inserts into the table `name`, which may have a schema before a dot.
     pub fn table(&self, name: impl Into<String>) -> TableWriter {
         TableWriter::new(self.clone(), name.into())
+    }
+
+    /// A writer that runs `statements` for each row. Each is a [`Sql`] or a [`RowSql`].
+    pub fn statements(&self, statements: Vec<impl Into<RowSql>>) -> SqlWriter {
+        SqlWriter::new(self.clone(), statements.into_iter().map(Into::into).collect())
     }
 
     /// A tasklet that runs `statements` in one transaction with its checkpoint.

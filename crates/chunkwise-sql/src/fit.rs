@@ -36,6 +36,16 @@ pub(crate) fn require_same_number(value: &Value, shortest: &str) -> Result<()> {
         .with_hint("round it with `set`, or give the column a type that holds it exactly"))
 }
 
+/// The digits of `number`, without the zeros before them.
+pub(crate) fn significant(number: &Decimal) -> String {
+    number
+        .to_string()
+        .chars()
+        .filter(char::is_ascii_digit)
+        .skip_while(|digit| *digit == '0')
+        .collect()
+}
+
 /// Text is parsed where it lies, without a copy.
 fn convert(value: &Value, ty: Type) -> Result<Value> {
     match value {

@@ -24,10 +24,12 @@ mod statement;
 mod step_tables;
 mod table;
 mod tasklet;
+mod writing;
 
 pub use self::connection::Dialect;
 pub use self::database::Database;
 pub use self::repository::{RepositorySettings, SqlRepository};
 pub use self::statement::Sql;
-pub use self::table::TableWriter;
+pub use self::table::{Mode, TableWriter};
 pub use self::tasklet::SqlTasklet;
+pub use self::writing::{RowSql, SqlWriter};

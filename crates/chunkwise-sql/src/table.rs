@@ -1,5 +1,6 @@
-//! The writer that inserts rows into a table.
+//! The writer that inserts, upserts or updates the rows of a table.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use chunkwise_core::protocol::Decider;
@@ -9,25 +10,103 @@ use chunkwise_row::Row;
 use crate::connection::{Connection, Loader};
 use crate::session::SqlSession;
 use crate::step_tables::StepTables;
+use crate::writing::check;
+use crate::writing::keyed::{Keyed, key_of, lacks_key};
 use crate::{Database, Dialect};
 
-/// Inserts rows into a table, matching columns by name. See [`Database::table`].
+/// What a [`TableWriter`] does with a row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// Adds it.
+    #[default]
+    Insert,
+    /// Updates the table's row with the same key, or else adds it. The key needs a unique index.
+    Upsert,
+    /// Updates the table's rows with the same key.
+    Update,
+}
+
+/// Writes rows into a table, matching columns by name. See [`Database::table`].
+///
+/// Upserts and updates give the result of writing the rows one by one, so where a key repeats,
+/// the last row wins.
 #[derive(Clone)]
 pub struct TableWriter {
     database: Database,
     table: String,
     create: bool,
+    mode: Mode,
+    key: Vec<String>,
+    allow_no_rows: bool,
     loader: Option<Arc<dyn Loader>>,
 }
 
 impl TableWriter {
     pub(crate) fn new(database: Database, table: String) -> Self {
-        Self { database, table, create: false, loader: None }
+        let (create, mode, key, allow_no_rows, loader) = Default::default();
+        Self { database, table, create, mode, key, allow_no_rows, loader }
     }
 
-    /// Whether a missing table is created, with a column for each of the rows' and no key.
+    /// Whether a missing table is created, with a column for each of the rows', and the
+    /// [`key`](Self::key) as its primary key.
     pub fn create(self, create: bool) -> Self {
         Self { create, ..self }
+    }
+
+    /// Whether it inserts, as it does by default, upserts or updates.
+    pub fn mode(self, mode: Mode) -> Self {
+        Self { mode, ..self }
+    }
+
+    /// The columns by which an upsert or an update finds its row. The default is the primary key.
+    pub fn key(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { key: columns.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Whether an update may find no row. Otherwise that is a `data.missing` error.
+    pub fn allow_no_rows(self, allow_no_rows: bool) -> Self {
+        Self { allow_no_rows, ..self }
+    }
+
+    /// Connects, changes nothing, and returns all that would keep it from writing rows with the
+    /// columns `schema`. That is `None` if they are not known.
+    pub fn check(&self, schema: Option<&Schema>) -> Vec<Error> {
+        check::on(&self.database, |connection| {
+            let problems = self.problems(connection, schema).unwrap_or_else(|error| vec![error]);
+            Ok(problems.into_iter().map(|error| self.about(error)).collect())
+        })
+    }
+
+    fn problems(
+        &self,
+        connection: &mut dyn Connection,
+        schema: Option<&Schema>,
+    ) -> Result<Vec<Error>> {
+        let (name, dialect, connection) =
+            (self.name()?, connection.dialect(), connection.writable()?);
+        let Some(table) = connection.describe(&name)? else {
+            if !self.create {
+                return Err(no_such_table());
+            }
+            let defined = schema.map_or(self.require_key_to_create(), |schema| {
+                self.definition(schema, dialect).map(drop)
+            });
+            return Ok([defined, connection.require_create(&name)]
+                .into_iter()
+                .filter_map(Result::err)
+                .collect());
+        };
+        Ok(check::table(connection, &table, schema, &self.key, self.mode))
+    }
+
+    /// The table's name, if the settings make sense.
+    fn name(&self) -> Result<TableName> {
+        let mut seen = HashSet::new();
+        match self.key.iter().find(|name| !seen.insert(*name)) {
+            Some(twice) => Err(Error::config(format!("`key` names `{twice}` twice"))),
+            None => TableName::parse(&self.table),
+        }
     }
 
     /// The loader, and the table's name as the database spells it.
@@ -37,16 +116,12 @@ impl TableWriter {
         schema: &Schema,
         begun: &StepTables,
     ) -> Result<(Box<dyn Loader>, String)> {
-        let table = TableName::parse(&self.table)?;
+        let table = self.name()?;
         begun.require_known(table.locate(connection)?.as_deref())?;
-        let mut loader = connection.loader(&table, schema)?;
+        let mut loader = self.loader(connection, &table, schema)?;
         if loader.is_none() && self.create {
             let dialect = connection.dialect();
-            let columns = schema.columns().iter();
-            let columns = columns
-                .map(|c| format!("{} {}", dialect.quoted(&c.name), column_type(c.ty, dialect)));
-            let columns = columns.collect::<Vec<_>>().join(", ");
-            let name = table.quoted_in(dialect);
+            let (name, columns) = (table.quoted_in(dialect), self.definition(schema, dialect)?);
             match dialect {
                 // DDL commits there, so it runs apart, and a kill leaves an empty table for the next run.
                 Dialect::Mysql => connection.create(&format!(
@@ -54,11 +129,50 @@ impl TableWriter {
                 ))?,
                 _ => drop(connection.execute(&format!("CREATE TABLE {name} ({columns})"), &[])?),
             }
-            loader = connection.loader(&table, schema)?;
+            loader = self.loader(connection, &table, schema)?;
         }
-        loader.zip(table.locate(connection)?).ok_or_else(|| {
-            Error::config("there is no such table").with_hint("create it, or set `create = true`")
-        })
+        loader.zip(table.locate(connection)?).ok_or_else(no_such_table)
+    }
+
+    fn loader(
+        &self,
+        connection: &mut dyn Connection,
+        table: &TableName,
+        schema: &Schema,
+    ) -> Result<Option<Box<dyn Loader>>> {
+        if self.mode == Mode::Insert {
+            return connection.loader(table, schema);
+        }
+        let connection = connection.writable()?;
+        let Some(mut table) = connection.describe(table)? else { return Ok(None) };
+        table.fragility.take().map_or(Ok(()), Err)?;
+        let key = key_of(&table, &self.key, self.mode)?;
+        Keyed::new(&table, schema, &key, self.mode)?
+            .loader(connection, self.allow_no_rows)
+            .map(Some)
+    }
+
+    fn require_key_to_create(&self) -> Result<()> {
+        if self.key.is_empty() && self.mode != Mode::Insert {
+            return Err(Error::config("a table that is to be created has no primary key yet")
+                .with_hint("name its columns as `key`"));
+        }
+        Ok(())
+    }
+
+    /// What stands in the parentheses of `CREATE TABLE`.
+    fn definition(&self, schema: &Schema, dialect: Dialect) -> Result<String> {
+        self.require_key_to_create()?;
+        if let Some(name) = self.key.iter().find(|name| schema.index_of(name).is_none()) {
+            return Err(lacks_key(name));
+        }
+        let columns = schema.columns().iter();
+        let mut parts: Vec<_> = columns
+            .map(|c| format!("{} {}", dialect.quoted(&c.name), column_type(c.ty, dialect)))
+            .collect();
+        let key: Vec<_> = self.key.iter().map(|name| dialect.quoted(name)).collect();
+        parts.extend((!key.is_empty()).then(|| format!("PRIMARY KEY ({})", key.join(", "))));
+        Ok(parts.join(", "))
     }
 
     fn about(&self, error: Error) -> Error {
@@ -95,6 +209,10 @@ impl Writer<Row> for TableWriter {
     }
 }
 
+fn no_such_table() -> Error {
+    Error::config("there is no such table").with_hint("create it, or set `create = true`")
+}
+
 pub(crate) fn temporary() -> Error {
     Error::config("a temporary table ends with its connection, and the checkpoint does not")
         .with_hint("write a table in another schema")
@@ -123,7 +241,12 @@ fn column_type(ty: Type, dialect: Dialect) -> &'static str {
 pub(crate) struct TableName(Vec<String>);
 
 impl TableName {
-    fn parse(text: &str) -> Result<Self> {
+    /// The last two of `parts`.
+    pub fn of(parts: &[String]) -> Self {
+        Self(parts[parts.len().saturating_sub(2)..].to_vec())
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
         let (mut parts, mut part, mut in_quotes) = (Vec::new(), String::new(), false);
         let mut chars = text.chars().peekable();
         while let Some(c) = chars.next() {
@@ -185,7 +308,7 @@ pub(crate) fn match_columns<'a, C>(
     };
     let matched =
         schema.columns().iter().map(|column| find(&column.name)).collect::<Result<Vec<_>>>()?;
-    let mut taken = std::collections::HashSet::new();
+    let mut taken = HashSet::new();
     match matched.iter().find(|column| !taken.insert(name_of(column))) {
         Some(twice) => {
             Err(Error::config(format!("two columns would go into `{}`", name_of(twice))))

@@ -32,6 +32,14 @@ impl SqlTasklet {
         Self { keys: keys.into_iter().map(Into::into).collect(), ..self }
     }
 
+    /// Connects, changes nothing, and returns all that would keep the statements from running. One
+    /// that may depend on an earlier one's DDL is passed over, as is the DDL itself.
+    pub fn check(&self, scope: &Scope) -> Vec<Error> {
+        let statements =
+            self.statements.iter().flat_map(|sql| sql.statements(self.database.dialect()));
+        crate::writing::check::script(&self.database, statements.collect(), scope)
+    }
+
     /// Runs the statements in the transaction of `cx`. Each of `values` is bound as `:NAME`.
     pub fn run_in(&self, cx: &mut ChunkContext<'_>, values: &[(&str, Value)]) -> Result<()> {
         let scope = Scope::clone(cx);

@@ -12,3 +12,4 @@ mod retries;
 mod skips;
 mod takeover;
 mod world;
+mod writing;

@@ -46,7 +46,7 @@ use crate::{Guarantee, StepReport};
 pub(crate) const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] = &[("csv", csv::reader)];
 
 pub(crate) const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] =
-    &[("csv", csv::writer), ("table", sql::table_writer)];
+    &[("csv", csv::writer), ("table", sql::table_writer), ("sql", sql::sql_writer)];
 
 pub(crate) const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] =
     &[("sql", sql::tasklet), ("command", command::tasklet), ("file", file::tasklet)];

@@ -1,26 +1,27 @@
-//! The `table` writer and the `sql` tasklet.
+//! The `table` and `sql` writers, and the `sql` tasklet.
 
-use chunkwise_core::Step;
-use chunkwise_sql::Sql;
+use chunkwise_core::{Error, Step};
+use chunkwise_sql::{Mode, RowSql, Sql, SqlWriter, TableWriter};
 
 use super::{NewWriter, Target, Work, WriterPlan};
 use crate::Guarantee;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
-use crate::document::Table;
+use crate::document::{Node, Table};
 use crate::facts::Facts;
-use crate::late::{Late, Setting};
-
-#[derive(Clone, Copy)]
-enum Mode {
-    Insert,
-}
+use crate::late::{Late, Setting, with};
+use crate::template::Language;
 
 impl Setting for Mode {
-    const EXPECTED: &str = "`insert`";
+    const EXPECTED: &str = "`insert`, `upsert` or `update`";
 
     fn from_text(text: &str) -> Option<Self> {
-        (text == "insert").then_some(Self::Insert)
+        match text {
+            "insert" => Some(Self::Insert),
+            "upsert" => Some(Self::Upsert),
+            "update" => Some(Self::Update),
+            _ => None,
+        }
     }
 }
 
@@ -28,6 +29,8 @@ struct TableWriterPlan {
     connection: Connection,
     table: Late<String>,
     mode: Option<Late<Mode>>,
+    key: Vec<Late<String>>,
+    allow_no_rows: Option<Late<bool>>,
     create: Option<Late<bool>>,
 }
 
@@ -36,10 +39,47 @@ pub(super) fn table_writer(table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>>
     let name = table.required("table", Late::read);
     Some(Box::new(TableWriterPlan {
         mode: table.optional("mode", Late::read),
+        key: table.optional("key", |node| node.one_or_more(Late::read)).unwrap_or_default(),
+        allow_no_rows: table.optional("allow-no-rows", Late::read),
         create: table.optional("create", Late::read),
         connection: connection?,
         table: name?,
     }))
+}
+
+impl TableWriterPlan {
+    fn writer(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<TableWriter> {
+        let database = self.connection.bind(binder, connections);
+        let (table, key) = (binder.stored(&self.table), binder.list(&self.key));
+        let (mode, create) = (binder.optional(&self.mode), binder.optional(&self.create));
+        let allow_no_rows = binder.optional(&self.allow_no_rows);
+        let (mode, create) = (mode?.unwrap_or_default(), create?.unwrap_or(false));
+        self.require_sense(mode, create, binder)?;
+        let writer = database?.table(table?).mode(mode).key(key?).create(create);
+        Some(with(writer, allow_no_rows?, TableWriter::allow_no_rows))
+    }
+
+    /// A setting with no effect most likely means that `mode` was forgotten.
+    fn require_sense(&self, mode: Mode, create: bool, binder: &mut Binder<'_>) -> Option<()> {
+        let is_fixed = self.mode.as_ref().is_none_or(|mode| mode.known().is_some());
+        let (place, message, hint) = match (self.key.first(), &self.allow_no_rows, &self.mode) {
+            (Some(key), ..) if is_fixed && mode == Mode::Insert && !create => (
+                &key.place,
+                "an insert has no use for a `key`",
+                "set `mode` to `upsert` or `update`, or leave `key` out",
+            ),
+            (_, Some(allow), _) if is_fixed && mode != Mode::Update => {
+                (&allow.place, "only an update can find no row", "leave `allow-no-rows` out")
+            }
+            (None, _, Some(setting)) if create && mode != Mode::Insert => (
+                &setting.place,
+                "a table that is to be created has no primary key yet",
+                "name its columns as `key`",
+            ),
+            _ => return Some(()),
+        };
+        binder.accept(place, Err(Error::config(message).with_hint(hint)))
+    }
 }
 
 impl Target for TableWriterPlan {
@@ -54,16 +94,80 @@ impl Target for TableWriterPlan {
 
 impl WriterPlan for TableWriterPlan {
     fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<NewWriter> {
-        let database = self.connection.bind(binder, connections);
-        let table = binder.stored(&self.table);
-        let mode = binder.optional(&self.mode);
-        let create = binder.optional(&self.create);
-        let (database, table, create) = (database?, table?, create?.unwrap_or(false));
-        match mode?.unwrap_or(Mode::Insert) {
-            Mode::Insert => {
-                Some(Box::new(move |_| Ok(Box::new(database.table(&table).create(create)))))
-            }
+        let writer = self.writer(binder, connections)?;
+        Some(Box::new(move |_| Ok(Box::new(writer.clone()))))
+    }
+}
+
+struct SqlWriterPlan {
+    connection: Connection,
+    entries: Vec<Entry>,
+    allow_no_rows: Option<Late<bool>>,
+}
+
+/// One of the `sql` writer's list.
+struct Entry {
+    sql: Sql,
+    each: bool,
+    allow_no_rows: Option<Late<bool>>,
+}
+
+pub(super) fn sql_writer(table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {
+    let connection = table.required("connection", Connection::read);
+    let entries = table.required("sql", |node| node.one_or_more(Entry::read));
+    let allow_no_rows = table.optional("allow-no-rows", Late::read);
+    Some(Box::new(SqlWriterPlan { connection: connection?, entries: entries?, allow_no_rows }))
+}
+
+impl Entry {
+    fn read(node: Node<'_>) -> Option<Self> {
+        if !node.value().is_table() {
+            return Some(Self { sql: sql_for_rows(node)?, each: false, allow_no_rows: None });
         }
+        node.table("a statement", |table| {
+            let sql = table.required("sql", sql_for_rows);
+            let each = table.optional("each", Node::boolean).unwrap_or(false);
+            let allow_no_rows = table.optional("allow-no-rows", Late::read);
+            Some(Self { sql: sql?, each, allow_no_rows })
+        })
+    }
+}
+
+/// Which names are columns is known only when the writer opens.
+fn sql_for_rows(node: Node<'_>) -> Option<Sql> {
+    let sql = node.accept(Sql::parse(&Language::Sql.read(node)?))?;
+    for name in sql.placeholders().iter().filter(|name| name.contains('.')) {
+        Language::Sql.check_variable(node, name);
+    }
+    Some(sql)
+}
+
+impl SqlWriterPlan {
+    fn writer(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<SqlWriter> {
+        let database = self.connection.bind(binder, connections);
+        let list = binder.each(&self.entries, |binder, entry| {
+            let sql = RowSql::from(entry.sql.clone()).each(entry.each);
+            Some(with(sql, binder.optional(&entry.allow_no_rows)?, RowSql::allow_no_rows))
+        });
+        let allow_no_rows = binder.optional(&self.allow_no_rows);
+        Some(with(database?.statements(list?), allow_no_rows?, SqlWriter::allow_no_rows))
+    }
+}
+
+impl Target for SqlWriterPlan {
+    fn connection(&self) -> Option<&Connection> {
+        Some(&self.connection)
+    }
+
+    fn delivery(&self, decider: &str) -> (Guarantee, String) {
+        committed_together("each chunk", decider)
+    }
+}
+
+impl WriterPlan for SqlWriterPlan {
+    fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<NewWriter> {
+        let writer = self.writer(binder, connections)?;
+        Some(Box::new(move |_| Ok(Box::new(writer.clone()))))
     }
 }
 

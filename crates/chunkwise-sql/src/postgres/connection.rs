@@ -17,6 +17,7 @@ use crate::Dialect;
 use crate::connection::{Connection, Loader, Statement, single};
 use crate::statement::numbered;
 use crate::table::TableName;
+use crate::writing::Writable;
 
 /// Tells a backend from a later one with the same process id.
 const BACKEND: &str = "pid || '/' || extract(epoch FROM backend_start)";
@@ -236,6 +237,10 @@ impl Connection for PgConnection {
     fn next_id(&mut self, sequence: &str) -> Result<i64> {
         let id = single(self.query("SELECT nextval(?)", &[sequence.into()])?)?;
         id.ok_or_else(|| Error::internal("a sequence gave no number"))
+    }
+
+    fn writable(&mut self) -> Result<&mut dyn Writable> {
+        Ok(self)
     }
 
     fn loader(&mut self, table: &TableName, schema: &Schema) -> Result<Option<Box<dyn Loader>>> {

@@ -21,9 +21,11 @@ pub(super) enum Format {
 impl Format {
     /// Binary, if we know the binary form of every column.
     pub fn of(columns: &[Column]) -> Self {
-        let needs_text =
-            |column: &Column| matches!(column.kind, Kind::Short(_) | Kind::Timetz | Kind::Unknown);
-        if columns.iter().any(needs_text) { Self::Text } else { Self::Binary }
+        if columns.iter().all(|column| column.kind.has_binary_form()) {
+            Self::Binary
+        } else {
+            Self::Text
+        }
     }
 
     pub fn name(&self) -> &'static str {
@@ -48,18 +50,22 @@ impl Format {
             return text_row(columns, values, out);
         }
         out.extend_from_slice(&(values.len() as u16).to_be_bytes());
-        for (value, column) in values.iter().zip(columns) {
-            // A length of -1 is NULL.
-            out.extend_from_slice(&[0xff; 4]);
-            if !value.is_null() {
-                let start = out.len();
-                binary(&*column.fit(value)?, column.kind, out).map_err(|e| column.about(e))?;
-                let length = i32::try_from(out.len() - start).unwrap_or(i32::MAX);
-                out[start - 4..start].copy_from_slice(&length.to_be_bytes());
-            }
-        }
-        Ok(())
+        values.iter().zip(columns).try_for_each(|(value, column)| cell(column, value, out))
     }
+}
+
+/// A value's length and its binary form, as COPY and arrays have them.
+#[inline]
+pub(super) fn cell(column: &Column, value: &Value, out: &mut Vec<u8>) -> Result<()> {
+    // A length of -1 is NULL.
+    out.extend_from_slice(&[0xff; 4]);
+    if !value.is_null() {
+        let start = out.len();
+        binary(&*column.fit(value)?, column.kind, out).map_err(|e| column.about(e))?;
+        let length = i32::try_from(out.len() - start).unwrap_or(i32::MAX);
+        out[start - 4..start].copy_from_slice(&length.to_be_bytes());
+    }
+    Ok(())
 }
 
 fn binary(value: &Value, kind: Kind, out: &mut Vec<u8>) -> Result<()> {

@@ -55,7 +55,7 @@ pub(super) fn plan(
 }
 
 /// Cut short, a name could be that of another table or column.
-fn check_length(name: &str) -> Result<()> {
+pub(super) fn check_length(name: &str) -> Result<()> {
     if name.len() <= NAME_BYTES {
         return Ok(());
     }

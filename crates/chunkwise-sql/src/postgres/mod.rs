@@ -1,5 +1,6 @@
 //! PostgreSQL, through an async driver on a runtime that no caller sees.
 
+mod catalog;
 mod column;
 mod connection;
 mod copy;
@@ -7,7 +8,9 @@ mod durability;
 mod errors;
 mod lease;
 mod loader;
+mod pipeline;
 mod tls;
+mod upsert;
 mod url;
 mod values;
 

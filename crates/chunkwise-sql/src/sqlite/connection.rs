@@ -15,6 +15,7 @@ use crate::Dialect;
 use crate::connection::{Connection, Loader, Statement, single};
 use crate::statement::numbered;
 use crate::table::TableName;
+use crate::writing::Writable;
 
 /// A loading job leaves its file unlocked only for a moment between chunks, so others look often.
 const BUSY_PAUSE: Duration = Duration::from_micros(500);
@@ -114,6 +115,10 @@ impl SqliteConnection {
         self.inner.prepare_cached(sql).map_err(classify)
     }
 
+    pub fn total_changes(&self) -> u64 {
+        self.inner.total_changes()
+    }
+
     fn bound(&self, sql: &str, values: &[Value]) -> Result<CachedStatement<'_>> {
         let mut statement = self.prepare(&numbered(sql, Dialect::Sqlite))?;
         let (wanted, given) = (statement.parameter_count(), values.len());
@@ -167,7 +172,7 @@ pub(super) fn stored<'a>(value: &'a Value, scratch: &'a mut Vec<u8>) -> Result<V
     })
 }
 
-fn loaded(value: ValueRef<'_>) -> Result<Value> {
+pub(super) fn loaded(value: ValueRef<'_>) -> Result<Value> {
     Ok(match value {
         ValueRef::Null => Value::Null,
         ValueRef::Integer(number) => number.into(),
@@ -273,6 +278,10 @@ impl Connection for SqliteConnection {
         let id = self.inner.last_insert_rowid();
         self.execute(&format!("DELETE FROM {sequence} WHERE ID < ?"), &[id.into()])?;
         Ok(id)
+    }
+
+    fn writable(&mut self) -> Result<&mut dyn Writable> {
+        Ok(self)
     }
 
     fn loader(&mut self, table: &TableName, schema: &Schema) -> Result<Option<Box<dyn Loader>>> {

@@ -10,8 +10,9 @@ use super::connection::{SqliteConnection, stored};
 use super::errors::classify;
 use crate::connection::{Connection, Fields, Loader, native, quoted, single};
 use crate::dropped_rows::DroppedRows;
-use crate::fit;
+use crate::fit::{self, significant};
 use crate::table::{TableName, match_columns, temporary};
+use crate::writing::Fit;
 
 /// How many decimal digits always come back from a float.
 const FLOAT_DIGITS: usize = 15;
@@ -23,7 +24,7 @@ pub(super) struct Inserts {
 }
 
 #[derive(Clone)]
-struct Target {
+pub(super) struct Target {
     name: String,
     holds: Holds,
     /// A NULL key would become a new row id, or stay NULL.
@@ -58,13 +59,10 @@ impl Inserts {
         let values = [name.cloned().into(), database.map_or("main", String::as_str).into()];
         let rows =
             connection.query("SELECT name, type, pk > 0 FROM pragma_table_info(?, ?)", &values)?;
-        let targets = rows.into_iter().map(Fields::of).map(|mut row| {
-            Ok(Target {
-                name: row.take()?,
-                holds: Holds::declared(&row.take::<String>()?),
-                is_key: row.take()?,
-            })
-        });
+        let targets = rows
+            .into_iter()
+            .map(Fields::of)
+            .map(|mut row| Ok(Target::new(row.take()?, &row.take::<String>()?, row.take()?)));
         let targets = targets.collect::<Result<Vec<_>>>()?;
         if targets.is_empty() {
             return Ok(None);
@@ -141,7 +139,21 @@ impl Holds {
     }
 }
 
+impl Fit for Target {
+    fn fit_value<'a>(&self, value: &'a Value) -> Result<Cow<'a, Value>> {
+        self.fit(value)
+    }
+}
+
 impl Target {
+    pub fn new(name: String, declared: &str, is_key: bool) -> Self {
+        Self { name, holds: Holds::declared(declared), is_key }
+    }
+
+    pub fn holds_integers(&self) -> bool {
+        matches!(self.holds, Holds::Only(Type::Integer))
+    }
+
     fn fit<'a>(&self, value: &'a Value) -> Result<Cow<'a, Value>> {
         let fitted = match (self.holds, value) {
             (_, Value::Null) if self.is_key => {
@@ -208,15 +220,6 @@ fn as_number(number: &Decimal) -> Result<Value> {
     }
     Err(Error::conversion(format!("SQLite would store \"{number}\" as a float, and lose digits"))
         .with_hint("declare the column as TEXT"))
-}
-
-fn significant(number: &Decimal) -> String {
-    number
-        .to_string()
-        .chars()
-        .filter(char::is_ascii_digit)
-        .skip_while(|digit| *digit == '0')
-        .collect()
 }
 
 fn is_changed_as_number(text: &str) -> bool {

@@ -4,6 +4,7 @@ mod connection;
 mod errors;
 mod lease;
 mod loader;
+mod writable;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -52,6 +53,23 @@ impl Driver for Sqlite {
 
     fn connect(&self) -> Result<Box<dyn Connection>> {
         Ok(Box::new(SqliteConnection::open(&self.path).map_err(|error| error.at(self.name()))?))
+    }
+
+    fn connect_to_check(&self) -> Result<Box<dyn Connection>> {
+        let path = std::path::absolute(&self.path)?;
+        let exists = path.try_exists()?;
+        // SQLite keeps a journal beside the file.
+        for needed in path.ancestors().take(2).skip(usize::from(!exists)) {
+            rustix::fs::access(needed, rustix::fs::Access::WRITE_OK).map_err(|error| {
+                Error::from(std::io::Error::from(error))
+                    .about(format_args!("cannot write {}", needed.display()))
+            })?;
+        }
+        // Opening an empty file would write its header.
+        match exists && path.metadata()?.len() > 0 {
+            true => self.connect(),
+            false => Ok(Box::new(SqliteConnection::open(Path::new(":memory:"))?)),
+        }
     }
 
     fn connect_repository(&self, _: Duration) -> Result<Box<dyn Connection>> {

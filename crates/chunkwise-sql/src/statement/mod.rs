@@ -1,6 +1,7 @@
 //! SQL as users write it: split into statements, with named values that are bound and never pasted.
 
 mod lexer;
+pub(crate) mod shape;
 
 use std::collections::HashSet;
 

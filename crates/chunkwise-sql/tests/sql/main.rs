@@ -1,11 +1,14 @@
 //! The SQL connectors against real databases.
 #![cfg(all(feature = "mysql", feature = "postgres", feature = "sqlite"))]
 
+mod checks;
 mod connections;
+mod modes;
 mod mysql_sessions;
 mod mysql_values;
 mod repository;
 mod skips;
+mod sql_writer;
 mod statements;
 mod support;
 mod tables;

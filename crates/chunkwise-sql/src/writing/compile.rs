@@ -1,0 +1,284 @@
+//! Turns a user's statements into a [`Program`]: finds each name's source, and each value's column.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use chunkwise_core::{Error, Result, Schema, Scope, Type, Value, class};
+
+use super::program::{Binding, Program, Source, Step};
+use super::{Fit, Prepared, Purpose, Table, TableColumn, Writable, check, order};
+use crate::statement::shape::{Assigned, Shape, Slot, words};
+use crate::statement::{Marked, refuse_transaction_control};
+use crate::table::TableName;
+use crate::{Dialect, fit};
+
+pub(super) struct Entry {
+    pub statement: Marked,
+    pub each: bool,
+    pub allows_no_rows: bool,
+}
+
+/// A statement, and the tables that its targets name, where they exist.
+pub(super) struct Written {
+    pub shape: Shape,
+    pub tables: Vec<Option<Table>>,
+}
+
+pub(super) struct Compiler<'a> {
+    connection: &'a mut dyn Writable,
+    dialect: Dialect,
+    /// `None` if the columns are not known.
+    schema: Option<&'a Schema>,
+    scope: &'a Scope,
+    purpose: Purpose,
+    program: Program,
+    written: Vec<Written>,
+    /// Whether a statement has failed that might have returned any name.
+    has_gap: bool,
+    runs_once: bool,
+    pub problems: Vec<Error>,
+}
+
+/// A column that an assignment gives to, if the table has it.
+pub(super) fn column_at<'a>(table: &'a Table, slot: &Slot) -> Option<&'a TableColumn> {
+    match slot {
+        Slot::Named(name) => table.column(name),
+        Slot::Position(at) => table.columns.get(*at),
+    }
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(
+        connection: &'a mut dyn Writable,
+        dialect: Dialect,
+        schema: Option<&'a Schema>,
+        scope: &'a Scope,
+        purpose: Purpose,
+    ) -> Self {
+        let (program, written, has_gap, runs_once, problems) = Default::default();
+        Self {
+            connection,
+            dialect,
+            schema,
+            scope,
+            purpose,
+            program,
+            written,
+            has_gap,
+            runs_once,
+            problems,
+        }
+    }
+
+    /// For checking a statement that runs once, and may write a table that does not last.
+    pub fn once(connection: &'a mut dyn Writable, dialect: Dialect, scope: &'a Scope) -> Self {
+        Self { runs_once: true, ..Self::new(connection, dialect, None, scope, Purpose::Check) }
+    }
+
+    /// Adds the statement that errors call by `number`.
+    pub fn add(&mut self, entry: &Entry, number: usize) {
+        let label = format!("statement {number}");
+        let (shape, mut problems) = (Shape::of(&entry.statement.sql, self.dialect), Vec::new());
+        if let Err(error) = self.try_add(entry, shape, &label, &mut problems) {
+            problems.push(error);
+            self.has_gap |= words(&entry.statement.sql, self.dialect)
+                .iter()
+                .any(|word| ["returning", "select", "values", "call"].contains(&word.as_str()));
+        }
+        self.problems.extend(problems.into_iter().map(|error| error.about(&label)));
+    }
+
+    /// The program, or the first problem.
+    pub fn finish(self) -> Result<Program> {
+        if let Some(first) = self.problems.into_iter().next() {
+            return Err(first);
+        }
+        let may_reorder = order::are_independent(&self.program.steps, &self.written);
+        Ok(Program { may_reorder, ..self.program })
+    }
+
+    fn try_add(
+        &mut self,
+        entry: &Entry,
+        shape: Shape,
+        label: &str,
+        problems: &mut Vec<Error>,
+    ) -> Result<()> {
+        let Marked { sql, names } = &entry.statement;
+        refuse_transaction_control(sql, self.dialect)?;
+        if !shape.is_about_rows(self.dialect) {
+            let verb = if shape.selects_into { "SELECT INTO" } else { &shape.verb };
+            return Err(Error::config(format!("{verb} cannot run for each row"))
+                .with_hint("run it in an `sql` tasklet, as a step of its own"));
+        }
+        if entry.each && self.schema.is_some_and(|schema| schema.members().is_none()) {
+            return Err(no_groups());
+        }
+        let mut bindings = Vec::new();
+        for name in names {
+            let (source, ty) = self.find(name, entry.each).unwrap_or_else(|error| {
+                if !problems.contains(&error) {
+                    problems.push(error);
+                }
+                (Source::Column(0), None)
+            });
+            bindings.push(Binding { source, ty, subject: format!("`:{name}`"), fit: None });
+        }
+        let tables = shape
+            .targets
+            .iter()
+            .map(|target| self.connection.describe(&TableName::of(&target.table)));
+        let written = Written { tables: tables.collect::<Result<_>>()?, shape };
+        if !self.runs_once {
+            problems.extend(
+                written.tables.iter().flatten().filter_map(|table| table.fragility.clone()),
+            );
+            aim(&mut bindings, &written);
+        }
+        let types: Vec<_> = bindings.iter().map(|b| b.ty.filter(|_| b.fit.is_none())).collect();
+        let mut statement = self.connection.prepare_for_rows(sql, &types, self.purpose)?;
+        adopt_fits(&mut bindings, &mut statement)?;
+        if self.purpose == Purpose::Check {
+            problems.extend(check::never_fitting(&bindings));
+            for (target, table) in written.shape.targets.iter().zip(&written.tables) {
+                if let Some((listed, table)) = target.listed.as_ref().zip(table.as_ref()) {
+                    problems.extend(check::omitted(table, listed.iter().map(String::as_str)));
+                }
+            }
+        }
+        let must_find = matches!(written.shape.verb.as_str(), "UPDATE" | "DELETE");
+        self.program.steps.push(Step {
+            label: Some(label.to_owned()),
+            statement,
+            bindings,
+            each: entry.each,
+            if_no_row: (must_find && !entry.allows_no_rows).then(|| no_row("it found no row")),
+            wanted: Vec::new(),
+            allows_no_rows: entry.allows_no_rows,
+        });
+        self.written.push(written);
+        Ok(())
+    }
+
+    /// The nearest source of `name`: what belongs to the member comes before what belongs to the
+    /// group, and of each, what was returned last comes before the columns.
+    fn find(&mut self, name: &str, each: bool) -> Result<(Source, Option<Type>)> {
+        let column = |schema: Option<&Schema>, source: fn(usize) -> Source| {
+            let at = schema?.index_of(name)?;
+            Some((source(at), Some(schema?.columns()[at].ty)))
+        };
+        let (schema, members) =
+            (self.schema, self.schema.and_then(Schema::members).filter(|_| each));
+        let of_member = if each { self.returned(name, true) } else { None };
+        let found = of_member
+            .or_else(|| column(members, Source::Member))
+            .or_else(|| self.returned(name, false))
+            .or_else(|| column(schema, Source::Column));
+        if let Some(found) = found {
+            return Ok(found);
+        }
+        if let Some((namespace @ ("params" | "job" | "step"), key)) = name.split_once('.') {
+            let value = self.scope.variable(namespace, key);
+            // A check comes before the steps that fill the contexts.
+            if value.is_none() && self.purpose == Purpose::Run {
+                return Err(no_value(name));
+            }
+            self.program.variables.push(name.to_owned());
+            return Ok((
+                Source::Variable(self.program.variables.len() - 1),
+                value.and_then(Value::ty),
+            ));
+        }
+        if self.purpose == Purpose::Check && (schema.is_none() || self.has_gap) {
+            return Ok((Source::Column(0), None));
+        }
+        let columns =
+            members.into_iter().chain(schema).flat_map(Schema::columns).map(|c| c.name.as_str());
+        let steps = self.program.steps.iter().filter(|step| each || !step.each);
+        let returned =
+            steps.flat_map(|step| &step.statement.returns).map(|(name, _)| name.as_str());
+        let known = columns.chain(returned).collect::<Vec<_>>().join(", ");
+        Err(Error::config(format!("`:{name}` is no column, and no earlier statement returns it"))
+            .with_hint(format!("the names here are: {known}")))
+    }
+
+    fn returned(&mut self, name: &str, each: bool) -> Option<(Source, Option<Type>)> {
+        let steps = self.program.steps.iter_mut().enumerate().rev();
+        steps.filter(|(_, step)| step.each == each).find_map(|(number, step)| {
+            let returns = &step.statement.returns;
+            // PostgreSQL folds a name that has no quotes.
+            let at = (returns.iter().position(|(known, _)| known == name)).or_else(|| {
+                returns.iter().position(|(known, _)| *known == name.to_ascii_lowercase())
+            })?;
+            step.wanted.push(at);
+            if !step.allows_no_rows {
+                step.if_no_row.get_or_insert_with(|| no_row("it returned no row"));
+            }
+            Some((Source::Returned { step: number, index: step.wanted.len() - 1 }, returns[at].1))
+        })
+    }
+}
+
+/// Has each value that goes into a column fit that column.
+fn aim(bindings: &mut [Binding], written: &Written) {
+    for (target, table) in written.shape.targets.iter().zip(&written.tables) {
+        for assignment in &target.assignments {
+            let Some(column) =
+                table.as_ref().and_then(|table| column_at(table, &assignment.column))
+            else {
+                continue;
+            };
+            let (marks, fit, is_sum) = match &assignment.value {
+                Assigned::Mark(mark) => (std::slice::from_ref(mark), column.fit.clone(), false),
+                Assigned::Sum(marks) if column.holds_integers => {
+                    (&marks[..], Arc::new(Whole) as _, true)
+                }
+                _ => continue,
+            };
+            for mark in marks {
+                let has_fraction = |ty| matches!(ty, Some(Type::Decimal | Type::Float));
+                if let Some(binding) =
+                    bindings.get_mut(*mark).filter(|b| !is_sum || has_fraction(b.ty))
+                {
+                    (binding.subject, binding.fit) =
+                        (format!("column {}", column.name), Some(fit.clone()));
+                }
+            }
+        }
+    }
+}
+
+/// A value that goes into no column fits what the database takes it as.
+fn adopt_fits(bindings: &mut [Binding], statement: &mut Prepared) -> Result<()> {
+    if statement.fits.len() != bindings.len() {
+        return Err(
+            Error::config("it has a value with no name").with_hint("write each value as `:name`")
+        );
+    }
+    for (binding, fit) in bindings.iter_mut().zip(&mut statement.fits) {
+        binding.fit = binding.fit.take().or(fit.take());
+    }
+    Ok(())
+}
+
+/// For what is added to an integer column, which would round a fraction away.
+struct Whole;
+
+impl Fit for Whole {
+    fn fit_value<'a>(&self, value: &'a Value) -> Result<Cow<'a, Value>> {
+        fit::exactly(value, Type::Integer).map(Cow::Owned)
+    }
+}
+
+pub(super) fn no_row(message: &str) -> Error {
+    Error::new(class::MISSING, message).with_hint("set `allow-no-rows = true` if that is no fault")
+}
+
+pub(super) fn no_value(name: &str) -> Error {
+    Error::config(format!("the SQL needs `:{name}`, which has no value"))
+}
+
+pub(super) fn no_groups() -> Error {
+    Error::config("`each` needs groups, and this writer gets rows")
+        .with_hint("group the step's rows, or leave `each` out")
+}
