@@ -4,6 +4,7 @@ use std::fmt;
 
 use chunkwise_core::{Error, Result, Value};
 
+use super::column::Column;
 use super::connection::MyConnection;
 use super::quoted;
 use crate::Dialect;
@@ -38,7 +39,8 @@ impl Table {
         let sql = format!(
             "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE = 'VIEW', ENGINE FROM information_schema.TABLES WHERE {THIS_TABLE}"
         );
-        let Some(row) = connection.query(&sql, &[database.into(), name.into()])?.pop() else {
+        let Some(row) = connection.catalog()?.query(&sql, &[database.into(), name.into()])?.pop()
+        else {
             return Ok(None);
         };
         let mut row = Fields::of(row);
@@ -61,14 +63,28 @@ impl Table {
         let sql = format!(
             "SELECT {columns} FROM information_schema.{view} WHERE {THIS_TABLE} ORDER BY {order}"
         );
-        connection.query(&sql, &self.key())
+        connection.catalog()?.query(&sql, &self.key())
     }
 
     /// Whether an insert does no more than store the row.
     pub fn is_plain(&self, connection: &mut MyConnection) -> Result<bool> {
         let sql = "SELECT 1 FROM information_schema.TRIGGERS
             WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ? AND EVENT_MANIPULATION = 'INSERT'";
-        Ok(!self.is_view && connection.query(sql, &self.key())?.is_empty())
+        Ok(!self.is_view && connection.catalog()?.query(sql, &self.key())?.is_empty())
+    }
+
+    /// Whether the columns that are not `given` all have a default.
+    pub fn is_filled_by(&self, connection: &mut MyConnection, given: &[Column]) -> Result<bool> {
+        let facts = "COLUMN_NAME, IS_NULLABLE = 'YES' OR COLUMN_DEFAULT IS NOT NULL
+            OR EXTRA LIKE '%auto_increment%' OR COALESCE(GENERATION_EXPRESSION, '') <> ''";
+        for mut row in self.describe(connection, facts, "COLUMNS", "1")?.into_iter().map(Fields::of)
+        {
+            let (name, has_default): (String, bool) = (row.take()?, row.take()?);
+            if !has_default && given.iter().all(|column| column.name != name) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     pub fn require_rollback(&self, connection: &mut MyConnection) -> Result<()> {

@@ -31,14 +31,23 @@ pub(super) struct MyConnection {
     transaction: Option<TransactionSettings>,
     /// How long a transaction may sit idle before the server hangs up.
     idle_limit: Option<Duration>,
-    /// Draws ids, which no rollback may give back.
+    /// For what must not share the transaction: ids, which no rollback may give back, and new tables.
     aside: Option<Box<Self>>,
+    /// Whether a table was created since the transaction began.
+    has_created: bool,
 }
 
 impl MyConnection {
     pub fn open(server: &Mysql) -> Result<Self> {
         let link = Link::open(server)?;
-        Ok(Self { server: server.clone(), link, transaction: None, idle_limit: None, aside: None })
+        Ok(Self {
+            server: server.clone(),
+            link,
+            transaction: None,
+            idle_limit: None,
+            aside: None,
+            has_created: false,
+        })
     }
 
     /// A connection whose locks end with the `lease`, should its process be paused.
@@ -53,6 +62,18 @@ impl MyConnection {
 
     pub fn link(&self) -> &Link {
         &self.link
+    }
+
+    /// Where to read the information schema. MySQL shows a transaction no table that is newer than its snapshot.
+    pub fn catalog(&mut self) -> Result<&mut Self> {
+        if self.has_created && self.transaction.is_some() { self.aside() } else { Ok(self) }
+    }
+
+    fn aside(&mut self) -> Result<&mut Self> {
+        Ok(match &mut self.aside {
+            Some(aside) => aside,
+            none => none.insert(Box::new(Self::open(&self.server)?)),
+        })
     }
 
     /// Lends the driver's connection, unless the transaction is lost.
@@ -210,7 +231,8 @@ impl Connection for MyConnection {
             };
         }
         self.link.script(&format!("{sql}; START TRANSACTION; {WITNESS}"))?;
-        (self.transaction, self.link.rolled_back) = (Some(*settings), false);
+        (self.transaction, self.link.rolled_back, self.has_created) =
+            (Some(*settings), false, false);
         Ok(())
     }
 
@@ -247,6 +269,7 @@ impl Connection for MyConnection {
     }
 
     fn create(&mut self, script: &str) -> Result<()> {
+        self.has_created = true;
         // On a connection of its own, since DDL commits. The lock ends with that.
         Link::open(&self.server)?
             .script(&format!("DO GET_LOCK('chunkwise_ddl', 30);\n{}", script.trim_end()))
@@ -273,10 +296,7 @@ impl Connection for MyConnection {
     }
 
     fn next_id(&mut self, sequence: &str) -> Result<i64> {
-        let aside = match &mut self.aside {
-            Some(aside) => aside,
-            none => none.insert(Box::new(Self::open(&self.server)?)),
-        };
+        let aside = self.aside()?;
         if aside.execute(&format!("UPDATE {sequence} SET ID = LAST_INSERT_ID(ID + 1)"), &[])? != 1 {
             return Err(Error::config(format!("{sequence} must have exactly one row")));
         }

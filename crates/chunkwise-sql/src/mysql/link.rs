@@ -7,7 +7,7 @@ use mysql::prelude::{Protocol, Queryable};
 use mysql::{Conn, DriverError, QueryResult, Row};
 
 use super::Mysql;
-use super::errors::{classify, ends_transaction, lost};
+use super::errors::{classify, ends_transaction, lost, number};
 
 /// Whatever the server's defaults are, nothing is cut or guessed, and SQL is read by MySQL's usual
 /// rules. Of the server's own modes only the check on GROUP BY stays.
@@ -20,6 +20,8 @@ SET sql_mode = CONCAT('STRICT_ALL_TABLES,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_
     foreign_key_checks = 1, unique_checks = 1";
 /// The longest `wait_timeout` that every server takes: 24 days, in seconds.
 pub(super) const FOREVER: u64 = 2_147_483;
+
+const INTERRUPTED: u16 = 1317;
 
 pub(super) struct Link {
     /// `None` once it is lost, since the driver would go on in the middle of a packet.
@@ -68,12 +70,17 @@ impl Link {
     /// Lends the driver's connection, and notes what its error means for later statements.
     pub fn call<T>(&mut self, work: impl FnOnce(&mut Conn) -> mysql::Result<T>) -> Result<T> {
         let conn = self.conn.as_mut().ok_or_else(|| lost("the connection is closed".to_owned()))?;
-        work(conn).map_err(|error| {
-            self.rolled_back |= ends_transaction(&error);
-            let error = classify(error);
-            self.conn.take_if(|_| error.is(class::CONNECTION));
-            error
-        })
+        let error = match work(conn) {
+            Ok(done) => return Ok(done),
+            Err(error) => error,
+        };
+        self.rolled_back |= ends_transaction(&error);
+        // MySQL says the same whether a statement or its whole connection was killed.
+        let is_killed = number(&error) == Some(INTERRUPTED) && conn.ping().is_err();
+        let error =
+            if is_killed { lost("the connection was killed".to_owned()) } else { classify(error) };
+        self.conn.take_if(|_| error.is(class::CONNECTION));
+        Err(error)
     }
 
     /// Runs statements as text, until one fails.

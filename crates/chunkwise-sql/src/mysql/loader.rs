@@ -33,7 +33,9 @@ pub(super) fn plan(
     table.require_rollback(connection)?;
     let columns = Column::matching(connection, &table, schema)?;
     // A trigger would run twice for the rows that are redone, and might do what no rollback undoes.
-    let infile = table.is_plain(connection)?.then(|| Infile::plan(&table, &columns));
+    // MySQL's LOAD DATA makes up a value for a column with no default, without a warning.
+    let is_exact = table.is_plain(connection)? && table.is_filled_by(connection, &columns)?;
+    let infile = is_exact.then(|| Infile::plan(&table, &columns));
     Ok(Some(Box::new(Load { infile, inserts: Inserts::new(&name, columns, String::new()) })))
 }
 

@@ -3,7 +3,7 @@
 use chunkwise_core::listener::StepListener;
 use chunkwise_core::protocol::Decider;
 use chunkwise_core::{
-    ChunkContext, Counters, Isolation, Job, JobParameters, Launcher, Repeat, Result, Step, class,
+    ChunkContext, Counters, Isolation, Job, JobParameters, Launcher, Repeat, Result, Step,
 };
 use chunkwise_sql::{RepositorySettings, Sql, SqlRepository, SqlTasklet};
 
