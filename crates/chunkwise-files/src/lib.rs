@@ -9,4 +9,4 @@ mod failure;
 mod input;
 mod output;
 
-pub use self::csv::{CsvReader, CsvWriter};
+pub use self::csv::{CsvFormat, CsvReader, CsvWriter};

@@ -9,6 +9,7 @@ use chunkwise_core::repository::{Durability, Leasing};
 use chunkwise_core::{Error, FromValue, Result, Schema, TransactionSettings, Value};
 use chunkwise_row::Row;
 
+use crate::query::Source;
 use crate::table::TableName;
 use crate::writing::Writable;
 
@@ -53,6 +54,9 @@ pub(crate) trait Driver: Send + Sync {
         self.connect()
     }
 
+    /// A connection for queries, which creates and changes nothing.
+    fn connect_to_read(&self) -> Result<Box<dyn Source>>;
+
     /// A connection for the repository, which holds no lock for longer than a `lease`.
     fn connect_repository(&self, lease: Duration) -> Result<Box<dyn Connection>>;
 
@@ -72,6 +76,9 @@ pub(crate) trait Connection: Any + Send {
     fn execute_all(&mut self, statements: &[Statement]) -> Result<Vec<u64>> {
         statements.iter().map(|statement| self.execute(&statement.sql, &statement.values)).collect()
     }
+
+    /// Itself, for queries in its transaction.
+    fn source(&mut self) -> &mut dyn Source;
 
     /// Runs statements that take no values and give no rows.
     fn script(&mut self, sql: &str) -> Result<()>;

@@ -8,6 +8,7 @@ use chunkwise_core::protocol::{Decider, Session};
 use chunkwise_core::{Error, Result};
 
 use crate::connection::Driver;
+use crate::query::{Lookup, QueryReader};
 use crate::session::SqlSession;
 use crate::{Dialect, RowSql, Sql, SqlTasklet, SqlWriter, TableWriter};
 
@@ -50,6 +51,16 @@ impl Database {
     /// What kind of database it is.
     pub fn dialect(&self) -> Dialect {
         self.driver.dialect()
+    }
+
+    /// A reader of the rows of `sql`, which needs a [`key`](QueryReader::key).
+    pub fn query(&self, sql: Sql) -> QueryReader {
+        QueryReader::new(self.clone(), sql)
+    }
+
+    /// A processor that adds to each row what `sql` finds, in which `:NAME` is the row's column.
+    pub fn lookup(&self, sql: Sql) -> Lookup {
+        Lookup::new(self.clone(), sql)
     }
 
     /// A writer that inserts into the table `name`, which may have a schema before a dot.

@@ -15,6 +15,7 @@ mod heartbeat;
 mod mysql;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod query;
 mod rejects;
 mod repository;
 mod session;
@@ -28,6 +29,7 @@ mod writing;
 
 pub use self::connection::Dialect;
 pub use self::database::Database;
+pub use self::query::{Lookup, Missing, QueryReader};
 pub use self::repository::{RepositorySettings, SqlRepository};
 pub use self::statement::Sql;
 pub use self::table::{Mode, TableWriter};

@@ -77,17 +77,17 @@ impl SqlSession {
         (transaction as &mut dyn Any).downcast_mut()
     }
 
+    pub fn is_on(&self, database: &Database) -> bool {
+        self.database.to_string() == database.to_string()
+    }
+
     /// The chunk's transaction, which must be on `database`.
     pub fn of<'a>(cx: &'a mut ChunkContext<'_>, database: &Database) -> Result<&'a mut Self> {
         let session = Self::within(cx.transaction()?);
-        session.filter(|session| session.database.to_string() == database.to_string()).ok_or_else(
-            || {
-                Error::config(format!(
-                    "the step changes {database}, and has its checkpoint elsewhere"
-                ))
+        session.filter(|session| session.is_on(database)).ok_or_else(|| {
+            Error::config(format!("the step changes {database}, and has its checkpoint elsewhere"))
                 .with_hint("name that database as the step's `connection`")
-            },
-        )
+        })
     }
 
     /// Runs `work` on the connection, in a transaction of its own if the step has none. In the

@@ -1,6 +1,7 @@
 //! CSV. Reading goes from bytes to cells (`split`), records (`records`), and rows (`typing`).
 
 mod blank_lines;
+mod format;
 mod header;
 mod likely_cause;
 mod masker;
@@ -12,6 +13,7 @@ mod writer;
 
 use chunkwise_core::{Error, Result};
 
+pub use self::format::CsvFormat;
 pub use self::reader::CsvReader;
 pub use self::writer::CsvWriter;
 

@@ -6,7 +6,7 @@ use chunkwise_core::protocol::Participant;
 use chunkwise_core::{ChunkContext, Error, Result, Schema, Value, Writer};
 use chunkwise_row::Row;
 
-use super::{CTRL_Z, DEFAULT_DELIMITER, QUOTE, check_delimiter, is_line_end};
+use super::{CsvFormat, DEFAULT_DELIMITER, check_delimiter};
 use crate::output::{Layout, OutputFile};
 
 /// Text goes to the file in pieces of about this size, so that no chunk is held twice.
@@ -58,34 +58,8 @@ impl CsvWriter {
     }
 
     fn push_record(&mut self, values: &[Value]) {
-        for (index, value) in values.iter().enumerate() {
-            if index > 0 {
-                self.text.push(self.delimiter);
-            }
-            if !value.is_null() {
-                self.push_cell(value);
-            }
-        }
+        CsvFormat { delimiter: self.delimiter }.push_record(values, &mut self.text);
         self.text.push(b'\n');
-    }
-
-    fn push_cell(&mut self, value: &Value) {
-        let start = self.text.len();
-        value.write_text(&mut self.text);
-        let special = |&byte: &u8| byte == self.delimiter || byte == QUOTE || is_line_end(byte);
-        let cell = &self.text[start..];
-        if !matches!(cell, [] | [CTRL_Z]) && !cell.iter().any(special) {
-            return;
-        }
-        let content = self.text.split_off(start);
-        self.text.push(QUOTE);
-        for byte in content {
-            if byte == QUOTE {
-                self.text.push(QUOTE);
-            }
-            self.text.push(byte);
-        }
-        self.text.push(QUOTE);
     }
 }
 

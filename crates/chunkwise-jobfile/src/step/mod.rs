@@ -10,6 +10,7 @@ mod command;
 mod csv;
 mod file;
 mod processor;
+mod query;
 mod registered;
 mod retry;
 mod skip;
@@ -43,7 +44,8 @@ use crate::listener::{self, Listening};
 use crate::parameters::Parameters;
 use crate::{Guarantee, StepReport};
 
-pub(crate) const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] = &[("csv", csv::reader)];
+pub(crate) const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] =
+    &[("csv", csv::reader), ("query", query::reader)];
 
 pub(crate) const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] =
     &[("csv", csv::writer), ("table", sql::table_writer), ("sql", sql::sql_writer)];

@@ -12,6 +12,7 @@ use super::link::{FOREVER, Link, drain, rows_of};
 use super::{Mysql, catalog, loader, values};
 use crate::Dialect;
 use crate::connection::{Connection, Loader, Statement, single};
+use crate::query::Source;
 use crate::statement::{commits_implicitly, with_marks};
 use crate::table::TableName;
 
@@ -206,6 +207,10 @@ impl Connection for MyConnection {
             values.map(|(value, column)| values::received(value, column)).collect()
         };
         self.run(sql, values, true)?.0.into_iter().map(row).collect()
+    }
+
+    fn source(&mut self) -> &mut dyn Source {
+        self
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {

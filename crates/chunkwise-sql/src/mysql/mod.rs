@@ -9,6 +9,7 @@ mod json;
 mod lease;
 mod link;
 mod loader;
+mod query;
 mod url;
 mod values;
 
@@ -23,6 +24,7 @@ use self::connection::MyConnection;
 pub(crate) use self::url::Mysql;
 use crate::Dialect;
 use crate::connection::{Connection, Driver};
+use crate::query::Source;
 
 impl Driver for Mysql {
     fn dialect(&self) -> Dialect {
@@ -39,6 +41,10 @@ impl Driver for Mysql {
 
     fn connect(&self) -> Result<Box<dyn Connection>> {
         Ok(Box::new(MyConnection::open(self)?))
+    }
+
+    fn connect_to_read(&self) -> Result<Box<dyn Source>> {
+        Ok(Box::new(query::connect(self)?))
     }
 
     fn connect_repository(&self, lease: Duration) -> Result<Box<dyn Connection>> {

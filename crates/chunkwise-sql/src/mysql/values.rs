@@ -74,52 +74,70 @@ pub(super) fn type_of(column: &Column) -> Type {
 }
 
 pub(super) fn received(value: Wire, column: &Column) -> Result<Value> {
-    let about = |error: Error| error.about(format_args!("column {}", column.name_str()));
-    let value = match value {
-        Wire::Bytes(bits) if column.column_type() == ColumnType::MYSQL_TYPE_BIT => {
-            Wire::UInt(bits.iter().fold(0, |number, byte| number << 8 | u64::from(*byte)))
-        }
-        value => value,
+    let (value, ty) = (stored(value, column), type_of(column));
+    let error = match (&value, ty) {
+        _ if value.ty().is_none_or(|own| own == ty) => return Ok(value),
+        (Value::Bytes(_), _) => Error::conversion("stored text is not UTF-8"),
+        (_, Type::Time) => Error::conversion("the value is a duration, and no time of day")
+            .with_hint("select it as text"),
+        _ => Error::conversion(format!("\"{value}\" is not a {ty}"))
+            .with_hint("select it as text, or as NULL with NULLIF"),
     };
-    typed(value, type_of(column)).map_err(about)
+    Err(error.about(format_args!("column {}", column.name_str())))
 }
 
-fn typed(value: Wire, ty: Type) -> Result<Value> {
+/// As [`received`], but what is no value of the column's type comes as its text, or else its bytes.
+pub(super) fn stored(value: Wire, column: &Column) -> Value {
+    let ty = type_of(column);
+    let parsed = |text: &str, ty| Value::parse(text, ty).unwrap_or_else(|_| text.into());
     let time = |hour: u8, minute: u8, second: u8, micros: u32| {
         Time::new(hour as i8, minute as i8, second as i8, micros.saturating_mul(1000) as i32).ok()
     };
-    Ok(match value {
+    match value {
         Wire::NULL => Value::Null,
         Wire::Int(number) if ty == Type::Decimal => Decimal::from(number).into(),
         Wire::Int(number) => number.into(),
-        Wire::UInt(number) => Value::parse(&number.to_string(), ty)?,
-        Wire::Float(number) => Value::parse(&number.to_string(), Type::Float)?,
+        Wire::UInt(number) => parsed(&number.to_string(), ty),
+        Wire::Float(number) => parsed(&number.to_string(), Type::Float),
         Wire::Double(number) => number.into(),
-        Wire::Bytes(bytes) if ty == Type::Bytes => bytes.into(),
-        Wire::Bytes(bytes) => {
-            let text = str::from_utf8(&bytes)
-                .map_err(|_| Error::conversion("stored text is not UTF-8"))?;
-            Value::parse(text, ty)?
+        Wire::Bytes(bits) if column.column_type() == ColumnType::MYSQL_TYPE_BIT => {
+            let number = bits.iter().fold(0, |number, byte| number << 8 | u64::from(*byte));
+            stored(Wire::UInt(number), column)
         }
+        Wire::Bytes(bytes) if ty == Type::Bytes => bytes.into(),
+        Wire::Bytes(bytes) => match str::from_utf8(&bytes) {
+            Ok(text) => parsed(text, ty),
+            Err(_) => bytes.into(),
+        },
         Wire::Date(year, month, day, hour, minute, second, micros) => {
             let date = Date::new(year as i16, month as i8, day as i8).ok();
-            let (date, time) = date.zip(time(hour, minute, second, micros)).ok_or_else(|| {
-                Error::conversion(format!("\"{year:04}-{month:02}-{day:02}\" is not a date"))
-                    .with_hint("select it as text, or as NULL with NULLIF")
-            })?;
-            match ty {
-                Type::Date => date.into(),
-                Type::Timestamptz => crate::fit::exactly(&date.to_datetime(time).into(), ty)?,
-                _ => date.to_datetime(time).into(),
-            }
+            let moment = date.zip(time(hour, minute, second, micros));
+            let value = moment.and_then(|(date, time)| match ty {
+                Type::Date => Some(date.into()),
+                Type::Timestamptz => {
+                    Offset::UTC.to_timestamp(date.to_datetime(time)).ok().map(Value::from)
+                }
+                _ => Some(date.to_datetime(time).into()),
+            });
+            value.unwrap_or_else(|| {
+                let date = format!("{year:04}-{month:02}-{day:02}");
+                let clock = clock(hour.into(), minute, second, micros);
+                if ty == Type::Date { date } else { format!("{date} {clock}") }.into()
+            })
         }
         Wire::Time(negative, days, hour, minute, second, micros) => {
-            let time = time(hour, minute, second, micros).filter(|_| !negative && days == 0);
-            time.ok_or_else(|| {
-                Error::conversion("the value is a duration, and no time of day")
-                    .with_hint("select it as text")
-            })?
-            .into()
+            match time(hour, minute, second, micros).filter(|_| !negative && days == 0) {
+                Some(time) => time.into(),
+                None => {
+                    let clock = clock(days * 24 + u32::from(hour), minute, second, micros);
+                    format!("{}{clock}", if negative { "-" } else { "" }).into()
+                }
+            }
         }
-    })
+    }
+}
+
+fn clock(hours: u32, minute: u8, second: u8, micros: u32) -> String {
+    let fraction = format!(".{micros:06}");
+    format!("{hours:02}:{minute:02}:{second:02}{}", fraction.trim_end_matches(['0', '.']))
 }

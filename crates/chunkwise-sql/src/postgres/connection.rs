@@ -9,12 +9,14 @@ use futures_util::TryStreamExt;
 use futures_util::future::join_all;
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio_postgres::Client;
+use tokio_postgres::types::Type;
 
 use super::errors::{classify, lost};
-use super::values::{Received, Sent};
+use super::values::Sent;
 use super::{Postgres, loader};
 use crate::Dialect;
 use crate::connection::{Connection, Loader, Statement, single};
+use crate::query::Source;
 use crate::statement::numbered;
 use crate::table::TableName;
 use crate::writing::Writable;
@@ -27,7 +29,7 @@ const DDL_LOCK: i64 = 0x6368_756e_6b77_6973;
 pub(super) struct PgConnection {
     /// Before the runtime, so that it is dropped first and the runtime can still say goodbye.
     client: Client,
-    prepared: HashMap<String, tokio_postgres::Statement>,
+    prepared: HashMap<(String, Vec<Type>), tokio_postgres::Statement>,
     runtime: Private,
 }
 
@@ -101,11 +103,19 @@ impl PgConnection {
 
     /// `sql` is in PostgreSQL's own form, and stays prepared for as long as the connection lasts.
     pub fn prepared(&mut self, sql: &str) -> Result<tokio_postgres::Statement> {
-        if !self.prepared.contains_key(sql) {
-            let statement = self.run(async { self.client.prepare(sql).await.map_err(classify) })?;
-            self.prepared.insert(sql.to_owned(), statement);
+        self.prepared_for(sql, &[])
+    }
+
+    /// As [`prepared`](Self::prepared), for values of these `types`.
+    pub fn prepared_for(&mut self, sql: &str, types: &[Type]) -> Result<tokio_postgres::Statement> {
+        let key = (sql.to_owned(), types.to_vec());
+        if let Some(statement) = self.prepared.get(&key) {
+            return Ok(statement.clone());
         }
-        Ok(self.prepared[sql].clone())
+        let statement =
+            self.run(async { self.client.prepare_typed(sql, types).await.map_err(classify) })?;
+        self.prepared.insert(key, statement.clone());
+        Ok(statement)
     }
 
     pub fn run<T: Send>(&self, work: impl Future<Output = Result<T>> + Send) -> Result<T> {
@@ -151,11 +161,10 @@ impl Connection for PgConnection {
     fn query(&mut self, sql: &str, values: &[Value]) -> Result<Vec<Vec<Value>>> {
         let mut rows = Vec::new();
         self.run(self.send(sql, values, |row| {
-            let values = (0..row.len()).map(|at| row.try_get(at).map(|Received(value)| value));
-            rows.push(values.collect::<Result<_, _>>().map_err(classify)?);
+            rows.push(row);
             Ok(())
         }))?;
-        Ok(rows)
+        rows.iter().map(|row| self.values_of(row)).collect()
     }
 
     fn execute_all(&mut self, statements: &[Statement]) -> Result<Vec<u64>> {
@@ -164,6 +173,10 @@ impl Connection for PgConnection {
             .map(|statement| self.send(&statement.sql, &statement.values, |_| Ok(())));
         let sent = join_all(sent);
         self.run(async { sent.await.into_iter().collect() })
+    }
+
+    fn source(&mut self) -> &mut dyn Source {
+        self
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {

@@ -9,6 +9,7 @@ mod errors;
 mod lease;
 mod loader;
 mod pipeline;
+mod query;
 mod tls;
 mod upsert;
 mod url;
@@ -25,6 +26,7 @@ use self::connection::PgConnection;
 use self::tls::Tls;
 use crate::Dialect;
 use crate::connection::{Connection, Driver};
+use crate::query::Source;
 
 #[derive(Clone)]
 pub(crate) struct Postgres {
@@ -48,6 +50,10 @@ impl Driver for Postgres {
 
     fn connect(&self) -> Result<Box<dyn Connection>> {
         Ok(Box::new(PgConnection::open(self)?))
+    }
+
+    fn connect_to_read(&self) -> Result<Box<dyn Source>> {
+        Ok(Box::new(query::connect(self)?))
     }
 
     fn connect_repository(&self, lease: Duration) -> Result<Box<dyn Connection>> {

@@ -13,6 +13,7 @@ use super::errors::classify;
 use super::loader::Inserts;
 use crate::Dialect;
 use crate::connection::{Connection, Loader, Statement, single};
+use crate::query::Source;
 use crate::statement::numbered;
 use crate::table::TableName;
 use crate::writing::Writable;
@@ -50,8 +51,24 @@ impl Deadline {
 
 impl SqliteConnection {
     pub fn open(path: &Path) -> Result<Self> {
+        let mut connection = Self::with_flags(path, OpenFlags::default())?;
+        connection.script("PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA")?;
+        connection.wal = connection.journal_mode()? == "wal";
+        if !connection.wal {
+            // For this connection only. It saves creating and removing the journal for each chunk.
+            connection.script("PRAGMA journal_mode = PERSIST")?;
+        }
+        Ok(connection)
+    }
+
+    /// For reading. It is not read-only, or it could not undo what a killed writer left half done.
+    pub fn open_existing(path: &Path) -> Result<Self> {
+        Self::with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)
+    }
+
+    fn with_flags(path: &Path, flags: OpenFlags) -> Result<Self> {
         // Without the URI flag, so that every path is a plain path.
-        let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI;
+        let flags = flags - OpenFlags::SQLITE_OPEN_URI;
         let mut inner = rusqlite::Connection::open_with_flags(path, flags).map_err(classify)?;
         let deadline = Deadline::default();
         let (while_busy, while_working) = (deadline.clone(), deadline.clone());
@@ -65,20 +82,17 @@ impl SqliteConnection {
         let interrupt = move || while_working.is_past() == Some(true);
         inner.progress_handler(STEPS_BETWEEN_LOOKS, Some(interrupt)).map_err(classify)?;
         inner.set_prepared_statement_cache_capacity(64);
-        let mut connection = Self {
+        Ok(Self {
             inner,
             wal: false,
             durability: Durability::Durable,
             in_transaction: false,
             deadline,
-        };
-        connection.script("PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA")?;
-        connection.wal = connection.journal_mode()? == "wal";
-        if !connection.wal {
-            // For this connection only. It saves creating and removing the journal for each chunk.
-            connection.script("PRAGMA journal_mode = PERSIST")?;
-        }
-        Ok(connection)
+        })
+    }
+
+    pub fn driver(&self) -> &rusqlite::Connection {
+        &self.inner
     }
 
     /// A new file gets a write-ahead log, so that readers never wait. Any other keeps its mode.
@@ -119,7 +133,7 @@ impl SqliteConnection {
         self.inner.total_changes()
     }
 
-    fn bound(&self, sql: &str, values: &[Value]) -> Result<CachedStatement<'_>> {
+    pub fn bound(&self, sql: &str, values: &[Value]) -> Result<CachedStatement<'_>> {
         let mut statement = self.prepare(&numbered(sql, Dialect::Sqlite))?;
         let (wanted, given) = (statement.parameter_count(), values.len());
         if wanted != given {
@@ -210,6 +224,10 @@ impl Connection for SqliteConnection {
             );
         }
         Ok(result)
+    }
+
+    fn source(&mut self) -> &mut dyn Source {
+        self
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {

@@ -145,6 +145,19 @@ impl Fit for Target {
     }
 }
 
+/// The type that a column of this `declared` type is read as, if that says one, and its scale.
+pub(super) fn declared_type(declared: &str) -> (Option<Type>, i16) {
+    let is = |word| declared.to_ascii_uppercase().contains(word);
+    let ty = match Holds::declared(declared) {
+        Holds::Decimal { scale, .. } => return (Some(Type::Decimal), scale),
+        Holds::Only(ty) => Some(ty),
+        Holds::Text { .. } => Some(Type::Text),
+        Holds::Anything => is("BLOB").then_some(Type::Bytes),
+        Holds::Guess => is("JSON").then_some(Type::Json),
+    };
+    (ty, 0)
+}
+
 impl Target {
     pub fn new(name: String, declared: &str, is_key: bool) -> Self {
         Self { name, holds: Holds::declared(declared), is_key }

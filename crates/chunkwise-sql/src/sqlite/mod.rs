@@ -4,6 +4,7 @@ mod connection;
 mod errors;
 mod lease;
 mod loader;
+mod query;
 mod writable;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use chunkwise_core::{Error, Result};
 use self::connection::SqliteConnection;
 use crate::Dialect;
 use crate::connection::{Connection, Driver};
+use crate::query::Source;
 
 pub(crate) struct Sqlite {
     path: PathBuf,
@@ -70,6 +72,10 @@ impl Driver for Sqlite {
             true => self.connect(),
             false => Ok(Box::new(SqliteConnection::open(Path::new(":memory:"))?)),
         }
+    }
+
+    fn connect_to_read(&self) -> Result<Box<dyn Source>> {
+        Ok(Box::new(query::connect(&self.path)?))
     }
 
     fn connect_repository(&self, _: Duration) -> Result<Box<dyn Connection>> {
