@@ -36,9 +36,20 @@ impl Definition {
     pub fn check(&self, given: &Given, purpose: Purpose) -> Outcome<Vec<StepReport>> {
         match &self.file {
             Some(file) => Ok(file.check(given, purpose)?),
-            None if purpose == Purpose::Review && given.is_empty() => Ok(Vec::new()),
+            None if purpose != Purpose::Run && given.is_empty() => Ok(Vec::new()),
             None => self.parameters(given).map(|_| Vec::new()),
         }
+    }
+
+    /// The job file, for a `command` that needs one.
+    pub fn file_for(&self, command: &str) -> Outcome<&JobFile> {
+        let message = || {
+            format!(
+                "`{command}` needs a job file, and `{}` is a job of this program's own",
+                self.job.name()
+            )
+        };
+        self.file.as_ref().ok_or_else(|| Failure::usage(Error::config(message())))
     }
 
     /// All of the job's parameters.

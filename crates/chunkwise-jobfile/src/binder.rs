@@ -3,13 +3,15 @@
 use std::env::{self, VarError};
 use std::path::PathBuf;
 
-use chunkwise_core::{Error, JobParameters, Result, Scope};
-use chunkwise_row::{Variable, Variables};
+use chunkwise_core::{Error, JobParameters, Result, Schema, Scope};
+use chunkwise_row::{Variable, Variables, Verb};
+use chunkwise_sql::Reach;
 
 use crate::Problem;
 use crate::document::{Node, Place};
 use crate::late::{Binding, Late, Setting};
 use crate::parameters::Parameters;
+use crate::rehearsal::Rehearsal;
 use crate::template::{Namespace, Piece, Reference, Template};
 
 /// When settings are filled in, which decides what may still be unknown.
@@ -41,11 +43,22 @@ pub(crate) struct Binder<'a> {
     declared: Option<&'a Parameters>,
     pub problems: Vec<Problem>,
     pub notes: Vec<String>,
+    /// If databases may be asked: the tables that the steps so far create or alter.
+    pub defined: Option<Vec<String>>,
+    pub rehearsal: Option<&'a Rehearsal>,
 }
 
 impl<'a> Binder<'a> {
     pub fn new(stage: Stage, scope: &'a Scope, declared: Option<&'a Parameters>) -> Self {
-        Self { stage, scope, declared, problems: Vec::new(), notes: Vec::new() }
+        Self {
+            stage,
+            scope,
+            declared,
+            problems: Vec::new(),
+            notes: Vec::new(),
+            defined: None,
+            rehearsal: None,
+        }
     }
 
     /// What `build` makes when everything must be known, or else its first problem.
@@ -180,6 +193,50 @@ impl<'a> Binder<'a> {
             }
         }
         None
+    }
+
+    /// The columns behind `verb`, unless it has problems or they are not known yet.
+    pub fn follow(&mut self, place: &Place, verb: &Verb, input: &Schema) -> Option<Schema> {
+        let output =
+            verb.check(input, self).map(|output| output.of_groups(input.members().cloned()));
+        output.map_err(|errors| errors.into_iter().for_each(|error| self.report(place, error))).ok()
+    }
+
+    /// Notes the tables that SQL of these `reaches` creates or alters.
+    pub fn define(&mut self, reaches: Vec<Reach>) {
+        if let Some(defined) = &mut self.defined {
+            defined.extend(reaches.into_iter().flat_map(|reach| reach.defined));
+        }
+    }
+
+    /// What a database answers about SQL of this `reach`, if it may be asked and has no complaint.
+    pub fn inquire<T>(
+        &mut self,
+        place: &Place,
+        reach: &Reach,
+        ask: impl FnOnce(&Scope) -> Result<T, Vec<Error>>,
+    ) -> Option<T> {
+        let may_change = reach.names_any(self.defined.as_ref()?);
+        let is_unknown = |name: &&String| {
+            name.split_once('.')
+                .is_some_and(|(namespace, key)| self.scope.variable(namespace, key).is_none())
+        };
+        if let Some(name) = reach.placeholders.iter().find(is_unknown) {
+            self.unchecked(format!("`:{name}` has no value yet"));
+            return None;
+        }
+        let answer = ask(self.scope);
+        for error in answer.as_ref().err().into_iter().flatten() {
+            let error = error.place().into_iter().fold(error.clone(), Error::about);
+            match may_change && !error.is("transient") {
+                true => self.note(format!(
+                    "unless earlier SQL of the job sees to it, {place} fails: {}",
+                    error.message()
+                )),
+                false => self.report(place, error),
+            }
+        }
+        answer.ok()
     }
 
     pub fn accept<T>(&mut self, place: &Place, result: Result<T>) -> Option<T> {

@@ -1,11 +1,12 @@
 //! A whole job file: its top-level keys, and what can be done with it.
 
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
 use chunkwise_core::{Error, ExitPatterns, Job, JobBuilder, JobParameters, Scope};
-use chunkwise_sql::Database;
+use chunkwise_sql::{Database, State};
 
 use crate::binder::{Binder, Stage};
 use crate::connections::{Connections, Url};
@@ -18,7 +19,7 @@ use crate::listener::{self, Listening};
 use crate::parameters::{Arguments, Parameters};
 use crate::template::{self, Namespace};
 use crate::validator::Validator;
-use crate::{Components, Guarantee, Problem, Problems, Purpose, StepReport, exit_codes};
+use crate::{Components, Guarantee, Preview, Problem, Problems, Purpose, StepReport, exit_codes};
 
 const DEFAULT_MAX_BYTES: u64 = 8 << 20;
 
@@ -161,17 +162,22 @@ impl JobFile {
     }
 
     /// Lists every problem that can be seen with `given` and the environment, or else reports on
-    /// each step. Connects to nothing and changes nothing.
+    /// each step. It changes nothing.
     pub fn check(
         &self,
         given: &[(String, String)],
         purpose: Purpose,
     ) -> Result<Vec<StepReport>, Problems> {
         let stage = match purpose {
-            Purpose::Review => Stage::Review,
+            Purpose::Review | Purpose::Connect => Stage::Review,
             Purpose::Run => Stage::BeforeRun,
         };
-        let (reports, problems) = self.examine(&Arguments::of(given), stage, true);
+        let (reports, problems) = self.examine(
+            &Arguments::of(given),
+            stage,
+            true,
+            &mut (purpose == Purpose::Connect).then(Vec::new),
+        );
         Problems::or(problems, reports)
     }
 
@@ -188,16 +194,59 @@ impl JobFile {
         Problems::or(binder.problems, database)
     }
 
-    /// `is_first` says that no step of another job runs before it.
+    /// Whether a step keeps a mark or a sequence in the repository. The default repository depends on the
+    /// working directory, and will not do for that.
+    pub fn keeps_state_in_the_repository(&self) -> bool {
+        self.flow.steps().iter().any(|(_, step)| step.keeps_state_in_the_repository())
+    }
+
+    /// Its steps' marks and sequences, each with its database unless that is the repository. `parameters`
+    /// need hold only those that their names and connections use.
+    pub fn states(
+        &self,
+        parameters: &JobParameters,
+    ) -> Result<Vec<(State, Option<Database>)>, Problems> {
+        let scope = Scope::new(parameters.clone());
+        let mut binder = Binder::new(Stage::Use, &scope, None);
+        let states = self
+            .flow
+            .steps()
+            .into_iter()
+            .flat_map(|(_, step)| step.states(&mut binder, &self.connections))
+            .collect();
+        Problems::or(binder.problems, states)
+    }
+
+    /// Shows the first `rows` that each writer would get, and changes nothing. No tasklet, listener or
+    /// writer runs, so each step meets the world as it is now. `repository` holds the marks and
+    /// sequences of steps that write no database.
+    pub fn dry_run(
+        &self,
+        parameters: &JobParameters,
+        repository: Option<&Database>,
+        rows: NonZeroUsize,
+    ) -> Vec<Preview> {
+        let scope = Scope::new(parameters.clone());
+        let previews = self.flow.steps().into_iter().map(|(name, step)| {
+            let preview = step.rehearse(&scope, &self.connections, repository, rows.get());
+            let failed = |error| Some(Preview { failure: Some(error), ..Preview::default() });
+            Preview { step: name, ..preview.unwrap_or_else(failed).unwrap_or_default() }
+        });
+        previews.collect()
+    }
+
+    /// `is_first` says that no step of another job runs before it. `defined` is the binder's.
     pub(crate) fn examine(
         &self,
         arguments: &Arguments,
         stage: Stage,
         is_first: bool,
+        defined: &mut Option<Vec<String>>,
     ) -> (Vec<StepReport>, Vec<Problem>) {
         let (parameters, mut problems) = self.resolve(arguments, stage);
         let scope = Scope::new(parameters);
         let mut binder = Binder::new(stage, &scope, Some(&self.parameters));
+        binder.defined = defined.take();
         let mut reports = self.flow.check(&mut binder, &self.connections, is_first);
         self.listeners.iter().for_each(|plan| plan.check(&mut binder, &self.connections, None));
         // A run may be given another repository, and needs no connection that no step uses.
@@ -207,6 +256,7 @@ impl JobFile {
             }
             flow::note_repeats(&self.flow, &self.job, &mut binder, &mut reports);
         }
+        *defined = binder.defined;
         problems.extend(binder.problems);
         (reports, problems)
     }

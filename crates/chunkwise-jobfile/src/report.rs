@@ -4,10 +4,13 @@ use std::fmt;
 
 /// Why a job file is [checked](crate::JobFile::check).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Purpose {
     /// To tell its author about it. Parameters and environment variables may be left out, and the
     /// header of each input that is a regular file is read.
     Review,
+    /// As `Review`, and also to ask its databases about tables, columns, rights and types.
+    Connect,
     /// To run it now. Every parameter and every environment variable that a step uses must be
     /// there, and only the first step's header is read.
     Run,

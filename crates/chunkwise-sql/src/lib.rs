@@ -21,6 +21,7 @@ mod repository;
 mod session;
 #[cfg(feature = "sqlite")]
 mod sqlite;
+mod state;
 mod statement;
 mod step_tables;
 mod table;
@@ -31,7 +32,8 @@ pub use self::connection::Dialect;
 pub use self::database::Database;
 pub use self::query::{Lookup, Missing, QueryReader};
 pub use self::repository::{RepositorySettings, SqlRepository};
-pub use self::statement::Sql;
+pub use self::state::{Mark, Overlap, Sequence, State};
+pub use self::statement::{Reach, Sql};
 pub use self::table::{Mode, TableWriter};
 pub use self::tasklet::SqlTasklet;
 pub use self::writing::{RowSql, SqlWriter};

@@ -6,7 +6,7 @@ use chunkwise_core::{Reject, Result, Value};
 
 use crate::Dialect;
 use crate::connection::{Connection, Fields, Statement, count, single};
-use crate::session::text_and_options;
+use crate::session::{beside, text_and_options};
 
 const COLUMNS: &str =
     "number, phase, class, message, source, line, heading, raw, mended, masked, round, resolved";
@@ -20,9 +20,7 @@ pub(crate) struct RejectTable(pub String);
 impl RejectTable {
     /// The one that goes with a checkpoint table.
     pub fn beside(checkpoints: &str) -> Self {
-        let name = checkpoints.trim_end_matches('`');
-        let stem = &name[..name.len().saturating_sub("checkpoint".len())];
-        Self(format!("{stem}reject{}", &checkpoints[name.len()..]))
+        Self(beside(checkpoints, "reject"))
     }
 
     pub fn ddl(&self, dialect: Dialect) -> String {

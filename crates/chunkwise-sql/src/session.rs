@@ -10,6 +10,7 @@ use chunkwise_core::{ChunkContext, Error, Reject, Result, TransactionSettings, V
 
 use crate::connection::{Connection, Fields, Statement, count, single};
 use crate::rejects::RejectTable;
+use crate::state::{state_ddl, state_table};
 use crate::statement::refuse_transaction_control;
 use crate::{Database, Dialect};
 
@@ -26,13 +27,21 @@ pub(crate) fn text_and_options(dialect: Dialect) -> (&'static str, &'static str)
     if dialect == Dialect::Mysql { ("LONGTEXT", MYSQL_OPTIONS) } else { ("TEXT", "") }
 }
 
-/// Creates the checkpoint `table`, and the table of rejects beside it. The checkpoint's comes last,
+/// The table that goes with a checkpoint table, and has `noun` in the place of "checkpoint".
+pub(crate) fn beside(checkpoints: &str, noun: &str) -> String {
+    let name = checkpoints.trim_end_matches('`');
+    let stem = &name[..name.len().saturating_sub("checkpoint".len())];
+    format!("{stem}{noun}{}", &checkpoints[name.len()..])
+}
+
+/// Creates the checkpoint `table`, and those of rejects and state. The checkpoint's comes last,
 /// since it is the one that is looked for, and MySQL commits each by itself.
 pub(crate) fn checkpoint_ddl(table: &str, dialect: Dialect) -> String {
-    let rejects = RejectTable::beside(table).ddl(dialect);
+    let (rejects, state) = (RejectTable::beside(table).ddl(dialect), state_ddl(table, dialect));
     let (text, options) = text_and_options(dialect);
     format!(
         "{rejects}
+{state}
 CREATE TABLE IF NOT EXISTS {table} (
     step_key VARCHAR(32) NOT NULL PRIMARY KEY,
     job_name TEXT NOT NULL,
@@ -147,17 +156,18 @@ impl SqlSession {
         }
     }
 
-    fn existing_table(&mut self) -> Result<Option<String>> {
+    pub fn existing_table(&mut self) -> Result<Option<String>> {
         if self.table.is_none() {
             let name = &self.database.checkpoint_table;
             self.connection.require_rollback(name)?;
             self.connection.require_rollback(&RejectTable::beside(name).0)?;
+            self.connection.require_rollback(&state_table(name))?;
             self.table = self.connection.locate(name)?;
         }
         Ok(self.table.clone())
     }
 
-    fn table(&mut self) -> Result<String> {
+    pub fn table(&mut self) -> Result<String> {
         if self.existing_table()?.is_none() {
             let name = &self.database.checkpoint_table;
             self.connection.create(&checkpoint_ddl(name, self.database.dialect())).map_err(

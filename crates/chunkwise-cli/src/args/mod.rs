@@ -2,6 +2,7 @@
 
 mod values;
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -78,6 +79,8 @@ pub enum Command {
     Rejects(Rejects),
     /// Send skipped records, mended or as they are, through their step again
     Replay(Replay),
+    /// Show or set the marks and sequences of a job file
+    State(State),
     /// Print definitions for other tools
     #[command(subcommand)]
     Schema(Schema),
@@ -99,6 +102,12 @@ pub struct Run {
     /// Resume the newest instance with these parameters if it is unfinished, else start a new one
     #[arg(long)]
     pub next: bool,
+    /// Show the first rows as each writer would get them, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// How many rows a dry run shows for each writer
+    #[arg(long, value_name = "COUNT", default_value = "10", requires = "dry_run")]
+    pub rows: NonZeroUsize,
     #[command(flatten)]
     pub doubts: Doubts,
 }
@@ -110,6 +119,21 @@ pub struct Check {
     /// Print the flow as a Mermaid chart instead
     #[arg(long)]
     pub graph: bool,
+    /// Also ask the databases about tables, columns, rights and types
+    #[arg(long)]
+    pub connect: bool,
+}
+
+#[derive(clap::Args)]
+pub struct State {
+    #[command(flatten)]
+    pub launch: Launch,
+    /// Give a mark this value, or make it a sequence's last number; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = values::pair)]
+    pub set: Vec<(String, String)>,
+    /// Make this mark or sequence start over; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub clear: Vec<String>,
 }
 
 #[derive(clap::Args)]

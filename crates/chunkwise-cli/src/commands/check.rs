@@ -9,7 +9,8 @@ use crate::report;
 
 pub fn check(global: &Global, args: &Check) -> Outcome {
     let (definition, given) = args.launch.load(global)?;
-    let (steps, job) = (definition.check(&given, Purpose::Review)?, &definition.job);
+    let purpose = if args.connect { Purpose::Connect } else { Purpose::Review };
+    let (steps, job) = (definition.check(&given, purpose)?, &definition.job);
     if args.graph {
         let graph = job.mermaid();
         report::print(if global.json {

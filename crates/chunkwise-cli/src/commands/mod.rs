@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod check;
+mod dry_run;
 mod history;
 mod launch;
 mod operate;
@@ -9,6 +10,7 @@ mod rejects;
 mod replay;
 mod run;
 mod schema;
+mod state;
 
 use chunkwise::Error;
 
@@ -18,6 +20,8 @@ use crate::outcome::{Failure, Outcome};
 
 pub fn dispatch(Args { command, global }: &Args) -> Outcome {
     match command {
+        Command::Run(args) if args.dry_run => dry_run::dry_run(global, args),
+        Command::State(args) => state::state(global, args),
         Command::Run(args) => run::run(global, args),
         Command::Check(args) => check::check(global, args),
         Command::History(args) => history::history(global, args),

@@ -18,7 +18,10 @@ pub fn run(global: &Global, args: &args::Run) -> Outcome {
         definition.check(&given, Purpose::Run)?;
     }
     let known = definition.known_parameters(&given)?;
-    let launcher = match Location::of(global, definition.file.as_ref().zip(Some(&known)))?.open() {
+    let launcher = match Location::of(global, definition.file.as_ref().zip(Some(&known)))?
+        .fit_for(definition.file.as_ref())?
+        .open()
+    {
         Err(Failure::Failed(error)) => {
             return concluded(global, &definition, Err(known.hide_secrets(error).into()));
         }
@@ -35,7 +38,7 @@ pub fn run(global: &Global, args: &args::Run) -> Outcome {
 }
 
 /// What the job's incrementer adds to `given`.
-fn next(
+pub(super) fn next(
     launcher: &Launcher,
     definition: &Definition,
     given: &Given,

@@ -1,5 +1,6 @@
 //! Executions as JSON. Scripts depend on these keys.
 
+use chunkwise::jobfile::{Preview, Sample};
 use chunkwise::{Counters, ExecutionContext, JobExecution, Reject, StepExecution, Value};
 use serde_json::{Map, json};
 
@@ -68,16 +69,31 @@ fn context(context: &ExecutionContext) -> serde_json::Value {
     object(context.iter())
 }
 
-/// What JSON has no exact form for is its text, decimals included.
 fn object<'a>(entries: impl Iterator<Item = (&'a str, &'a Value)>) -> serde_json::Value {
-    let entries = entries.map(|(key, value)| {
-        let value = match value {
-            Value::Integer(number) => json!(number),
-            Value::Boolean(truth) => json!(truth),
-            Value::Float(number) if number.is_finite() => json!(number),
-            other => json!(other.to_string()),
-        };
-        (key.to_owned(), value)
+    entries.map(|(key, value)| (key.to_owned(), value_json(value))).collect::<Map<_, _>>().into()
+}
+
+/// What JSON has no exact form for is its text, decimals included.
+pub fn value_json(value: &Value) -> serde_json::Value {
+    match value {
+        Value::Null => serde_json::Value::Null,
+        Value::Integer(number) => json!(number),
+        Value::Boolean(truth) => json!(truth),
+        Value::Float(number) if number.is_finite() => json!(number),
+        other => json!(other.to_string()),
+    }
+}
+
+pub fn preview_json(preview: &Preview) -> serde_json::Value {
+    let writers = preview.samples.iter().map(|Sample { writer, columns, rows, .. }| {
+        let rows: Vec<Vec<_>> =
+            rows.iter().map(|row| row.0.iter().map(value_json).collect()).collect();
+        json!({ "writer": writer, "columns": columns, "rows": rows })
     });
-    entries.collect::<Map<_, _>>().into()
+    json!({
+    "name": preview.step,
+    "writers": writers.collect::<Vec<_>>(),
+    "rejects": preview.rejects.iter().map(|reject| reject_json(&preview.step, reject)).collect::<Vec<_>>(),
+    "errors": preview.failure.as_slice(),
+    })
 }

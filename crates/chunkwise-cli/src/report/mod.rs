@@ -6,7 +6,8 @@ mod progress;
 mod table;
 mod text;
 
-pub use self::json::{execution_json, reject_json};
+pub use self::json::{execution_json, preview_json, reject_json, value_json};
 pub use self::output::{JsonArray, log_to_stderr, print, print_after_the_fact, say, say_error};
 pub use self::progress::ProgressReport;
-pub use self::text::{details, history, records, reject, summary, thousands};
+pub use self::table::table;
+pub use self::text::{details, history, preview, records, reject, summary, thousands};

@@ -1,10 +1,11 @@
 //! Executions as people read them.
 
-use chunkwise::{BatchStatus, ExecutionContext, ExitStatus, JobExecution, Reject, Times};
+use chunkwise::jobfile::{Preview, Sample};
+use chunkwise::{BatchStatus, ExecutionContext, ExitStatus, JobExecution, Reject, Times, Value};
 use jiff::Timestamp;
 
 use super::output::described;
-use super::table::table;
+use super::table::{lined_up, table};
 
 pub fn thousands(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
@@ -116,6 +117,35 @@ pub fn reject(step: &str, reject: &Reject) -> String {
     let cut = text.floor_char_boundary(SHOWN);
     let more = if cut < text.len() { " ..." } else { "" };
     format!("{heading}\n    {}{more}", text[..cut].replace('\n', "\n    "))
+}
+
+/// The rows of a dry run of one step.
+pub fn preview(preview: &Preview) -> String {
+    let step = &preview.step;
+    let samples = preview.samples.iter().map(|Sample { writer, columns, rows, .. }| {
+        let cell = |value: &Value| match value {
+            Value::Null => "NULL".to_owned(),
+            _ => value.to_string().replace('\n', "\\n").replace('\t', "\\t"),
+        };
+        let is_number = |at| {
+            rows.iter().any(|row| {
+                matches!(row.0[at], Value::Integer(_) | Value::Decimal(_) | Value::Float(_))
+            })
+        };
+        let lines: Vec<_> = [columns.clone()]
+            .into_iter()
+            .chain(rows.iter().map(|row| row.0.iter().map(cell).collect()))
+            .collect();
+        let table = lined_up(&lines, &(0..columns.len()).map(is_number).collect::<Vec<_>>());
+        format!(
+            "step `{step}`, writer {writer}:\n{}",
+            if rows.is_empty() { "no rows" } else { &table }
+        )
+    });
+    let skipped =
+        preview.rejects.iter().map(|skipped| format!("would skip {}", reject(step, skipped)));
+    let parts: Vec<_> = samples.chain(skipped).collect();
+    if parts.is_empty() { format!("step `{step}`: not run") } else { parts.join("\n\n") }
 }
 
 fn entries(context: &ExecutionContext) -> String {

@@ -114,6 +114,7 @@ impl World {
         let rows = statement.query_map([], |row| {
             let cells = (0..columns).map(|at| match row.get_ref_unwrap(at) {
                 rusqlite::types::ValueRef::Integer(number) => number.to_string(),
+                rusqlite::types::ValueRef::Real(number) => number.to_string(),
                 rusqlite::types::ValueRef::Null => String::new(),
                 text => text.as_str().unwrap().to_owned(),
             });

@@ -42,7 +42,10 @@ impl Listener {
             Ok(true) => self.act(event, &facts, cx),
             held => held.map(|_| None),
         };
-        acted.map_err(|error| error.about(format_args!("the listener at {place}")))
+        acted.map_err(|error| match error.place().is_some_and(|own| own == place.to_string()) {
+            true => error.about("the listener"),
+            false => error.about(format_args!("the listener at {place}")),
+        })
     }
 
     /// For the events that fall outside any transaction.

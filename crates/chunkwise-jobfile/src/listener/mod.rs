@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use chunkwise_core::{Error, JobBuilder, Step, Type};
 use chunkwise_row::Expr;
+use chunkwise_sql::Reach;
 
 pub(crate) use self::action::TYPES;
 use self::action::{Action, ReadAction};
@@ -48,6 +49,15 @@ impl<To> Listening<To> {
         match self {
             Self::BuiltIn(plan) => plan.connection(),
             Self::Registered(_) => None,
+        }
+    }
+
+    pub fn reach(&self) -> Option<Reach> {
+        let Self::BuiltIn(plan) = self else { return None };
+        if let Action::Sql { statements, .. } = &plan.action {
+            Some(Reach::of(statements))
+        } else {
+            None
         }
     }
 

@@ -127,9 +127,10 @@ impl Work for ChildPlan {
         Some(Step::job_with(name, self.file.job(), move |_| Ok(parameters.clone())))
     }
 
-    fn check(&self, binder: &mut Binder<'_>, is_first_step: bool) {
+    fn check(&self, binder: &mut Binder<'_>, _: &Connections, is_first_step: bool) {
         let (job, arguments) = (self.file.name(), self.arguments(binder));
-        let (reports, problems) = self.file.examine(&arguments, binder.stage, is_first_step);
+        let (reports, problems) =
+            self.file.examine(&arguments, binder.stage, is_first_step, &mut binder.defined);
         adopt(problems, binder);
         if binder.stage == Stage::Review && self.file.names_a_repository() {
             let place = &self.place;
@@ -141,6 +142,10 @@ impl Work for ChildPlan {
                 binder.note(format!("step `{}` of job `{job}`: {note}", report.name));
             }
         }
+    }
+
+    fn keeps_state_in_the_repository(&self) -> bool {
+        self.file.keeps_state_in_the_repository()
     }
 
     fn resumes_midway(&self) -> bool {

@@ -2,13 +2,18 @@
 
 use std::num::NonZeroUsize;
 
-use chunkwise_core::{ChunkBuilder, Error, Reader, Result, Scope, Step};
-use chunkwise_row::{Row, RowProcessors};
+use chunkwise_core::{Error, Schema, Scope, Step};
+use chunkwise_sql::Reach;
 
 use super::classes::Class;
-use super::processor::{Link, ProcessorPlan};
+use super::group::Aggregates;
+use super::lookup::Written;
+use super::pipeline::{Downstream, Grouped, Link};
+use super::processor::{ProcessorPlan, VerbPlan};
+use super::routing::{RoutePlan, Writers};
 use super::skip::SkipPlan;
-use super::{NewWriter, READERS, ReaderPlan, Target, WRITERS, Work, WriterPlan, columns};
+use super::state::StatePlan;
+use super::{READERS, ReaderPlan, Target, Work, columns};
 use crate::Guarantee;
 use crate::binder::{Binder, Stage};
 use crate::connections::{Connection, Connections};
@@ -29,6 +34,7 @@ pub(super) struct Keys<'a> {
     skip: Option<Node<'a>>,
     no_rollback: Option<Node<'a>>,
     mask: Option<Node<'a>>,
+    totals: Option<Node<'a>>,
 }
 
 impl<'a> Keys<'a> {
@@ -43,17 +49,18 @@ impl<'a> Keys<'a> {
             skip: step.get("skip"),
             no_rollback: step.get("no-rollback"),
             mask: step.get("mask"),
+            totals: step.get("totals"),
         }
     }
 
     /// `work` is the key that says what the step does instead.
     pub fn refuse_beside(self, work: &str) {
-        let parts = [self.reader, self.processor, self.writer];
+        let parts = [self.reader, self.processor, self.writer, self.totals];
         let limits = [self.commit_interval, self.max_bytes, self.max_time];
         // A tasklet of a job file starts over when it is called again, so `no-rollback` would
         // commit its first half for ever.
         let faults = [self.skip, self.no_rollback, self.mask];
-        for node in [parts, limits, faults].into_iter().flatten().flatten() {
+        for node in parts.into_iter().chain(limits).chain(faults).flatten() {
             let error = Error::config(format!("a step with a `{work}` has no `{}`", node.key()));
             let hint = format!("a step either runs a {work}, or reads and writes rows");
             node.report(&node.key_place(), error.with_hint(hint));
@@ -64,7 +71,8 @@ impl<'a> Keys<'a> {
 pub(super) struct ChunkPlan {
     reader: Box<dyn ReaderPlan>,
     processors: Vec<ProcessorPlan>,
-    writer: Box<dyn WriterPlan>,
+    routes: Vec<RoutePlan>,
+    totals: Aggregates,
     commit_interval: Option<Late<NonZeroUsize>>,
     max_bytes: Option<Late<NonZeroUsize>>,
     max_time: Option<Late<TimeLimit>>,
@@ -97,7 +105,13 @@ impl ChunkPlan {
             columns::check(reader, &processors, &mut binder, false);
             reading.foreseen.borrow_mut().extend(binder.problems);
         }
-        let writer = keys.writer.and_then(read_writer);
+        // Behind a faulty processor, a `group` is not read.
+        let is_group = |node: Node<'_>| Some(node.entry("group").is_some());
+        let has_groups = keys
+            .processor
+            .and_then(|node| node.any_number(is_group))
+            .is_some_and(|found| found.contains(&true));
+        let routes = keys.writer.and_then(|node| RoutePlan::read_all(node, has_groups));
         Some(Self {
             commit_interval: keys.commit_interval.and_then(Late::read),
             max_bytes: keys.max_bytes.and_then(Late::read),
@@ -105,54 +119,157 @@ impl ChunkPlan {
             skip: keys.skip.and_then(SkipPlan::read),
             no_rollback: keys.no_rollback.and_then(Class::read_list).unwrap_or_default(),
             mask: keys.mask.and_then(|node| Some((node.one_or_more(Late::read)?, node.place()))),
+            totals: keys.totals.and_then(Aggregates::read).unwrap_or_default(),
             reader: reader?,
             processors,
-            writer: writer?,
+            routes: routes?,
         })
     }
-}
 
-fn read_writer(node: Node<'_>) -> Option<Box<dyn WriterPlan>> {
-    let mut count = 0;
-    let writers = node.one_or_more(|node| {
-        count += 1;
-        if count == 2 {
-            let error = Error::config("a step has only one writer");
-            node.report(&node.place(), error.with_hint("give each writer a step of its own"));
+    /// The processors before the `group`, and that with the ones behind it.
+    fn bind_processors(
+        &self,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<(Vec<Link>, Option<Grouped>)> {
+        let written = Written { connection: self.connection(), reaches: self.reaches(binder) };
+        let group = self.processors.iter().enumerate().find_map(|(at, plan)| match &plan.verb {
+            VerbPlan::Group(group) => Some((at, group)),
+            _ => None,
+        });
+        let mut bind = |plans: &[ProcessorPlan]| {
+            binder.each(plans, |binder, plan| plan.bind(&written, binder, connections))
+        };
+        let Some((at, group)) = group else { return Some((bind(&self.processors)?, None)) };
+        let (before, links) = (bind(&self.processors[..at]), bind(&self.processors[at + 1..]));
+        let verbs = before.iter().flatten().filter_map(|link| match link {
+            Link::Verb(verb, place) => Some((verb.clone(), place.clone())),
+            Link::Processor(_) => None,
+        });
+        let (by, summary) =
+            group.bind(&verbs.collect::<Vec<_>>(), self.reader.key(binder), binder)?;
+        Some((before?, Some(Grouped { by, summary, links: links? })))
+    }
+
+    /// Refuses a second database, and a change to the key by which the reader pages.
+    fn check_writers(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<()> {
+        let (problems, query) = (binder.problems.len(), self.reader.query());
+        for route in &self.routes {
+            let Some((first, own)) = self.connection().zip(route.writer.connection()) else {
+                continue;
+            };
+            if !first.is_same(own, binder, connections)? {
+                let error = Error::config(format!(
+                    "the step already writes {}, and one transaction covers one database",
+                    first.describe()
+                ));
+                binder.report(own.place(), error.with_hint("give each database a step of its own"));
+            }
+            let Some((source, reads)) = &query else { continue };
+            let derivations = self
+                .processors
+                .iter()
+                .chain(&route.shape)
+                .flat_map(|plan| plan.derivations(binder));
+            let computed: Vec<_> = derivations.map(|(name, _)| name.to_lowercase()).collect();
+            let Some(Reach { changed, assigned, .. }) = route.writer.reach(&computed, binder)
+            else {
+                continue;
+            };
+            let moved = self
+                .reader
+                .key(binder)
+                .into_iter()
+                .find(|column| assigned.contains(&column.to_lowercase()));
+            if let Some(column) = moved.filter(|_| reads.names_any(&changed))
+                && source.is_same(own, binder, connections)?
+            {
+                let error = Error::config(format!(
+                    "this changes `{column}`, by which the reader pages, so a restart could lose or repeat rows"
+                ));
+                binder.report(
+                    &route.place,
+                    error.with_hint("give the reader a `key` that the job leaves alone"),
+                );
+            }
         }
-        let role = &node.reading.components.writers;
-        node.table("a writer", |table| role.by_type(table, WRITERS, |own| Box::new(own)))
-    });
-    writers?.pop()
+        (binder.problems.len() == problems).then_some(())
+    }
+
+    /// Follows the columns to the writers, as far as they can be told. The first `checked` processors
+    /// have had their problems reported.
+    fn check_downstream(
+        &self,
+        mut schema: Option<Schema>,
+        checked: usize,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) {
+        for (at, plan) in self.processors.iter().enumerate() {
+            let problems = binder.problems.len();
+            schema = schema.and_then(|input| plan.columns(&input, binder, connections));
+            if at < checked {
+                binder.problems.truncate(problems);
+            }
+        }
+        schema.iter().for_each(|schema| _ = self.totals.check(schema, binder));
+        for route in &self.routes {
+            let columns = schema.as_ref().and_then(|input| route.columns(input, binder));
+            route.writer.inquire(columns.as_ref(), &route.place, binder, connections);
+        }
+    }
+
+    /// Whether a record can be skipped without the others being processed again, at no risk.
+    fn has_only_built_in_effects(&self) -> bool {
+        self.processors.iter().all(|plan| !matches!(plan.verb, VerbPlan::Registered(_)))
+    }
 }
 
 impl Target for ChunkPlan {
     fn connection(&self) -> Option<&Connection> {
-        self.writer.connection()
+        self.routes.iter().find_map(|route| route.writer.connection())
     }
 
     fn delivery(&self, decider: &str) -> (Guarantee, String) {
-        self.writer.delivery(decider)
+        let mut deliveries: Vec<_> =
+            self.routes.iter().map(|route| route.writer.delivery(decider)).collect();
+        let is_weak = deliveries.iter().any(|(guarantee, _)| *guarantee != Guarantee::ExactlyOnce);
+        deliveries.retain(|(guarantee, _)| !is_weak || *guarantee != Guarantee::ExactlyOnce);
+        let mut reasons: Vec<_> = deliveries.into_iter().map(|(_, reason)| reason).collect();
+        reasons.sort();
+        reasons.dedup();
+        (if is_weak { Guarantee::AtLeastOnce } else { Guarantee::ExactlyOnce }, reasons.join("; "))
     }
 }
 
 impl Work for ChunkPlan {
     fn bind(&self, name: &str, binder: &mut Binder<'_>, connections: &Connections) -> Option<Step> {
         let size = binder.optional(&self.commit_interval);
+        let size =
+            binder.rehearsal.map_or(size, |rehearsal| Some(NonZeroUsize::new(rehearsal.rows)));
         let max_bytes = binder.optional(&self.max_bytes);
         let max_time = binder.optional(&self.max_time);
         let skip = binder.if_any(&self.skip, SkipPlan::bind);
         let no_rollback = binder.list(&self.no_rollback);
         let mask = binder.if_any(&self.mask, |(columns, _), binder| binder.list(columns));
-        let links = binder.each(&self.processors, |binder, plan| plan.bind(binder, connections));
-        let writer = self.writer.bind(binder, connections);
+
+        let routes = binder.each(&self.routes, |binder, route| route.bind(binder, connections));
+        let routes = self.check_writers(binder, connections).and(routes);
+        let processors = self.bind_processors(binder, connections);
         let downstream = || {
             let chunk = Step::chunk(name, size?.map_or(DEFAULT_COMMIT_INTERVAL, NonZeroUsize::get));
             let chunk = with(chunk, max_bytes?, |chunk, bytes| chunk.max_bytes(bytes.get()));
             let chunk = with(chunk, max_time?, |chunk, limit| chunk.max_time(limit.0));
-            Some(Downstream { chunk, links: links?, writer: writer? })
+            let ((links, grouped), writers) =
+                (processors?, Writers { routes: routes?, totals: self.totals.named() });
+            Some(Downstream { chunk, links, grouped, writers })
         };
         let step = self.reader.bind(binder, connections, downstream())?;
+        let step = if self.has_only_built_in_effects() {
+            step.no_rollback("data").keep_outputs()
+        } else {
+            step
+        };
         let step = no_rollback?.into_iter().fold(step, |step, class| step.no_rollback(class.0));
         Some(with(with(step, skip?, Step::skip), mask?, Step::mask))
     }
@@ -161,40 +278,38 @@ impl Work for ChunkPlan {
         true
     }
 
-    fn check(&self, binder: &mut Binder<'_>, is_first_step: bool) {
-        columns::check(&*self.reader, &self.processors, binder, is_first_step);
+    fn check(&self, binder: &mut Binder<'_>, connections: &Connections, is_first_step: bool) {
+        let checked = columns::check(&*self.reader, &self.processors, binder, is_first_step);
         if let Some((mask, place)) = &self.mask
             && let Some(mask) = binder.list(mask)
         {
             columns::check_names(&*self.reader, (mask, place), binder, is_first_step);
         }
+        let input = columns::known(&*self.reader, binder, connections, is_first_step);
+        self.check_downstream(input, checked, binder, connections);
     }
-}
 
-/// All of a step but its reader.
-pub(crate) struct Downstream {
-    chunk: ChunkBuilder,
-    links: Vec<Link>,
-    writer: NewWriter,
-}
+    fn reaches(&self, binder: &mut Binder<'_>) -> Vec<Reach> {
+        self.routes.iter().filter_map(|route| route.writer.reach(&[], binder)).collect()
+    }
 
-impl Downstream {
-    pub fn behind<R>(self, reader: impl Fn(&Scope) -> Result<R> + Send + Sync + 'static) -> Step
-    where
-        R: Reader<Item = Row>,
-    {
-        let Self { chunk, links, writer } = self;
-        let (mut items, mut verbs) = (chunk.reader(reader), Vec::new());
-        for link in links {
-            match link {
-                Link::Verb(verb, place) => verbs.push((verb, place)),
-                Link::Registered(build) => {
-                    items = items
-                        .transform(RowProcessors::new(std::mem::take(&mut verbs)))
-                        .processor_with(build);
-                }
-            }
+    fn states(&self) -> Vec<&StatePlan> {
+        let sequences = self.processors.iter().filter_map(|plan| match &plan.verb {
+            VerbPlan::Sequence(sequence) => Some(&sequence.state),
+            _ => None,
+        });
+        self.reader.mark().into_iter().chain(sequences).collect()
+    }
+
+    fn masked(&self, binder: &mut Binder<'_>) -> Option<Vec<String>> {
+        let mut masked =
+            self.mask.as_ref().and_then(|(columns, _)| binder.list(columns)).unwrap_or_default();
+        for plan in self.processors.iter().chain(self.routes.iter().flat_map(|route| &route.shape))
+        {
+            let mut made = plan.derivations(binder);
+            made.retain(|(_, sources)| sources.iter().any(|source| masked.contains(source)));
+            masked.extend(made.into_iter().map(|(name, _)| name));
         }
-        items.transform(RowProcessors::new(verbs)).writer_with(writer)
+        Some(masked)
     }
 }

@@ -8,6 +8,7 @@ use chunkwise_row::Verb;
 use super::ReaderPlan;
 use super::processor::ProcessorPlan;
 use crate::binder::{Binder, Stage};
+use crate::connections::Connections;
 use crate::document::Place;
 
 /// What a job file says about a reader's columns.
@@ -21,14 +22,32 @@ pub(crate) enum Declared {
 /// One processor. Its parts all see the same incoming row.
 type Parts<'p> = Vec<(Verb, &'p Place)>;
 
+/// Returns how many of the processors it has checked.
 pub(super) fn check(
     reader: &dyn ReaderPlan,
     processors: &[ProcessorPlan],
     binder: &mut Binder<'_>,
     is_first_step: bool,
-) {
+) -> usize {
     let processors: Vec<_> = processors.iter().map_while(|plan| plan.parts(binder)).collect();
     check_parts(reader, &processors, binder, is_first_step);
+    if reader.declared(binder).is_some() { processors.len() } else { 0 }
+}
+
+/// The reader's columns, if they are certain or a database may be asked about them.
+pub(super) fn known(
+    reader: &dyn ReaderPlan,
+    binder: &mut Binder<'_>,
+    connections: &Connections,
+    is_first_step: bool,
+) -> Option<Schema> {
+    match reader.declared(binder) {
+        Some(Declared::All(schema)) => Some(schema),
+        Some(Declared::Typed(_)) if is_first_step || binder.defined.is_some() => {
+            reader.header(binder)?.0.ok()
+        }
+        _ => reader.inquire(binder, connections),
+    }
 }
 
 /// Checks that the input has the columns that are named at `place`.

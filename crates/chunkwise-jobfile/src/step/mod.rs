@@ -9,32 +9,40 @@ mod columns;
 mod command;
 mod csv;
 mod file;
+mod group;
+mod lookup;
+mod pipeline;
 mod processor;
 mod query;
 mod registered;
 mod retry;
+mod routing;
+mod share;
 mod skip;
 mod sql;
 mod start;
+mod state;
 mod transaction;
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use chunkwise_core::listener::{StepListener, after_step};
 use chunkwise_core::{
     BatchStatus, Error, ExitStatus, Propagation, Result, Schema, Scope, Step, Writer,
 };
-use chunkwise_row::Row;
-use chunkwise_sql::Sql;
+use chunkwise_row::{Group, Row};
+use chunkwise_sql::{Database, Reach, Sql, State};
 
 use self::chunk::ChunkPlan;
-pub(crate) use self::chunk::Downstream;
+
 use self::columns::Declared;
 pub(crate) use self::command::Program;
+pub(crate) use self::pipeline::Downstream;
 pub(crate) use self::processor::VERBS;
 use self::retry::RetryPlan;
 use self::start::StartPlan;
+use self::state::StatePlan;
 use self::transaction::TransactionPlan;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
@@ -42,7 +50,8 @@ use crate::document::{Place, ReadType, Table};
 use crate::late::with;
 use crate::listener::{self, Listening};
 use crate::parameters::Parameters;
-use crate::{Guarantee, StepReport};
+use crate::rehearsal::{Rehearsal, Samples};
+use crate::{Guarantee, Preview, StepReport};
 
 pub(crate) const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] =
     &[("csv", csv::reader), ("query", query::reader)];
@@ -50,8 +59,12 @@ pub(crate) const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] =
 pub(crate) const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] =
     &[("csv", csv::writer), ("table", sql::table_writer), ("sql", sql::sql_writer)];
 
-pub(crate) const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] =
-    &[("sql", sql::tasklet), ("command", command::tasklet), ("file", file::tasklet)];
+pub(crate) const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] = &[
+    ("sql", sql::tasklet),
+    ("command", command::tasklet),
+    ("file", file::tasklet),
+    ("sequence", state::tasklet),
+];
 
 /// What a step changes.
 pub(crate) trait Target: Send + Sync {
@@ -67,7 +80,27 @@ pub(crate) trait Work: Target {
     fn bind(&self, name: &str, binder: &mut Binder<'_>, connections: &Connections) -> Option<Step>;
 
     /// Checks what [`bind`](Work::bind) leaves to the running step.
-    fn check(&self, _binder: &mut Binder<'_>, _is_first_step: bool) {}
+    fn check(&self, _: &mut Binder<'_>, _: &Connections, _is_first_step: bool) {}
+
+    /// What it does to the tables of its connection.
+    fn reaches(&self, _: &mut Binder<'_>) -> Vec<Reach> {
+        Vec::new()
+    }
+
+    /// Its marks and sequences.
+    fn states(&self) -> Vec<&StatePlan> {
+        Vec::new()
+    }
+
+    /// Whether it runs a job that does.
+    fn keeps_state_in_the_repository(&self) -> bool {
+        false
+    }
+
+    /// If a dry run can show its rows: the columns to hide in them.
+    fn masked(&self, _: &mut Binder<'_>) -> Option<Vec<String>> {
+        None
+    }
 
     /// The SQL that it runs on its connection, and not for each row.
     fn statements(&self) -> &[Sql] {
@@ -95,12 +128,54 @@ pub(crate) trait ReaderPlan: Send + Sync {
 
     /// What the input says about them, if that is safe to look at now, and where it is named.
     fn header(&self, binder: &mut Binder<'_>) -> Option<(Result<Schema>, &Place)>;
+
+    /// What its database says about them, if that may be asked.
+    fn inquire(&self, _: &mut Binder<'_>, _: &Connections) -> Option<Schema> {
+        None
+    }
+
+    /// The database that it reads, and the tables there.
+    fn query(&self) -> Option<(&Connection, Reach)> {
+        None
+    }
+
+    /// The columns by which it pages, and by which its rows are sorted.
+    fn key(&self, _: &mut Binder<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn mark(&self) -> Option<&StatePlan> {
+        None
+    }
 }
 
-type NewWriter = Box<dyn Fn(&Scope) -> Result<Box<dyn Writer<Row>>> + Send + Sync>;
+pub(crate) type NewWriter<T = Row> =
+    Box<dyn Fn(&Scope) -> Result<Box<dyn Writer<T>>> + Send + Sync>;
 
 pub(crate) trait WriterPlan: Target {
     fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<NewWriter>;
+
+    /// Whether it writes a group together with its members, and is [bound](Self::bind_for_groups) for that.
+    fn takes_members(&self) -> bool {
+        false
+    }
+
+    fn bind_for_groups(&self, _: &mut Binder<'_>, _: &Connections) -> Option<NewWriter<Group>> {
+        None
+    }
+
+    /// Whether it names the columns that it wants, so that further ones do no harm.
+    fn picks_its_columns(&self) -> bool {
+        false
+    }
+
+    /// What it does to the tables of its connection, with rows of which the `computed` columns are new.
+    fn reach(&self, _computed: &[String], _: &mut Binder<'_>) -> Option<Reach> {
+        None
+    }
+
+    /// Asks its database, if that may be done, whether it can take rows of these columns.
+    fn inquire(&self, _: Option<&Schema>, _: &Place, _: &mut Binder<'_>, _: &Connections) {}
 }
 
 /// A step whose settings are not filled in yet.
@@ -190,12 +265,64 @@ impl StepPlan {
         // Building a step does no I/O, and meets every setting as a run would.
         drop(self.bind(binder, connections));
         self.start.bind(binder);
-        self.work.check(binder, is_first_step);
+        // What a listener or a tasklet makes may be what the step's own work needs.
+        binder.define(self.listeners.iter().filter_map(Listening::reach).collect());
+        self.work.check(binder, connections, is_first_step);
+        let reaches = self.work.reaches(binder);
+        binder.define(reaches);
+        if self.decider().is_none() && !self.work.states().is_empty() {
+            binder.note(
+                "its mark or sequence is kept in the repository, so a run must name one".to_owned(),
+            );
+        }
         self.listeners.iter().for_each(|plan| plan.check(binder, connections, self.decider()));
         let (guarantee, reason) = self.delivery(binder, connections);
         let (mut notes, mut seen) = (std::mem::take(&mut binder.notes), HashSet::new());
         notes.retain(|note| seen.insert(note.clone()));
         StepReport { name: self.name.clone(), guarantee, reason, notes }
+    }
+
+    /// Its marks and sequences, each with its database unless that is the repository.
+    pub fn states(
+        &self,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Vec<(State, Option<Database>)> {
+        let bind = |plan: &StatePlan| {
+            plan.bind(binder).zip(
+                binder.if_any(&self.decider(), |decider, binder| decider.bind(binder, connections)),
+            )
+        };
+        self.work.states().into_iter().filter_map(bind).collect()
+    }
+
+    pub fn keeps_state_in_the_repository(&self) -> bool {
+        (self.decider().is_none() && !self.work.states().is_empty())
+            || self.work.keeps_state_in_the_repository()
+    }
+
+    /// A dry run of it, with no listener. It is `None` for a step that reads no rows.
+    pub fn rehearse(
+        &self,
+        scope: &Scope,
+        connections: &Connections,
+        repository: Option<&Database>,
+        rows: usize,
+    ) -> Result<Option<Preview>> {
+        let settings = |binder: &mut Binder<'_>| {
+            let Some(masked) = self.work.masked(binder) else { return Some(None) };
+            let decider = self
+                .states(binder, connections)
+                .pop()
+                .and_then(|(_, own)| own.or(repository.cloned()));
+            Some(Some(Rehearsal { rows, decider, masked, samples: Samples::default() }))
+        };
+        let Some(rehearsal) = Binder::for_use(scope, settings)? else { return Ok(None) };
+        let step = Binder::for_use(scope, |binder| {
+            binder.rehearsal = Some(&rehearsal);
+            self.work.bind(&self.name, binder, connections)
+        });
+        rehearsal.run(step?, scope.parameters()).map(Some)
     }
 
     fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<Step> {
@@ -263,6 +390,12 @@ impl StepPlan {
         );
         (Guarantee::AtLeastOnce, reason)
     }
+}
+
+/// Gives each step execution its own copy of a component that threads cannot share.
+fn copies<T: Clone + Send>(prototype: T) -> impl Fn(&Scope) -> Result<T> + Send + Sync {
+    let prototype = Mutex::new(prototype);
+    move |_| Ok(prototype.lock().unwrap_or_else(PoisonError::into_inner).clone())
 }
 
 /// A child job or a user's listener can give a failed step any exit code, which a bare `*` would then

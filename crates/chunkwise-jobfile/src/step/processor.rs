@@ -1,9 +1,13 @@
 //! `[[step.processor]]`: one verb each, or the `type` of a registered one.
 
-use chunkwise_core::Error;
+use chunkwise_core::{Error, Schema};
 use chunkwise_row::{Expr, Verb};
 
-use super::registered::{NewOwnProcessor, OwnProcessor};
+use super::group::GroupPlan;
+use super::lookup::{LookupPlan, Written};
+use super::pipeline::Link;
+use super::registered::OwnProcessor;
+use super::state::SequencePlan;
 use crate::binder::Binder;
 use crate::connections::Connections;
 use crate::document::{Node, Place, Table};
@@ -20,11 +24,14 @@ pub(crate) const VERBS: &[(&str, ReadVerb)] = &[
     ("validate", |node| expression(node).map(|(condition, _)| VerbPlan::Validate(condition, None))),
     ("select", |node| node.list(Late::read).map(VerbPlan::Select)),
     ("rename", |node| by_column(node, Late::read).map(VerbPlan::Rename)),
+    ("lookup", |node| LookupPlan::read(node).map(Box::new).map(VerbPlan::Lookup)),
+    ("group", |node| GroupPlan::read(node).map(VerbPlan::Group)),
+    ("sequence", |node| SequencePlan::read(node).map(Box::new).map(VerbPlan::Sequence)),
 ];
 
 pub(super) struct ProcessorPlan {
-    place: Place,
-    verb: VerbPlan,
+    pub place: Place,
+    pub verb: VerbPlan,
 }
 
 pub(crate) enum VerbPlan {
@@ -33,21 +40,49 @@ pub(crate) enum VerbPlan {
     Validate(Expr, Option<Late<String>>),
     Select(Vec<Late<String>>),
     Rename(Vec<(String, Late<String>)>),
+    Lookup(Box<LookupPlan>),
+    Group(GroupPlan),
+    Sequence(Box<SequencePlan>),
     Registered(Registered<NewProcessor>),
 }
 
-/// A processor whose settings are filled in.
-pub(super) enum Link {
-    /// With its place.
-    Verb(Verb, String),
-    Registered(NewOwnProcessor),
+impl VerbPlan {
+    fn filters(&self) -> bool {
+        matches!(self, Self::Filter(_)) || matches!(self, Self::Lookup(lookup) if lookup.filters())
+    }
 }
 
 impl ProcessorPlan {
     /// The processors up to the first faulty one, behind which the columns are anyone's guess.
     pub fn read_all(node: Node<'_>) -> Vec<Self> {
         let read = node.any_number(|node| Some(node.table("a processor", Self::read)));
-        read.into_iter().flatten().map_while(|processor| processor).collect()
+        let processors: Vec<_> =
+            read.into_iter().flatten().map_while(|processor| processor).collect();
+        let (mut has_groups, mut has_numbers) = (false, false);
+        for Self { place, verb } in &processors {
+            let misplaced = match verb {
+                VerbPlan::Group(_) if std::mem::replace(&mut has_groups, true) => {
+                    Error::config("a step groups only once")
+                }
+                VerbPlan::Sequence(_) => {
+                    has_numbers = true;
+                    continue;
+                }
+                verb if has_numbers && verb.filters() => {
+                    Error::config("a filter behind a `sequence` would leave gaps")
+                        .with_hint("filter first")
+                }
+                _ => continue,
+            };
+            node.report(place, misplaced);
+        }
+        processors
+    }
+
+    /// The verb that the key of `node` names, where that stands in a writer's table.
+    pub fn of_verb(node: Node<'_>) -> Option<Self> {
+        let (_, read) = VERBS.iter().find(|(key, _)| *key == node.key())?;
+        Some(Self { place: node.place(), verb: read(node)? })
     }
 
     fn read(table: &mut Table<'_>) -> Option<Self> {
@@ -86,17 +121,65 @@ impl ProcessorPlan {
         Some(Self { place: node.place(), verb })
     }
 
-    pub fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<Link> {
-        Some(match &self.verb {
-            VerbPlan::Registered(plan) => {
-                Link::Registered(OwnProcessor::bind(plan, binder, connections))
+    /// A `group` is no link, and is bound apart.
+    pub fn bind(
+        &self,
+        written: &Written<'_>,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<Link> {
+        Some(Link::Processor(match &self.verb {
+            VerbPlan::Registered(plan) => OwnProcessor::bind(plan, binder, connections),
+            VerbPlan::Lookup(plan) => {
+                OwnProcessor::copies("lookup", plan.bind(written, binder, connections)?)
             }
-            _ => Link::Verb(self.verb(binder)?, self.place.to_string()),
-        })
+            VerbPlan::Sequence(plan) => OwnProcessor::copies("sequence", plan.bind(binder)?),
+            _ => return Some(Link::Verb(self.verb(binder)?, self.place.to_string())),
+        }))
     }
 
-    /// A registered processor has none, and what it does to the columns is not known.
-    fn verb(&self, binder: &mut Binder<'_>) -> Option<Verb> {
+    /// The columns behind it, if they can be told.
+    pub fn columns(
+        &self,
+        input: &Schema,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<Schema> {
+        let output = match &self.verb {
+            VerbPlan::Group(plan) => return plan.columns(input, binder),
+            VerbPlan::Lookup(plan) => plan.columns(input, binder, connections),
+            VerbPlan::Sequence(plan) => plan
+                .bind(binder)
+                .and_then(|sequence| binder.accept(&self.place, sequence.columns(input))),
+            _ => self.verb(binder).and_then(|verb| binder.follow(&self.place, &verb, input)),
+        };
+        Some(output?.of_groups(input.members().cloned()))
+    }
+
+    /// Each column that it makes or changes, with those that it makes it of.
+    pub fn derivations(&self, binder: &mut Binder<'_>) -> Vec<(String, Vec<String>)> {
+        match &self.verb {
+            VerbPlan::Set(columns) => {
+                columns.iter().map(|(name, (value, _))| (name.clone(), value.columns())).collect()
+            }
+            VerbPlan::Group(plan) => plan
+                .set
+                .named()
+                .into_iter()
+                .map(|(name, each)| (name, each.argument().columns()))
+                .collect(),
+            VerbPlan::Rename(columns) => binder
+                .entries(columns)
+                .into_iter()
+                .flatten()
+                .map(|(old, new)| (new, vec![old]))
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Only a processor that has no effects, and takes one row at a time, is one.
+    pub fn verb(&self, binder: &mut Binder<'_>) -> Option<Verb> {
         Some(match &self.verb {
             VerbPlan::Filter(condition) => Verb::Filter(condition.clone()),
             VerbPlan::Set(columns) => {
@@ -107,7 +190,7 @@ impl ProcessorPlan {
             }
             VerbPlan::Select(columns) => Verb::Select(binder.list(columns)?),
             VerbPlan::Rename(columns) => Verb::Rename(binder.entries(columns)?),
-            VerbPlan::Registered(_) => return None,
+            _ => return None,
         })
     }
 
@@ -127,7 +210,10 @@ impl ProcessorPlan {
 }
 
 /// A table whose keys are the names of columns, and which is not empty.
-fn by_column<T>(node: Node<'_>, read: fn(Node<'_>) -> Option<T>) -> Option<Vec<(String, T)>> {
+pub(super) fn by_column<T>(
+    node: Node<'_>,
+    read: fn(Node<'_>) -> Option<T>,
+) -> Option<Vec<(String, T)>> {
     let columns = node.entries(|node| column_entry(node, read))?;
     if columns.is_empty() { node.refuse_empty() } else { Some(columns) }
 }

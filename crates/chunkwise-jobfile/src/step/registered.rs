@@ -86,6 +86,17 @@ pub(super) struct OwnProcessor {
 }
 
 impl OwnProcessor {
+    /// Copies of a built-in processor, which then has the same type as the others.
+    pub fn copies(
+        name: &'static str,
+        processor: impl Processor<Row, Output = Row> + Clone,
+    ) -> NewOwnProcessor {
+        let copy = super::copies(processor);
+        Box::new(move |scope| {
+            Ok(Self { name: name.to_owned(), processor: Box::new(copy(scope)?), width: None })
+        })
+    }
+
     pub fn bind(
         plan: &Registered<NewProcessor>,
         binder: &mut Binder<'_>,
@@ -121,6 +132,10 @@ impl Processor<Row> for OwnProcessor {
             );
         }
         Ok(made)
+    }
+
+    fn sees_writes(&self) -> bool {
+        self.processor.sees_writes()
     }
 
     fn listener(&mut self) -> Option<&mut dyn StepListener> {

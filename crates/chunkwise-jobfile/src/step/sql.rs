@@ -1,13 +1,14 @@
 //! The `table` and `sql` writers, and the `sql` tasklet.
 
-use chunkwise_core::{Error, Step};
-use chunkwise_sql::{Mode, RowSql, Sql, SqlWriter, TableWriter};
+use chunkwise_core::{Error, Schema, Step, Writer};
+use chunkwise_row::Group;
+use chunkwise_sql::{Mode, Reach, RowSql, Sql, SqlWriter, TableWriter};
 
 use super::{NewWriter, Target, Work, WriterPlan};
 use crate::Guarantee;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
-use crate::document::{Node, Table};
+use crate::document::{Node, Place, Table};
 use crate::facts::Facts;
 use crate::late::{Late, Setting, with};
 use crate::template::Language;
@@ -94,8 +95,34 @@ impl Target for TableWriterPlan {
 
 impl WriterPlan for TableWriterPlan {
     fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<NewWriter> {
-        let writer = self.writer(binder, connections)?;
-        Some(Box::new(move |_| Ok(Box::new(writer.clone()))))
+        self.writer(binder, connections).map(boxed_copies)
+    }
+
+    fn reach(&self, computed: &[String], binder: &mut Binder<'_>) -> Option<Reach> {
+        let creates = binder.optional(&self.create)?.unwrap_or(false);
+        let mut reach = Reach::of_table(&binder.get(&self.table)?, creates);
+        // With no `key`, the primary key may be the one that is computed.
+        if binder.optional(&self.mode)?.is_some_and(|mode| mode != Mode::Insert)
+            && !self.key.is_empty()
+        {
+            let key: Vec<_> =
+                binder.list(&self.key)?.iter().map(|name| name.to_lowercase()).collect();
+            reach.assigned = computed.iter().filter(|name| !key.contains(name)).cloned().collect();
+        }
+        Some(reach)
+    }
+
+    fn inquire(
+        &self,
+        columns: Option<&Schema>,
+        place: &Place,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) {
+        if let Some((writer, reach)) = self.writer(binder, connections).zip(self.reach(&[], binder))
+        {
+            binder.inquire(place, &reach, |_| no_problems(writer.check(columns)));
+        }
     }
 }
 
@@ -166,8 +193,40 @@ impl Target for SqlWriterPlan {
 
 impl WriterPlan for SqlWriterPlan {
     fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<NewWriter> {
-        let writer = self.writer(binder, connections)?;
-        Some(Box::new(move |_| Ok(Box::new(writer.clone()))))
+        self.writer(binder, connections).map(boxed_copies)
+    }
+
+    fn takes_members(&self) -> bool {
+        self.entries.iter().any(|entry| entry.each)
+    }
+
+    fn bind_for_groups(
+        &self,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<NewWriter<Group>> {
+        self.writer(binder, connections).map(boxed_copies)
+    }
+
+    fn picks_its_columns(&self) -> bool {
+        true
+    }
+
+    fn reach(&self, _: &[String], _: &mut Binder<'_>) -> Option<Reach> {
+        Some(Reach::of(&self.entries.iter().map(|entry| entry.sql.clone()).collect::<Vec<_>>()))
+    }
+
+    fn inquire(
+        &self,
+        columns: Option<&Schema>,
+        place: &Place,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) {
+        if let Some((writer, reach)) = self.writer(binder, connections).zip(self.reach(&[], binder))
+        {
+            binder.inquire(place, &reach, |scope| no_problems(writer.check(columns, scope)));
+        }
     }
 }
 
@@ -175,6 +234,7 @@ struct SqlTaskletPlan {
     connection: Connection,
     statements: Vec<Sql>,
     save: Vec<Late<String>>,
+    place: Place,
 }
 
 pub(super) fn tasklet(table: &mut Table<'_>) -> Option<Box<dyn Work>> {
@@ -182,7 +242,12 @@ pub(super) fn tasklet(table: &mut Table<'_>) -> Option<Box<dyn Work>> {
     let statements =
         table.required("sql", |node| node.one_or_more(|node| Facts::default().read_sql(node)));
     let save = table.optional("save", |node| node.one_or_more(Late::read)).unwrap_or_default();
-    Some(Box::new(SqlTaskletPlan { connection: connection?, statements: statements?, save }))
+    Some(Box::new(SqlTaskletPlan {
+        connection: connection?,
+        statements: statements?,
+        save,
+        place: table.node.place(),
+    }))
 }
 
 impl Target for SqlTaskletPlan {
@@ -196,6 +261,19 @@ impl Target for SqlTaskletPlan {
 }
 
 impl Work for SqlTaskletPlan {
+    fn check(&self, binder: &mut Binder<'_>, connections: &Connections, _: bool) {
+        if let Some(database) = self.connection.bind(binder, connections) {
+            let tasklet = database.tasklet(self.statements.clone());
+            binder.inquire(&self.place, &Reach::of(&self.statements), |scope| {
+                no_problems(tasklet.check(scope))
+            });
+        }
+    }
+
+    fn reaches(&self, _: &mut Binder<'_>) -> Vec<Reach> {
+        vec![Reach::of(&self.statements)]
+    }
+
     fn statements(&self) -> &[Sql] {
         &self.statements
     }
@@ -204,6 +282,14 @@ impl Work for SqlTaskletPlan {
         let (database, save) = (self.connection.bind(binder, connections), binder.list(&self.save));
         Some(Step::tasklet(name, database?.tasklet(self.statements.clone()).save(save?)))
     }
+}
+
+fn boxed_copies<T>(writer: impl Writer<T> + Clone + Sync + 'static) -> NewWriter<T> {
+    Box::new(move |_| Ok(Box::new(writer.clone())))
+}
+
+fn no_problems(problems: Vec<Error>) -> Result<(), Vec<Error>> {
+    if problems.is_empty() { Ok(()) } else { Err(problems) }
 }
 
 fn committed_together(what: &str, connection: &str) -> (Guarantee, String) {

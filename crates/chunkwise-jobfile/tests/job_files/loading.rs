@@ -112,8 +112,8 @@ fn steps_have_one_shape_and_a_name_of_their_own() {
         type = "table"
         connection = "bd" #! did you mean `db`?
         table = "t"
-        mode = "upsert" #! must be `insert`
-        [[step.writer]] #! only one writer
+        mode = "merge" #! must be `insert`
+        [[step.writer]]
         type = "csv"
         path = "out.csv"
         "#,

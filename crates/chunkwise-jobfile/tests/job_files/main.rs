@@ -12,6 +12,7 @@ mod listeners;
 mod loading;
 mod parameters;
 mod published;
+mod rows;
 mod running;
 mod secrets;
 

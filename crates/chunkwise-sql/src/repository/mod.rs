@@ -51,6 +51,11 @@ impl SqlRepository {
         Self::on(connection, database, settings, false).map_err(|error| error.at(database))
     }
 
+    /// Its database, which holds the checkpoints and the state of steps that write no other.
+    pub fn database(&self) -> &Database {
+        &self.database
+    }
+
     fn on(
         mut connection: Box<dyn Connection>,
         database: &Database,

@@ -1,6 +1,7 @@
 //! SQL as users write it: split into statements, with named values that are bound and never pasted.
 
 mod lexer;
+mod reach;
 pub(crate) mod shape;
 
 use std::collections::HashSet;
@@ -8,6 +9,7 @@ use std::collections::HashSet;
 use chunkwise_core::{Error, Result};
 
 use self::lexer::{Kind, tokens};
+pub use self::reach::Reach;
 use crate::Dialect;
 
 /// One or more statements whose values are named, as `:params.day` or `:job.total` are.

@@ -1,0 +1,160 @@
+//! High-water marks: each instance takes the rows that have come since the last one.
+
+use std::time::Duration;
+
+use chunkwise_core::listener::StepListener;
+use chunkwise_core::{
+    BatchStatus, ChunkContext, Counters, Decimal, Error, ExitStatus, Result, StepExecution, Value,
+};
+
+use super::State;
+use crate::QueryReader;
+
+/// Keys of the step context: the stored mark at the first start, and the limits that follow from it.
+const FOUND: &str = "mark.found";
+const ABOVE: &str = "mark.above";
+const UP_TO: &str = "mark.up_to";
+
+/// How far behind its mark a step begins, to catch rows that were committed late.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Overlap {
+    /// For a column of numbers.
+    Count(u32),
+    /// For a column of dates or timestamps.
+    Time(Duration),
+}
+
+/// Limits a query to the rows whose `column` is above the mark, and moves the mark once the step has
+/// completed. Add it to the step as a listener, and read with its [`reader`](Mark::reader).
+///
+/// The upper limit is the column's highest value at the step's first start, and holds for its restarts.
+/// The mark never moves back, and stays if there are no rows.
+#[derive(Clone)]
+#[must_use]
+pub struct Mark {
+    state: State,
+    query: QueryReader,
+    column: String,
+    overlap: Option<Overlap>,
+    initial: Value,
+}
+
+impl Mark {
+    /// A mark on `column` of the rows of `query`, which is kept in `state`.
+    pub fn new(state: State, query: QueryReader, column: impl Into<String>) -> Self {
+        Self { state, query, column: column.into(), overlap: None, initial: Value::Null }
+    }
+
+    /// Reads the rows within `overlap` of the mark again.
+    pub fn overlap(self, overlap: Overlap) -> Self {
+        Self { overlap: Some(overlap), ..self }
+    }
+
+    /// Stands for the mark until there is one. Otherwise the first instance takes every row.
+    pub fn initial(self, initial: impl Into<Value>) -> Self {
+        Self { initial: initial.into(), ..self }
+    }
+
+    /// The query, within the limits.
+    pub fn reader(&self) -> QueryReader {
+        self.query.clone().within(&self.column, ABOVE, UP_TO)
+    }
+
+    fn fix_limits(&self, cx: &mut ChunkContext<'_>) -> Result<()> {
+        let (found, highest) = (self.state.lock(cx)?, self.query.highest(&self.column, cx)?);
+        if let Some(ty) = highest.ty() {
+            let mark = if found.is_null() { &self.initial } else { &found }.convert(ty);
+            let above = mark.and_then(|mark| {
+                self.overlap.map_or(Ok(mark.clone()), |overlap| overlap.before(&mark))
+            });
+            cx.step_context_mut().put(ABOVE, above.map_err(|error| self.state.about(error))?);
+        }
+        cx.step_context_mut().put(UP_TO, highest);
+        cx.step_context_mut().put(FOUND, found);
+        Ok(())
+    }
+
+    /// Another instance that has moved the mark has taken these rows too.
+    fn require_unmoved(&self, cx: &mut ChunkContext<'_>) -> Result<Value> {
+        let stored = self.state.lock(cx)?;
+        if stored.to_string()
+            == cx.step_context().value(FOUND).map(Value::to_string).unwrap_or_default()
+        {
+            return Ok(stored);
+        }
+        Err(Error::config(format!(
+            "{} has moved since this instance began, and another has taken its rows",
+            self.state
+        ))
+        .with_hint("abandon this instance, or set the mark back with `chunkwise state`"))
+    }
+}
+
+impl StepListener for Mark {
+    fn watches_chunks(&self) -> bool {
+        false
+    }
+
+    fn before_step(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
+        match (cx.is_replay(), cx.is_first_start()) {
+            (true, _) => Ok(()),
+            (false, true) => self.fix_limits(cx),
+            (false, false) => self.require_unmoved(cx).map(drop),
+        }
+    }
+
+    fn before_commit(&mut self, _: &Counters, cx: &mut ChunkContext<'_>) -> Result<()> {
+        if cx.is_replay() { Ok(()) } else { self.require_unmoved(cx).map(drop) }
+    }
+
+    /// This comes behind the publishing of the step's files.
+    fn after_step(
+        &mut self,
+        step: &StepExecution,
+        cx: &mut ChunkContext<'_>,
+    ) -> Result<Option<ExitStatus>> {
+        let highest = cx
+            .step_context()
+            .value(UP_TO)
+            .filter(|_| step.status == BatchStatus::Completed)
+            .cloned();
+        let Some((ty, highest)) = highest.and_then(|highest| Some((highest.ty()?, highest))) else {
+            return Ok(None);
+        };
+        let stored = self.require_unmoved(cx)?;
+        if highest
+            .order(&if stored.is_null() { &self.initial } else { &stored }.convert(ty)?)
+            .is_gt()
+        {
+            self.state.store(&highest, cx)?;
+        }
+        Ok(None)
+    }
+}
+
+impl Overlap {
+    fn before(self, mark: &Value) -> Result<Value> {
+        let too_long = |_| Error::config("its overlap reaches too far back");
+        Ok(match (self, mark) {
+            (_, Value::Null) => Value::Null,
+            (Self::Count(count), Value::Integer(mark)) => mark.saturating_sub(count.into()).into(),
+            (Self::Count(count), Value::Decimal(mark)) => {
+                mark.checked_sub(&Decimal::from(i64::from(count)))?.into()
+            }
+            (Self::Time(time), Value::Timestamp(mark)) => {
+                mark.checked_sub(time).map_err(too_long)?.into()
+            }
+            (Self::Time(time), Value::Timestamptz(mark)) => {
+                mark.checked_sub(time).map_err(too_long)?.into()
+            }
+            (Self::Time(time), Value::Date(mark)) => {
+                mark.at(0, 0, 0, 0).checked_sub(time).map_err(too_long)?.date().into()
+            }
+            _ => {
+                let ty = mark.ty().map_or("", |ty| ty.name());
+                return Err(Error::config(format!("its overlap does not suit a column of type {ty}"))
+                    .with_hint("give a number for numbers and a duration for times; `types` gives a column its type"));
+            }
+        })
+    }
+}
