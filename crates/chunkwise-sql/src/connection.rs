@@ -118,9 +118,7 @@ pub(crate) trait Connection: Any + Send {
     fn next_id(&mut self, sequence: &str) -> Result<i64>;
 
     /// Its part that writers other than a [`Loader`] use.
-    fn writable(&mut self) -> Result<&mut dyn Writable> {
-        Err(Error::config("this database takes only inserts"))
-    }
+    fn writable(&mut self) -> &mut dyn Writable;
 
     /// The fastest right way to insert rows of `schema` into `table`, if that exists.
     fn loader(&mut self, table: &TableName, schema: &Schema) -> Result<Option<Box<dyn Loader>>>;

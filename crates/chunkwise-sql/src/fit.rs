@@ -13,6 +13,10 @@ pub(crate) fn exactly(value: &Value, ty: Type) -> Result<Value> {
     match (ty, value) {
         (_, Value::Null) => Ok(Value::Null),
         (Type::Float, _) => float(value),
+        // Such as a price times 100.
+        (Type::Integer, Value::Decimal(number)) if number.trunc(0)? == *number => {
+            convert(&number.trunc(0)?.into(), ty)
+        }
         (Type::Date, _) => convert(value, ty).or_else(|error| at_midnight(value).ok_or(error)),
         (Type::Timestamp, Value::Timestamptz(instant)) => {
             Ok(Offset::UTC.to_datetime(*instant).into())

@@ -84,7 +84,7 @@ impl TableWriter {
         schema: Option<&Schema>,
     ) -> Result<Vec<Error>> {
         let (name, dialect, connection) =
-            (self.name()?, connection.dialect(), connection.writable()?);
+            (self.name()?, connection.dialect(), connection.writable());
         let Some(table) = connection.describe(&name)? else {
             if !self.create {
                 return Err(no_such_table());
@@ -143,7 +143,7 @@ impl TableWriter {
         if self.mode == Mode::Insert {
             return connection.loader(table, schema);
         }
-        let connection = connection.writable()?;
+        let connection = connection.writable();
         let Some(mut table) = connection.describe(table)? else { return Ok(None) };
         table.fragility.take().map_or(Ok(()), Err)?;
         let key = key_of(&table, &self.key, self.mode)?;
@@ -168,7 +168,17 @@ impl TableWriter {
         }
         let columns = schema.columns().iter();
         let mut parts: Vec<_> = columns
-            .map(|c| format!("{} {}", dialect.quoted(&c.name), column_type(c.ty, dialect)))
+            .map(|c| {
+                format!(
+                    "{} {}",
+                    dialect.quoted(&c.name),
+                    column_type(
+                        c.ty,
+                        dialect,
+                        self.key.contains(&c.name).then_some(self.key.len())
+                    )
+                )
+            })
             .collect();
         let key: Vec<_> = self.key.iter().map(|name| dialect.quoted(name)).collect();
         parts.extend((!key.is_empty()).then(|| format!("PRIMARY KEY ({})", key.join(", "))));
@@ -213,12 +223,30 @@ fn no_such_table() -> Error {
     Error::config("there is no such table").with_hint("create it, or set `create = true`")
 }
 
+pub(crate) fn generated(column: &str) -> Error {
+    Error::config(format!("its column `{column}` is generated"))
+        .with_hint("leave it out with `select`")
+}
+
 pub(crate) fn temporary() -> Error {
     Error::config("a temporary table ends with its connection, and the checkpoint does not")
         .with_hint("write a table in another schema")
 }
 
-fn column_type(ty: Type, dialect: Dialect) -> &'static str {
+/// `key_parts` says, for a part of the key, how many there are.
+fn column_type(ty: Type, dialect: Dialect, key_parts: Option<usize>) -> String {
+    // MySQL's keys have 3072 bytes, and its usual collations take `a`, `A` and `a ` for one.
+    match (ty, key_parts.filter(|_| dialect == Dialect::Mysql).map(|parts| (760 / parts).min(255)))
+    {
+        (Type::Text, Some(length)) => format!(
+            "VARCHAR({length}) /*M! COLLATE utf8mb4_nopad_bin */ /*!80017 COLLATE utf8mb4_0900_bin */"
+        ),
+        (Type::Bytes, Some(length)) => format!("VARBINARY({length})"),
+        _ => type_name(ty, dialect).to_owned(),
+    }
+}
+
+fn type_name(ty: Type, dialect: Dialect) -> &'static str {
     match (ty, dialect) {
         (Type::Integer, _) => "BIGINT",
         (Type::Float, _) => "DOUBLE PRECISION",

@@ -12,7 +12,7 @@ fn job(world: &World, size: usize, rest: &str) {
 
 /// Kills run after run, just before and just behind a commit, until one completes.
 fn run_under_kills(world: &World) {
-    let points = ["before-commit:4", "after-commit:3"].into_iter().cycle().take(200);
+    let points = ["Written:4", "Decided:3"].into_iter().cycle().take(200);
     let kills = points.take_while(|point| {
         let ended = world.run_to(point, RUN);
         ended.status == KILLED || ended.expect(0).status != 0
@@ -22,7 +22,13 @@ fn run_under_kills(world: &World) {
 
 #[test]
 fn the_football_games_upsert_to_56360_rows() {
-    let Some(data) = std::env::var_os("CHUNKWISE_PUBLIC_DATA") else { return };
+    let Some(data) = std::env::var_os("CHUNKWISE_PUBLIC_DATA") else {
+        return std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"skipped the football games: CHUNKWISE_PUBLIC_DATA is not set\n",
+        )
+        .unwrap();
+    };
     let games =
         std::fs::read_to_string(std::path::Path::new(&data).join("spring-football/games.csv"))
             .unwrap();

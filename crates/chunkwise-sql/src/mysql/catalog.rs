@@ -4,12 +4,12 @@ use std::fmt;
 
 use chunkwise_core::{Error, Result, Value};
 
-use super::column::Column;
 use super::connection::MyConnection;
 use super::quoted;
 use crate::Dialect;
 use crate::connection::{Connection, Fields, single};
 use crate::statement::dotted_names;
+use crate::table::TableName;
 
 /// With these two equalities MariaDB opens one table, and does not go through them all.
 const THIS_TABLE: &str = "TABLE_SCHEMA = ? AND TABLE_NAME = ?";
@@ -20,6 +20,10 @@ pub(super) struct Table {
     name: String,
     is_view: bool,
     engine: Option<String>,
+}
+
+pub(super) fn locate(connection: &mut MyConnection, table: &TableName) -> Result<Option<Table>> {
+    table.locate(connection)?.map_or(Ok(None), |name| find(connection, &name))
 }
 
 /// The table that `name`, written as in SQL, refers to.
@@ -66,25 +70,16 @@ impl Table {
         connection.catalog()?.query(&sql, &self.key())
     }
 
-    /// Whether an insert does no more than store the row.
-    pub fn is_plain(&self, connection: &mut MyConnection) -> Result<bool> {
-        let sql = "SELECT 1 FROM information_schema.TRIGGERS
-            WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ? AND EVENT_MANIPULATION = 'INSERT'";
-        Ok(!self.is_view && connection.catalog()?.query(sql, &self.key())?.is_empty())
-    }
-
-    /// Whether the columns that are not `given` all have a default.
-    pub fn is_filled_by(&self, connection: &mut MyConnection, given: &[Column]) -> Result<bool> {
-        let facts = "COLUMN_NAME, IS_NULLABLE = 'YES' OR COLUMN_DEFAULT IS NOT NULL
-            OR EXTRA LIKE '%auto_increment%' OR COALESCE(GENERATION_EXPRESSION, '') <> ''";
-        for mut row in self.describe(connection, facts, "COLUMNS", "1")?.into_iter().map(Fields::of)
-        {
-            let (name, has_default): (String, bool) = (row.take()?, row.take()?);
-            if !has_default && given.iter().all(|column| column.name != name) {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+    /// Whether these `events`, such as `INSERT`, do no more than store the row.
+    pub fn is_plain(&self, connection: &mut MyConnection, events: &[&str]) -> Result<bool> {
+        let sql = "SELECT EVENT_MANIPULATION FROM information_schema.TRIGGERS
+            WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ?";
+        let triggered = connection.catalog()?.query(sql, &self.key())?;
+        Ok(!self.is_view
+            && !triggered
+                .iter()
+                .flatten()
+                .any(|event| events.contains(&event.to_string().as_str())))
     }
 
     pub fn require_rollback(&self, connection: &mut MyConnection) -> Result<()> {

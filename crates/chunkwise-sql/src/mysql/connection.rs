@@ -15,6 +15,7 @@ use crate::connection::{Connection, Loader, Statement, single};
 use crate::query::Source;
 use crate::statement::{commits_implicitly, with_marks};
 use crate::table::TableName;
+use crate::writing::Writable;
 
 /// Set as a transaction begins. It is gone if anything ended that, such as a procedure that commits.
 const WITNESS: &str = "SAVEPOINT chunkwise_begun";
@@ -306,6 +307,10 @@ impl Connection for MyConnection {
             return Err(Error::config(format!("{sequence} must have exactly one row")));
         }
         aside.call(|conn| Ok(conn.last_insert_id() as i64))
+    }
+
+    fn writable(&mut self) -> &mut dyn Writable {
+        self
     }
 
     fn loader(&mut self, table: &TableName, schema: &Schema) -> Result<Option<Box<dyn Loader>>> {

@@ -28,15 +28,21 @@ pub(super) fn plan(
 ) -> Result<Option<Box<dyn Loader>>> {
     let column_names = schema.columns().iter().map(|column| column.name.as_str());
     table.parts().iter().map(String::as_str).chain(column_names).try_for_each(check_length)?;
-    let Some(name) = table.locate(connection)? else { return Ok(None) };
-    let Some(table) = catalog::find(connection, &name)? else { return Ok(None) };
+    let Some(table) = catalog::locate(connection, table)? else { return Ok(None) };
     table.require_rollback(connection)?;
     let columns = Column::matching(connection, &table, schema)?;
     // A trigger would run twice for the rows that are redone, and might do what no rollback undoes.
     // MySQL's LOAD DATA makes up a value for a column with no default, without a warning.
-    let is_exact = table.is_plain(connection)? && table.is_filled_by(connection, &columns)?;
+    let is_filled = |column: &Column| {
+        column.has_default || columns.iter().any(|given| given.name == column.name)
+    };
+    let is_exact = table.is_plain(connection, &["INSERT"])?
+        && Column::all_of(connection, &table)?.iter().all(is_filled);
     let infile = is_exact.then(|| Infile::plan(&table, &columns));
-    Ok(Some(Box::new(Load { infile, inserts: Inserts::new(&name, columns, String::new()) })))
+    Ok(Some(Box::new(Load {
+        infile,
+        inserts: Inserts::new(&table.to_string(), columns, String::new()),
+    })))
 }
 
 fn check_length(name: &str) -> Result<()> {

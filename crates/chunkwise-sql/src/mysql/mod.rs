@@ -1,17 +1,21 @@
 //! MySQL and MariaDB.
 
+mod batch;
 mod catalog;
 mod column;
 mod connection;
 mod errors;
 mod infile;
 mod json;
+mod kind;
 mod lease;
 mod link;
 mod loader;
 mod query;
+mod upsert;
 mod url;
 mod values;
+mod writable;
 
 use std::path::Path;
 use std::sync::Arc;

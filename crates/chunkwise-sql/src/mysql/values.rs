@@ -106,6 +106,8 @@ pub(super) fn stored(value: Wire, column: &Column) -> Value {
         }
         Wire::Bytes(bytes) if ty == Type::Bytes => bytes.into(),
         Wire::Bytes(bytes) => match str::from_utf8(&bytes) {
+            // The session's zone is UTC.
+            Ok(text) if ty == Type::Timestamptz => parsed(&format!("{text}+00"), ty),
             Ok(text) => parsed(text, ty),
             Err(_) => bytes.into(),
         },

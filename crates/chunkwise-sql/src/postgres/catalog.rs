@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use chunkwise_core::{Error, Result, class};
+use chunkwise_core::{Error, Result, Type, class};
 
 use super::column::{Column, Kind};
 use super::connection::PgConnection;
 use super::durability::require_durable;
 use super::loader::check_length;
+use crate::Dialect;
 use crate::connection::{Connection, Fields, single};
 use crate::table::TableName;
 use crate::writing::{Omitted, Table, TableColumn, gathered};
@@ -62,12 +63,13 @@ pub(super) fn describe(connection: &mut PgConnection, table: &TableName) -> Resu
             (_, true) => Omitted::Denied,
             _ => Omitted::Filled,
         };
-        let (name, holds_integers) = (column.name.clone(), matches!(column.kind, Kind::Integer(_)));
+        let (name, adds) =
+            (column.name.clone(), matches!(column.kind, Kind::Integer(_)).then_some(Type::Integer));
         Ok(TableColumn {
             name,
             when_omitted,
             is_generated: column.is_generated,
-            holds_integers,
+            adds,
             fit: Arc::new(column),
         })
     });
@@ -83,6 +85,7 @@ pub(super) fn describe(connection: &mut PgConnection, table: &TableName) -> Resu
     let unique_keys =
         keys.into_iter().filter(|((.., is_immediate), _)| *is_immediate).map(|(_, key)| key);
     Ok(Some(Table {
+        dialect: Dialect::Postgres,
         name,
         columns,
         primary_key: primary_key.unwrap_or_default(),

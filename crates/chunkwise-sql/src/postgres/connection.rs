@@ -252,8 +252,8 @@ impl Connection for PgConnection {
         id.ok_or_else(|| Error::internal("a sequence gave no number"))
     }
 
-    fn writable(&mut self) -> Result<&mut dyn Writable> {
-        Ok(self)
+    fn writable(&mut self) -> &mut dyn Writable {
+        self
     }
 
     fn loader(&mut self, table: &TableName, schema: &Schema) -> Result<Option<Box<dyn Loader>>> {

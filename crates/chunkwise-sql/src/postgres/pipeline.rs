@@ -86,13 +86,17 @@ impl PgConnection {
         types: &[Option<Type>],
         purpose: Purpose,
     ) -> Result<(String, Statement)> {
-        let tries: [fn(&Type) -> bool; 3] = [
-            |ty| !matches!(ty, Type::Text | Type::Json),
-            |ty| !matches!(ty, Type::Text | Type::Json | Type::Integer),
-            |_| false,
-        ];
+        let typed = |integer| {
+            let name = |ty: Type| match ty {
+                Type::Text | Type::Json => None,
+                Type::Integer => integer,
+                _ => Some(type_name(ty)),
+            };
+            types.iter().map(|ty| ty.and_then(name)).collect::<Vec<_>>()
+        };
+        // Only a short integer can be added to a date.
         let mut tries =
-            tries.map(|keeps| types.iter().map(|ty| ty.filter(keeps)).collect::<Vec<_>>()).to_vec();
+            vec![typed(Some("int8")), typed(Some("int4")), typed(None), vec![None; types.len()]];
         tries.dedup();
         let mut casts = tries.remove(0);
         loop {
@@ -100,7 +104,7 @@ impl PgConnection {
             let native = with_marks(sql, Dialect::Postgres, || {
                 number += 1;
                 match casts.get(number - 1) {
-                    Some(Some(ty)) => format!("(${number}::{})", type_name(*ty)),
+                    Some(Some(ty)) => format!("(${number}::{ty})"),
                     _ => format!("${number}"),
                 }
             });
@@ -114,7 +118,7 @@ impl PgConnection {
                 .filter(|error| *error.code() == SqlState::INDETERMINATE_DATATYPE);
             match untyped.and_then(|error| mark_in(error.message())) {
                 Some(at) if casts.get(at) == Some(&None) => {
-                    casts[at] = types[at].or(Some(Type::Text))
+                    casts[at] = Some(type_name(types[at].unwrap_or(Type::Text)))
                 }
                 _ if tries.is_empty() => return Err(classify(error)),
                 _ => casts = tries.remove(0),

@@ -298,8 +298,8 @@ impl Connection for SqliteConnection {
         Ok(id)
     }
 
-    fn writable(&mut self) -> Result<&mut dyn Writable> {
-        Ok(self)
+    fn writable(&mut self) -> &mut dyn Writable {
+        self
     }
 
     fn loader(&mut self, table: &TableName, schema: &Schema) -> Result<Option<Box<dyn Loader>>> {

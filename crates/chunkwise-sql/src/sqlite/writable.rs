@@ -42,7 +42,7 @@ impl Writable for SqliteConnection {
                 name,
                 when_omitted,
                 is_generated: false,
-                holds_integers: target.holds_integers(),
+                adds: target.holds_integers().then_some(Type::Integer),
                 fit: Arc::new(target),
             });
         }
@@ -53,6 +53,7 @@ impl Writable for SqliteConnection {
         let keys = keys.map(|mut row| Ok((row.take::<String>()?, row.take()?)));
         let keys = gathered(keys.collect::<Result<_>>()?).into_iter().map(|(_, key)| key);
         Ok(Some(Table {
+            dialect: Dialect::Sqlite,
             name: table.quoted(),
             columns,
             unique_keys: keys.chain([primary_key.clone()]).collect(),

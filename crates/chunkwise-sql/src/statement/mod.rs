@@ -196,3 +196,15 @@ pub(crate) fn dotted_names(sql: &str, dialect: Dialect) -> Vec<Vec<String>> {
     }
     names
 }
+
+/// What stands before and behind the first `word` in `sql`.
+#[cfg(feature = "mysql")]
+pub(crate) fn split_at_word<'a>(
+    sql: &'a str,
+    word: &str,
+    dialect: Dialect,
+) -> Option<(&'a str, &'a str)> {
+    let before = tokens(sql, dialect).take_while(|(_, token)| !token.eq_ignore_ascii_case(word));
+    let at = before.map(|(_, token)| token.len()).sum();
+    Some((&sql[..at], sql.get(at + word.len()..)?))
+}

@@ -38,6 +38,8 @@ pub(crate) struct Shape {
     pub is_self_contained: bool,
     /// Whether it is a `SELECT ... INTO`.
     pub selects_into: bool,
+    /// Whether it is MySQL's `INSERT IGNORE` or `UPDATE IGNORE`.
+    pub ignores_errors: bool,
 }
 
 /// A table that a statement writes.
@@ -162,6 +164,9 @@ impl Shape {
                 && !calls
                 && !all.iter().any(|token| token.is_any(REACHING)),
             selects_into: verb == "SELECT" && all.iter().any(|t| t.depth == 0 && t.is("INTO")),
+            ignores_errors: dialect == Dialect::Mysql
+                && matches!(verb.as_str(), "INSERT" | "UPDATE")
+                && all.iter().take(3).any(|token| token.is("IGNORE")),
             verb,
             targets,
         }
@@ -208,7 +213,8 @@ impl Target {
                 (target.listed, has_values) = (names.map(name).collect(), false);
             } else if token.is("SET") || (token.is("UPDATE") && follows("KEY")) {
                 has_values = true;
-                items(list, depth).for_each(|item| target.assign(item));
+                let alias = rest.iter().find(|token| !token.is("AS"));
+                items(list, depth).for_each(|item| target.assign(item, alias));
             } else if token.is("VALUES") && !std::mem::replace(&mut has_values, true) {
                 for row in items(list, depth).filter(|row| row.first().is_some_and(|t| t.is("("))) {
                     target.insert(until(&row[1..], |token| token.depth == depth), depth + 1);
@@ -223,7 +229,15 @@ impl Target {
         Some(target)
     }
 
-    fn assign(&mut self, item: &[Token]) {
+    fn assign(&mut self, item: &[Token], alias: Option<&Token>) {
+        let is_own = |name: &String| {
+            self.table.last() == Some(name) || alias.is_some_and(|alias| alias.text == *name)
+        };
+        // MySQL lets the table's name stand before the column's.
+        let item = match item {
+            [table, dot, rest @ ..] if dot.is(".") && is_own(&table.text) => rest,
+            _ => item,
+        };
         if let [name, equals, value @ ..] = item
             && name.is_name()
             && equals.is("=")

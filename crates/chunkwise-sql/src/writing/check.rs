@@ -34,16 +34,17 @@ pub(crate) fn on(
 
 fn own_tables(connection: &mut dyn Connection, checkpoints: &str) -> Result<Vec<Error>> {
     if connection.locate(checkpoints)?.is_none() {
-        let refused = connection.writable()?.require_create(&TableName::parse(checkpoints)?).err();
+        let refused = connection.writable().require_create(&TableName::parse(checkpoints)?).err();
         let explain = |error: Error| {
             let error = error.about(format_args!("cannot create {checkpoints}"));
             error.with_hint("`chunkwise schema sql --target` prints it for someone who may")
         };
         return Ok(refused.map(explain).into_iter().collect());
     }
-    let (connection, RejectTable(rejects)) =
-        (connection.writable()?, RejectTable::beside(checkpoints));
-    let mut problems = Vec::new();
+    let RejectTable(rejects) = RejectTable::beside(checkpoints);
+    let fragile = [checkpoints, &rejects].map(|table| connection.require_rollback(table).err());
+    let (connection, mut problems) =
+        (connection.writable(), Vec::from_iter(fragile.into_iter().flatten()));
     for (table, deletes) in [(checkpoints, false), (&rejects, true)] {
         let mut statements = vec![
             format!("INSERT INTO {table} (step_key) VALUES ('')"),
@@ -166,7 +167,7 @@ const DDL_WORDS: &[&str] = &[
 /// Checks the statements that run once, except those that an earlier one may make possible.
 pub(crate) fn script(database: &Database, statements: Vec<Marked>, scope: &Scope) -> Vec<Error> {
     on(database, |connection| {
-        let (dialect, connection) = (database.dialect(), connection.writable()?);
+        let (dialect, connection) = (database.dialect(), connection.writable());
         let (mut problems, mut defined, mut is_blind) = (Vec::new(), HashSet::new(), false);
         for (statement, number) in statements.into_iter().zip(1..) {
             let (shape, words) =

@@ -222,23 +222,24 @@ impl<'a> Compiler<'a> {
 /// Has each value that goes into a column fit that column.
 fn aim(bindings: &mut [Binding], written: &Written) {
     for (target, table) in written.shape.targets.iter().zip(&written.tables) {
+        let Some(table) = table else { continue };
+        // PostgreSQL reads text as the type that its place needs. The others would add it as a float.
+        let may_round = |ty| {
+            matches!(ty, Some(Type::Decimal | Type::Float))
+                || (ty == Some(Type::Text) && table.dialect != Dialect::Postgres)
+        };
         for assignment in &target.assignments {
-            let Some(column) =
-                table.as_ref().and_then(|table| column_at(table, &assignment.column))
-            else {
-                continue;
-            };
-            let (marks, fit, is_sum) = match &assignment.value {
-                Assigned::Mark(mark) => (std::slice::from_ref(mark), column.fit.clone(), false),
-                Assigned::Sum(marks) if column.holds_integers => {
-                    (&marks[..], Arc::new(Whole) as _, true)
+            let Some(column) = column_at(table, &assignment.column) else { continue };
+            let (marks, fit, is_sum) = match (&assignment.value, column.adds) {
+                (Assigned::Mark(mark), _) => {
+                    (std::slice::from_ref(mark), column.fit.clone(), false)
                 }
+                (Assigned::Sum(marks), Some(ty)) => (&marks[..], Arc::new(Term(ty)) as _, true),
                 _ => continue,
             };
             for mark in marks {
-                let has_fraction = |ty| matches!(ty, Some(Type::Decimal | Type::Float));
                 if let Some(binding) =
-                    bindings.get_mut(*mark).filter(|b| !is_sum || has_fraction(b.ty))
+                    bindings.get_mut(*mark).filter(|b| !is_sum || may_round(b.ty))
                 {
                     (binding.subject, binding.fit) =
                         (format!("column {}", column.name), Some(fit.clone()));
@@ -261,12 +262,12 @@ fn adopt_fits(bindings: &mut [Binding], statement: &mut Prepared) -> Result<()> 
     Ok(())
 }
 
-/// For what is added to an integer column, which would round a fraction away.
-struct Whole;
+/// For what is added to a column. An integer one would round a fraction away.
+struct Term(Type);
 
-impl Fit for Whole {
+impl Fit for Term {
     fn fit_value<'a>(&self, value: &'a Value) -> Result<Cow<'a, Value>> {
-        fit::exactly(value, Type::Integer).map(Cow::Owned)
+        fit::exactly(value, self.0).map(Cow::Owned)
     }
 }
 

@@ -9,9 +9,9 @@ use chunkwise_row::Row;
 use super::compile::no_row;
 use super::program::{Binding, Program, Source, Step};
 use super::{Bulk, Fit, Purpose, Table, TableColumn, Writable, check};
-use crate::Mode;
-use crate::connection::{Connection, Loader, quoted};
-use crate::table::match_columns;
+use crate::connection::{Connection, Loader};
+use crate::table::{generated, match_columns};
+use crate::{Dialect, Mode};
 
 /// Rows, matched to a table and its key.
 pub(crate) struct Keyed<'a> {
@@ -52,6 +52,13 @@ impl<'a> Keyed<'a> {
     /// `key` is what [`key_of`] gave.
     pub fn new(table: &'a Table, schema: &'a Schema, key: &[&str], mode: Mode) -> Result<Self> {
         let columns = match_columns(schema, &table.columns, |column| &column.name)?;
+        let is_set = |name: &str| mode != Mode::Update || !key.contains(&name);
+        // MySQL would say so only when a row comes.
+        if let Some(column) = columns.iter().find(|column| {
+            table.dialect == Dialect::Mysql && column.is_generated && is_set(&column.name)
+        }) {
+            return Err(generated(&column.name));
+        }
         let key = key.iter().map(|name| {
             columns.iter().position(|column| column.name == *name).ok_or_else(|| lacks_key(name))
         });
@@ -65,11 +72,13 @@ impl<'a> Keyed<'a> {
 
     /// What `each` makes of the quoted names of the columns at `places`.
     pub fn list(&self, places: &[usize], between: &str, each: impl Fn(&str) -> String) -> String {
-        let names = places.iter().map(|at| each(&quoted(&self.columns[*at].name)));
+        let names =
+            places.iter().map(|at| each(&self.table.dialect.quoted(&self.columns[*at].name)));
         names.collect::<Vec<_>>().join(between)
     }
 
-    /// The insert or upsert of `rows`, which is a `VALUES` or a `SELECT`.
+    /// The insert of `rows`, which is a `VALUES` or a `SELECT`. In an upsert it has its `ON CONFLICT`,
+    /// where the database knows that.
     pub fn insert(&self, rows: &str) -> String {
         let all: Vec<_> = (0..self.columns.len()).collect();
         let insert = format!(
@@ -77,7 +86,7 @@ impl<'a> Keyed<'a> {
             self.table.name,
             self.list(&all, ", ", str::to_owned)
         );
-        if self.mode == Mode::Insert {
+        if self.mode == Mode::Insert || self.table.dialect == Dialect::Mysql {
             return insert;
         }
         let action =
@@ -88,22 +97,30 @@ impl<'a> Keyed<'a> {
         format!("{insert} ON CONFLICT ({}) DO {action}", self.list(&self.key, ", ", str::to_owned))
     }
 
-    /// The statement for one row, and the places of the columns that it binds.
-    fn statement(&self) -> (String, Vec<usize>) {
-        if self.mode != Mode::Update {
-            let marks = vec!["?"; self.columns.len()].join(", ");
-            return (self.insert(&format!("VALUES ({marks})")), (0..self.columns.len()).collect());
-        }
+    /// The statements for one row, each with the places of the columns that it binds.
+    fn statements(&self) -> Vec<(String, Vec<usize>)> {
         let (table, others, bound) =
             (&self.table.name, self.others(), |name: &str| format!("{name} = ?"));
+        let (all, marks) =
+            ((0..self.columns.len()).collect::<Vec<_>>(), vec!["?"; self.columns.len()].join(", "));
         let found = self.list(&self.key, " AND ", bound);
-        let sql = match others.is_empty() {
-            true => format!("SELECT 1 FROM {table} WHERE {found} LIMIT 1"),
-            false => {
-                format!("UPDATE {table} SET {} WHERE {found}", self.list(&others, ", ", bound))
+        let find = format!("SELECT 1 FROM {table} WHERE {found} LIMIT 1");
+        let update = (!others.is_empty()).then(|| {
+            (
+                format!("UPDATE {table} SET {} WHERE {found}", self.list(&others, ", ", bound)),
+                [&others[..], &self.key].concat(),
+            )
+        });
+        match self.mode {
+            Mode::Update => vec![update.unwrap_or((find, self.key.clone()))],
+            // Its ON DUPLICATE KEY would update a row that has another key, and shares some other unique column.
+            Mode::Upsert if self.table.dialect == Dialect::Mysql => {
+                let insert =
+                    self.insert(&format!("SELECT {marks} FROM DUAL WHERE NOT EXISTS ({find})"));
+                update.into_iter().chain([(insert, [all, self.key.clone()].concat())]).collect()
             }
-        };
-        (sql, [others, self.key.clone()].concat())
+            _ => vec![(self.insert(&format!("VALUES ({marks})")), all)],
+        }
     }
 
     fn binding(&self, at: usize) -> Binding {
@@ -118,7 +135,6 @@ impl<'a> Keyed<'a> {
         connection: &mut dyn Writable,
         allows_no_rows: bool,
     ) -> Result<Box<dyn Loader>> {
-        let (sql, places) = self.statement();
         let must_find = self.mode == Mode::Update && !allows_no_rows;
         let key = self
             .key
@@ -126,28 +142,31 @@ impl<'a> Keyed<'a> {
             .map(|at| self.columns[*at].name.as_str())
             .collect::<Vec<_>>()
             .join(", ");
-        let step = Step {
-            label: None,
-            statement: connection.prepare_for_rows(&sql, &[], Purpose::Run)?,
-            bindings: places.into_iter().map(|at| self.binding(at)).collect(),
-            each: false,
-            allows_no_rows,
-            if_no_row: must_find.then(|| no_row(&format!("it has no row with this key ({key})"))),
-            wanted: Vec::new(),
-        };
+        let mut program = Program::default();
+        for (sql, places) in self.statements() {
+            program.steps.push(Step {
+                label: None,
+                statement: connection.prepare_for_rows(&sql, &[], Purpose::Run)?,
+                bindings: places.into_iter().map(|at| self.binding(at)).collect(),
+                each: false,
+                allows_no_rows,
+                if_no_row: must_find
+                    .then(|| no_row(&format!("it has no row with this key ({key})"))),
+                wanted: Vec::new(),
+            });
+        }
         let bulk = if self.mode == Mode::Upsert { connection.bulk_upsert(self)? } else { None };
-        Ok(Box::new(KeyedLoader {
-            program: Program { steps: vec![step], ..Program::default() },
-            bulk,
-        }))
+        Ok(Box::new(KeyedLoader { program, bulk }))
     }
 
     /// The types that cannot fit, and the rights that are missing.
     pub fn check(&self, connection: &mut dyn Writable) -> Vec<Error> {
-        let (sql, _) = self.statement();
         let bindings: Vec<_> = (0..self.columns.len()).map(|at| self.binding(at)).collect();
-        let prepared = connection.prepare_for_rows(&sql, &[], Purpose::Check);
-        check::never_fitting(&bindings).chain(prepared.err()).collect()
+        let refused = self
+            .statements()
+            .iter()
+            .find_map(|(sql, _)| connection.prepare_for_rows(sql, &[], Purpose::Check).err());
+        check::never_fitting(&bindings).chain(refused).collect()
     }
 }
 
@@ -177,7 +196,7 @@ impl Loader for KeyedLoader {
     fn insert(&self, connection: &mut dyn Connection, rows: &[Row]) -> Result<()> {
         match &self.bulk {
             Some(bulk) if bulk.try_write(connection, rows)? => Ok(()),
-            _ => self.program.run(connection.writable()?, rows, &[]),
+            _ => self.program.run(connection.writable(), rows, &[]),
         }
     }
 }

@@ -15,6 +15,7 @@ use chunkwise_row::Row;
 
 use self::keyed::Keyed;
 pub use self::sql_writer::{RowSql, SqlWriter};
+use crate::Dialect;
 use crate::connection::Connection;
 use crate::table::TableName;
 
@@ -54,6 +55,7 @@ pub(crate) enum Purpose {
 }
 
 pub(crate) struct Table {
+    pub dialect: Dialect,
     /// As it is written in SQL.
     pub name: String,
     pub columns: Vec<TableColumn>,
@@ -72,7 +74,8 @@ pub(crate) struct TableColumn {
     pub name: String,
     pub when_omitted: Omitted,
     pub is_generated: bool,
-    pub holds_integers: bool,
+    /// The type that a value must be given, so that the database adds it to the column exactly.
+    pub adds: Option<Type>,
     pub fit: Arc<dyn Fit>,
 }
 

@@ -68,7 +68,7 @@ impl SqlWriter {
     /// columns `schema`. That is `None` if they are not known.
     pub fn check(&self, schema: Option<&Schema>, scope: &Scope) -> Vec<Error> {
         check::on(&self.database, |connection| {
-            Ok(self.compile(connection.writable()?, schema, scope, Purpose::Check).problems)
+            Ok(self.compile(connection.writable(), schema, scope, Purpose::Check).problems)
         })
     }
 
@@ -102,8 +102,7 @@ impl SqlWriter {
         let (scope, mut program) = (Scope::clone(cx), None);
         let compiled = SqlSession::of(cx, &self.database)?.atomically(|connection| {
             program = Some(
-                self.compile(connection.writable()?, Some(schema), &scope, Purpose::Run)
-                    .finish()?,
+                self.compile(connection.writable(), Some(schema), &scope, Purpose::Run).finish()?,
             );
             Ok(())
         });
@@ -124,7 +123,7 @@ impl SqlWriter {
         });
         let variables = variables.collect::<Result<Vec<_>>>()?;
         SqlSession::of(cx, &self.database)?
-            .atomically(|connection| program.run(connection.writable()?, items, &variables))
+            .atomically(|connection| program.run(connection.writable(), items, &variables))
     }
 }
 

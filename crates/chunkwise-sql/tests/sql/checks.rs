@@ -2,7 +2,7 @@
 
 use chunkwise_core::{Column, Error, Schema, Scope, Type};
 use chunkwise_sql::{Database, Mode, Sql};
-use test_servers::Postgres;
+use test_servers::{MariaDb, Postgres};
 
 use crate::sql_writer::writer;
 use crate::support::{ID, Scratch, load};
@@ -26,7 +26,7 @@ fn assert_says(problems: Vec<Error>, words: &[&str]) {
 
 #[test]
 fn a_table_writer_lists_every_problem() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.prepare(&[TABLE]);
         let table = || scratch.database.table("t");
         let good = schema(&[("ID", Type::Text), ("n", Type::Decimal), ("needed", Type::Integer)]);
@@ -62,7 +62,7 @@ fn a_table_writer_lists_every_problem() {
 
 #[test]
 fn an_sql_writer_lists_every_problem() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.prepare(&[TABLE]);
         let (rows, scope) =
             (schema(&[("id", Type::Integer), ("day", Type::Date)]), Scope::default());
@@ -102,7 +102,7 @@ fn an_sql_writer_lists_every_problem() {
 
 #[test]
 fn a_tasklet_may_depend_on_its_own_ddl() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.prepare(&[TABLE, "INSERT INTO t VALUES (1, 1, 'a', 1)"]);
         let sql = "DELETE FROM t WHERE id = :params.id; SELECT * FROM made; CREATE TABLE made AS SELECT * FROM t;
             DELETE FROM made; UPDATE t SET gone = 1; ALTER TABLE t ADD extra integer; UPDATE t SET extra = 1; DELETE FROM lost";
@@ -160,4 +160,45 @@ fn missing_rights_are_found_on_postgres() {
         check_script(&guest, "SELECT * FROM t; DELETE FROM t WHERE id = :job.id"),
         &[denied],
     );
+}
+
+#[test]
+fn missing_rights_and_tables_that_cannot_roll_back_are_found_on_mariadb() {
+    let url = MariaDb::shared().database();
+    let owner = Scratch::at(&url);
+    owner.prepare(&[
+        "CREATE TABLE t (id integer PRIMARY KEY, n integer)",
+        "CREATE TABLE fast (id integer PRIMARY KEY) ENGINE = MyISAM",
+        "CREATE USER checked",
+        "GRANT SELECT ON t TO checked",
+    ]);
+    let (guest, rows) = (
+        Database::parse(&url.replace("root@", "checked@")).unwrap(),
+        schema(&[("id", Type::Integer), ("n", Type::Integer)]),
+    );
+    assert_says(
+        guest.table("t").check(Some(&rows)),
+        &["INSERT command denied", "cannot create chunkwise_checkpoint"],
+    );
+    load(owner.database.table("t"), ID, &[]).unwrap();
+    owner.prepare(&[
+        "GRANT INSERT ON t TO checked",
+        "GRANT SELECT ON chunkwise_checkpoint TO checked",
+        "GRANT ALL ON chunkwise_reject TO checked",
+    ]);
+    assert_says(guest.table("t").check(Some(&rows)), &["table chunkwise_checkpoint"]);
+    owner.prepare(&["GRANT ALL ON chunkwise_checkpoint TO checked"]);
+    assert_says(guest.table("t").check(Some(&rows)), &[]);
+    assert_says(guest.table("t").mode(Mode::Upsert).check(Some(&rows)), &["UPDATE command denied"]);
+    assert_says(guest.table("u").create(true).check(None), &["CREATE command denied"]);
+    assert_says(
+        check_script(&guest, "SELECT * FROM t; DELETE FROM t WHERE id = :job.id"),
+        &["DELETE command denied"],
+    );
+    assert_says(check_script(&guest, "CALL lost()"), &["no procedure lost"]);
+    assert_says(owner.database.table("lost.u").create(true).check(None), &["lost"]);
+    assert_says(owner.database.table("fast").check(None), &["MyISAM"]);
+    assert_says(writer(&owner, &["DELETE FROM fast"]).check(None, &Scope::default()), &["MyISAM"]);
+    assert_says(owner.database.table("u").create(true).check(Some(&rows)), &[]);
+    assert_says(owner.database.table("u").check(None), &["no such table"]);
 }

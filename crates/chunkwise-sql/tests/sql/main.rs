@@ -6,6 +6,7 @@ mod connections;
 mod modes;
 mod mysql_sessions;
 mod mysql_values;
+mod mysql_writers;
 mod repository;
 mod skips;
 mod sql_writer;

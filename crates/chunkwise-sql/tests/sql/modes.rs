@@ -42,7 +42,7 @@ fn many(last: &[[&str; 2]]) -> Vec<[String; 2]> {
 
 #[test]
 fn the_last_row_wins_and_other_columns_stay() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.prepare(&[
             "CREATE TABLE t (id integer PRIMARY KEY, v text, kept integer DEFAULT 7)",
             "INSERT INTO t VALUES (1, 'old', 1), (3, 'old', 3)",
@@ -93,7 +93,7 @@ fn every_chunk_size_gives_the_result_of_one_by_one() {
     assert!(refused.iter().any(|(_, class)| class == class::UNIQUE));
     let table: Vec<_> = table.values().map(|row| row.join("|")).collect();
     for size in [37, 650, 10_000] {
-        for scratch in Scratch::both() {
+        for scratch in Scratch::all() {
             scratch.prepare(&["CREATE TABLE t (id integer PRIMARY KEY, n integer CHECK (n >= 0), code varchar(9) UNIQUE)"]);
             let step =
                 with_rows(&rows, |rows| loading(upsert(&scratch), size, &columns, rows)).unwrap();
@@ -108,6 +108,8 @@ fn keys_are_equal_as_the_database_sees_them() {
     let uuid = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11";
     let cases = [
         (Scratch::sqlite(), "text COLLATE NOCASE", "a", "A"),
+        (Scratch::mariadb(), "varchar(9)", "a", "A"),
+        (Scratch::mariadb(), "decimal(9, 2)", "1.001", "1.004"),
         (Scratch::postgres(), "char(9)", "a", "a  "),
         (Scratch::postgres(), "numeric(9, 2)", "1.001", "1.004"),
         (Scratch::postgres(), "uuid", uuid, &uuid.to_uppercase()),
@@ -152,7 +154,7 @@ fn many_rows_share_a_statement_on_postgres_whatever_their_types() {
 
 #[test]
 fn a_row_cannot_refer_to_a_later_one() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.prepare(&[
             "CREATE TABLE t (id integer PRIMARY KEY, v integer, FOREIGN KEY (v) REFERENCES t (id))",
         ]);
@@ -172,7 +174,7 @@ fn a_value_that_does_not_fit_names_its_row_and_column_though_a_later_row_overwri
         ("numeric(4, 2)", "99.994", "99.995"),
         ("date", "2024-01-31", "2024-01-31 10:00:00"),
     ] {
-        for scratch in Scratch::both() {
+        for scratch in Scratch::all() {
             scratch.prepare(&[
                 &format!("CREATE TABLE t (id integer PRIMARY KEY, v {ty})"),
                 "INSERT INTO t VALUES (1, NULL)",
@@ -195,7 +197,7 @@ fn a_value_that_does_not_fit_names_its_row_and_column_though_a_later_row_overwri
 
 #[test]
 fn an_update_that_finds_no_row_is_missing_unless_allowed() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.prepare(&[
             "CREATE TABLE t (id integer, v text)",
             "INSERT INTO t VALUES (1, 'a'), (1, 'b'), (3, 'c')",
@@ -214,7 +216,7 @@ fn an_update_that_finds_no_row_is_missing_unless_allowed() {
 
 #[test]
 fn a_created_table_gets_the_key_and_may_have_no_other_column() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         let error = load(upsert(&scratch).create(true), PAIR, &[]).unwrap_err();
         assert!(error.message().contains("no primary key"), "{error}");
         load(
@@ -227,12 +229,14 @@ fn a_created_table_gets_the_key_and_may_have_no_other_column() {
         assert_eq!(scratch.sql("SELECT count(*) FROM t"), ["1002"]);
         let step = loading(update(&scratch), 10, PAIR, &[&["1", "b"], &["1", "c"]]).unwrap();
         assert_eq!(skipped(step), [(2, class::MISSING.to_owned())]);
+        load(upsert(&scratch), PAIR, &[&["1", "A"], &["1", "a "]]).unwrap();
+        assert_eq!(scratch.sql("SELECT count(*) FROM t"), ["1004"]);
     }
 }
 
 #[test]
 fn a_key_that_cannot_work_is_refused_before_any_row() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.prepare(&["CREATE TABLE t (id integer, v varchar(9), UNIQUE (id, v))"]);
         for (writer, columns, words) in [
             (upsert(&scratch), PAIR, "no primary key"),
@@ -244,5 +248,24 @@ fn a_key_that_cannot_work_is_refused_before_any_row() {
             let error = load(writer, columns, &[]).unwrap_err();
             assert!(error.is(class::CONFIG) && error.message().contains(words), "{error}");
         }
+    }
+}
+
+#[test]
+fn an_upsert_leaves_a_row_with_another_key_alone() {
+    for scratch in Scratch::all() {
+        scratch.prepare(&[
+            "CREATE TABLE t (id integer PRIMARY KEY, v varchar(9) UNIQUE)",
+            "INSERT INTO t VALUES (1, NULL), (2, 'b')",
+        ]);
+        let step = loading(
+            upsert(&scratch).key(["v"]),
+            10,
+            PAIR,
+            &[&["1", "a"], &["2", "c"], &["3", "b"]],
+        )
+        .unwrap();
+        assert_eq!(skipped(step), [1, 2].map(|line| (line, class::UNIQUE.to_owned())));
+        assert_eq!(scratch.sql("SELECT * FROM t ORDER BY id"), ["1|NULL", "3|b"]);
     }
 }

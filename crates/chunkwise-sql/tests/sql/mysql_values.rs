@@ -2,8 +2,10 @@
 
 use chunkwise_core::protocol::Decider;
 use chunkwise_core::{Type, Value, class};
+use chunkwise_sql::Mode;
 use test_servers::MariaDb;
 
+use crate::modes::with_rows;
 use crate::support::{ID, Scratch, load};
 
 /// So few rows go in by `INSERT`, and so many by `LOAD DATA`.
@@ -97,13 +99,21 @@ fn a_value_arrives_exactly_or_not_at_all_however_lax_the_server_is() {
     let scratch = Scratch::at(&server.database());
     let own = if MariaDb::is_mysql() { ON_MYSQL } else { ON_MARIADB };
     for &(declared, ty, text, stored) in FITTINGS.iter().chain(own) {
-        scratch
-            .prepare(&["DROP TABLE IF EXISTS t", &format!("CREATE TABLE t (v {declared} NULL)")]);
-        for size in SIZES {
-            let (value, mut rows) = ([text], vec![&["NULL"][..]; size]);
-            rows[size - 2] = &value;
-            let case = format!("{ty} {text} into {declared} among {size}");
-            match (load(scratch.database.table("t"), &[("v", ty)], &rows), stored) {
+        scratch.prepare(&[
+            "DROP TABLE IF EXISTS t",
+            &format!("CREATE TABLE t (id int PRIMARY KEY, v {declared} NULL)"),
+        ]);
+        let inserts = SIZES.map(|size| (size, Mode::Insert));
+        for (size, mode) in inserts.into_iter().chain([(3, Mode::Upsert), (3, Mode::Update)]) {
+            if mode != Mode::Insert {
+                scratch.sql("REPLACE INTO t (id) VALUES (0), (1), (2)");
+            }
+            let mut rows: Vec<_> =
+                (0..size).map(|id| [id.to_string(), "NULL".to_owned()]).collect();
+            rows[size - 2][1] = text.to_owned();
+            let case = format!("{mode:?} of {ty} {text} into {declared} among {size}");
+            let writer = scratch.database.table("t").mode(mode);
+            match (with_rows(&rows, |rows| load(writer, &[ID[0], ("v", ty)], rows)), stored) {
                 (Ok(()), Some(stored)) => {
                     assert_eq!(
                         scratch.sql("SELECT v FROM t WHERE v IS NOT NULL"),

@@ -26,6 +26,7 @@ fn write(writer: SqlWriter, columns: &[(&str, Type)], rows: &[&[&str]]) -> Resul
 fn heads(scratch: &Scratch) -> &'static str {
     let key = match scratch.database.dialect() {
         Dialect::Postgres => "serial",
+        Dialect::Mysql => "integer AUTO_INCREMENT",
         _ => "integer",
     };
     scratch.prepare(&[
@@ -40,7 +41,7 @@ const JOINED: &str = "SELECT id, n FROM head LEFT JOIN line ON head = number ORD
 #[test]
 fn a_skipped_row_leaves_nothing_of_its_earlier_statements() {
     for size in [1, 3, 10] {
-        for scratch in Scratch::both() {
+        for scratch in Scratch::all() {
             let writer =
                 writer(&scratch, &[heads(&scratch), "INSERT INTO line VALUES (:head, :n)"]);
             let rows: &[&[&str]] =
@@ -54,7 +55,7 @@ fn a_skipped_row_leaves_nothing_of_its_earlier_statements() {
 
 #[test]
 fn each_row_sees_all_that_the_rows_before_it_did() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.prepare(&[
             "CREATE TABLE account (balance integer)",
             "INSERT INTO account VALUES (0)",
@@ -79,7 +80,7 @@ fn each_row_sees_all_that_the_rows_before_it_did() {
 
 #[test]
 fn a_foreign_key_does_not_find_a_later_rows_parent() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.prepare(&[
             "CREATE TABLE a (id integer PRIMARY KEY)",
             "CREATE TABLE b (n integer, FOREIGN KEY (n) REFERENCES a (id))",
@@ -103,7 +104,7 @@ fn independent_statements_run_for_many_rows_at_once_on_postgres() {
 
 #[test]
 fn finding_no_row_is_missing_unless_allowed() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.prepare(&[
             "CREATE TABLE t (id integer, n integer)",
             "INSERT INTO t VALUES (1, 1), (7, 7), (7, 8)",
@@ -132,7 +133,7 @@ fn finding_no_row_is_missing_unless_allowed() {
 #[test]
 fn a_value_that_does_not_fit_names_its_statement_row_and_column() {
     let columns = [("good", Type::Text), ("n", Type::Decimal), ("at", Type::Timestamp)];
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.prepare(&[
             "CREATE TABLE t (whole integer, brief varchar(3), day date, price numeric(3, 2))",
             "INSERT INTO t (whole) VALUES (1)",
@@ -146,7 +147,10 @@ fn a_value_that_does_not_fit_names_its_statement_row_and_column() {
         ] {
             let rows: &[&[&str]] =
                 &[&["a", "1", "2024-01-31 00:00:00"], &["b", "12.5", "2024-01-31 10:00:00"]];
-            let error = write(writer(&scratch, &["SELECT 1", sql]), &columns, rows).unwrap_err();
+            let quote = if scratch.database.dialect() == Dialect::Mysql { "`" } else { "\"" };
+            let error =
+                write(writer(&scratch, &["SELECT 1", &sql.replace('"', quote)]), &columns, rows)
+                    .unwrap_err();
             assert_eq!(
                 (error.class(), error.place()),
                 (class::CONVERSION, Some("rows:2")),
@@ -193,7 +197,7 @@ fn a_procedure_hands_on_its_out_values_on_postgres() {
 
 #[test]
 fn what_cannot_run_is_refused_before_any_row() {
-    for scratch in Scratch::both() {
+    for scratch in Scratch::all() {
         scratch.prepare(&["CREATE TABLE t (id integer)"]);
         for (sql, words) in [
             ("INSERT INTO t VALUES (:nope)", "`:nope` is no column"),
@@ -246,7 +250,7 @@ fn the_members_of_a_group_get_its_generated_key() {
         "INSERT INTO line VALUES (:head, :n)",
         "SELECT :n AS m; INSERT INTO line VALUES (:head, :m)",
     ] {
-        for scratch in Scratch::both() {
+        for scratch in Scratch::all() {
             let sql = |text| RowSql::from(Sql::parse(text).unwrap());
             let writer = Grouped(
                 scratch.database.statements(vec![sql(heads(&scratch)), sql(lines).each(true)]),
