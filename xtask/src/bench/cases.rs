@@ -10,6 +10,7 @@ const SKIPPING_JOB: &str = concat!(
     include_str!("../../bench/orders.toml"),
     "[step.skip]\nlimit = \"1%\"\ninclude = [\"data\"]\n"
 );
+const UPSERTING_JOB: &str = concat!(include_str!("../../bench/orders.toml"), "mode = \"upsert\"\n");
 
 pub struct Case {
     pub name: &'static str,
@@ -24,6 +25,8 @@ pub struct Case {
 pub struct Load {
     pub loader: Loader,
     pub workload: Workload,
+    /// Whether it upserts, into a table that holds half of the rows with wrong totals.
+    pub upserts: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -40,16 +43,24 @@ pub enum Loader {
 pub enum Target {
     /// Our time over the baseline's is at most this.
     TimeRatio(f64),
+    /// As that, in at most this many MiB.
+    TimeRatioWithin(f64, f64),
     /// Our peak memory is at most this many MiB, and no more than the baseline's. One round is run.
     FlatMemory(f64),
 }
 
 pub fn all(rows: u64) -> Vec<Case> {
     use Engine::{MariaDb, Postgres, Sqlite};
-    use Target::{FlatMemory, TimeRatio};
+    use Target::{FlatMemory, TimeRatio, TimeRatioWithin};
 
-    let job = |text, workload| Load { loader: Loader::Job { text, parameters: &[] }, workload };
-    let bulk = Load { loader: Loader::Bulk, workload: Workload::clean(rows) };
+    let job = |text, workload| Load {
+        loader: Loader::Job { text, parameters: &[] },
+        workload,
+        upserts: false,
+    };
+    let bulk = Load { loader: Loader::Bulk, workload: Workload::clean(rows), upserts: false };
+    let staged = Load { upserts: true, ..bulk };
+    let upsert = Load { upserts: true, ..job(UPSERTING_JOB, Workload::clean(rows)) };
     let plain = job(ORDERS_JOB, Workload::clean(rows));
     let tenfold = job(ORDERS_JOB, Workload::clean(rows * 10));
     let wary = job(SKIPPING_JOB, Workload::clean(rows));
@@ -58,6 +69,7 @@ pub fn all(rows: u64) -> Vec<Case> {
         let on = |executions| Load {
             loader: Loader::Command(arguments),
             workload: Workload::clean(executions),
+            upserts: false,
         };
         Case {
             name,
@@ -72,6 +84,7 @@ pub fn all(rows: u64) -> Vec<Case> {
         case("postgres", Postgres, plain, bulk, TimeRatio(1.2)),
         case("sqlite", Sqlite, plain, bulk, TimeRatio(0.7)),
         case("mariadb", MariaDb, plain, bulk, TimeRatio(1.5)),
+        case("postgres-upsert", Postgres, upsert, staged, TimeRatioWithin(1.5, 64.0)),
         case("postgres-skip-policy", Postgres, wary, plain, TimeRatio(1.1)),
         case("sqlite-skip-policy", Sqlite, wary, plain, TimeRatio(1.1)),
         case("postgres-refused-rows", Postgres, refused, plain, TimeRatio(3.0)),

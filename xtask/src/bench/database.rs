@@ -106,6 +106,29 @@ impl Database {
         }
     }
 
+    /// Fills PostgreSQL's table with every other row of the file `csv`, each with a wrong total.
+    pub fn hold_stale_half(&self, folder: &Path, csv: &str) -> Result<()> {
+        let insert = "INSERT INTO orders SELECT * FROM staging WHERE id % 2 = 0";
+        let mut fill = self.staged(
+            csv,
+            &["UPDATE staging SET total = 0", insert, "VACUUM ANALYZE orders", "CHECKPOINT"],
+        )?;
+        process::output(fill.current_dir(folder)).map(drop)
+    }
+
+    /// As [`bulk_loader`](Self::bulk_loader), for an upsert into PostgreSQL.
+    pub fn bulk_upserter(&self, csv: &str) -> Result<Command> {
+        let columns =
+            ["customer_id", "name", "email", "price", "quantity", "ordered_on", "status", "total"];
+        let assignments = columns.map(|name| format!("{name} = excluded.{name}")).join(", ");
+        self.staged(csv, &[&format!("INSERT INTO orders SELECT * FROM staging ON CONFLICT (id) DO UPDATE SET {assignments}")])
+    }
+
+    fn staged(&self, csv: &str, then: &[&str]) -> Result<Command> {
+        let copy = format!("\\copy staging FROM '{csv}' WITH (FORMAT csv, HEADER)");
+        self.client(&[&["CREATE TEMPORARY TABLE staging (LIKE orders)", &copy], then].concat())
+    }
+
     pub fn totals(&self) -> Result<Totals> {
         let cents = match self {
             Self::MariaDb { .. } => "CAST(total * 100 AS SIGNED)",

@@ -78,7 +78,7 @@ fn build_release_binary() -> Result<PathBuf> {
 
 fn run_rounds(runner: &mut Runner, case: &Case, timed_rounds: u32) -> Result<Vec<Round>> {
     let count = match case.target {
-        Target::TimeRatio(_) => timed_rounds,
+        Target::TimeRatio(_) | Target::TimeRatioWithin(..) => timed_rounds,
         Target::FlatMemory(_) => 1,
     };
     let mut rounds = Vec::new();

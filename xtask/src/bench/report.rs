@@ -41,6 +41,9 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
     let baseline_peak = spread(|round| round.baseline.peak_mib).max;
     let (target, met) = match case.target {
         Target::TimeRatio(limit) => (format!("ratio <= {limit}"), ratio.median <= limit),
+        Target::TimeRatioWithin(limit, mib) => {
+            (format!("ratio <= {limit}, <= {mib} MiB"), ratio.median <= limit && peak <= mib)
+        }
         Target::FlatMemory(limit) => (
             format!("<= {limit} MiB, <= {MEMORY_NOISE} x baseline"),
             peak <= limit && peak <= baseline_peak * MEMORY_NOISE,
@@ -50,6 +53,7 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
         case.name.into(),
         case.ours.workload.rows.to_string(),
         match case.baseline.loader {
+            Loader::Bulk if case.baseline.upserts => "\\copy, then ON CONFLICT".into(),
             Loader::Bulk => case.engine.bulk_loader_name().into(),
             Loader::Command(_) => format!("{} executions", case.baseline.workload.rows),
             Loader::Job { .. } => format!("chunkwise, {} rows", case.baseline.workload.rows),

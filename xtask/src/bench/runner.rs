@@ -48,7 +48,11 @@ impl Runner {
         let csv = self.generate(load.workload, job.is_none())?;
         let folder = TempDir::with_prefix_in("run-", self.scratch.path())?;
         let database = Database::create(engine, folder.path())?;
+        if load.upserts {
+            database.hold_stale_half(self.scratch.path(), &self.generate(load.workload, true)?)?;
+        }
         let mut command = match job {
+            None if load.upserts => database.bulk_upserter(&format!("../{csv}"))?,
             None => database.bulk_loader(&format!("../{csv}"))?,
             Some((text, parameters)) => {
                 fs::write(folder.path().join("job.toml"), text)?;
@@ -133,8 +137,10 @@ mod tests {
     /// The sqlite3 program is left out, since only the benchmark installs it.
     #[test]
     fn each_servers_client_loads_what_the_generator_expects() {
-        let load = Load { loader: Loader::Bulk, workload: Workload::clean(500) };
-        for engine in [Engine::Postgres, Engine::MariaDb] {
+        for (engine, upserts) in
+            [(Engine::Postgres, false), (Engine::Postgres, true), (Engine::MariaDb, false)]
+        {
+            let load = Load { loader: Loader::Bulk, workload: Workload::clean(500), upserts };
             let measured = runner("unused").measure(engine, load).unwrap();
             assert!(measured.seconds > 0.0 && measured.peak_mib > 1.0);
         }
@@ -143,7 +149,7 @@ mod tests {
     #[test]
     fn a_run_that_fails_or_loads_nothing_gives_no_figure() {
         let loader = Loader::Job { text: "", parameters: &[] };
-        let load = Load { loader, workload: Workload::clean(10) };
+        let load = Load { loader, workload: Workload::clean(10), upserts: false };
         for (binary, cause) in [("false", "ended with"), ("true", "should have loaded")] {
             let error = runner(binary).measure(Engine::Postgres, load).err().unwrap();
             assert!(error.to_string().contains(cause), "{error}");
