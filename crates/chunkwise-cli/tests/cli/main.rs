@@ -3,6 +3,7 @@
 mod bad_input;
 mod commands;
 mod examples;
+mod exports;
 mod flows;
 mod kills;
 mod mysql;

@@ -9,6 +9,7 @@ use mysql::prelude::Queryable;
 use mysql::{Column, Conn, Row, Value as Wire};
 
 use super::connection::MyConnection;
+use super::errors::number;
 use super::link::{FOREVER, drain, rows_of};
 use super::{Mysql, values};
 use crate::Dialect;
@@ -17,6 +18,7 @@ use crate::query::{
     Cursor, FETCH_BYTES, MYSQL_KEY_BYTES, ResultColumn, SPARE_COLUMNS, Source, bytes_of, select,
 };
 
+const READ_ONLY: u16 = 1792;
 /// The most bytes by which a collation sorts one byte of text.
 const WEIGHT_BYTES: usize = 16;
 
@@ -26,7 +28,8 @@ pub(super) fn connect(server: &Mysql) -> Result<MyConnection> {
     let mut sql = format!(
         "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;
          SET net_write_timeout = {FOREVER}, group_concat_max_len = 1073741824,
-             max_sort_length = {}, sort_buffer_size = GREATEST(@@sort_buffer_size, 4194304)",
+             max_sort_length = {},
+             sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, 4194304) AS UNSIGNED)",
         MYSQL_KEY_BYTES * WEIGHT_BYTES
     );
     if connection.link().is_mariadb {
@@ -39,7 +42,10 @@ impl Source for MyConnection {
     fn describe(&mut self, sql: &str, values: &[Value]) -> Result<Vec<ResultColumn>> {
         let (sql, values) = self.bound(sql, values)?;
         self.call(|conn| {
-            let named = conn.prep(&sql)?.columns().to_vec();
+            let named = match conn.prep(&sql) {
+                Err(error) if number(&error) == Some(READ_ONLY) => Vec::new(),
+                prepared => prepared?.columns().to_vec(),
+            };
             if named.is_empty() {
                 return Ok(Vec::new());
             }

@@ -3,10 +3,12 @@
 
 mod checks;
 mod connections;
+mod lookups;
 mod modes;
 mod mysql_sessions;
 mod mysql_values;
 mod mysql_writers;
+mod queries;
 mod repository;
 mod skips;
 mod sql_writer;
@@ -14,3 +16,4 @@ mod statements;
 mod support;
 mod tables;
 mod transactions;
+mod transfers;
