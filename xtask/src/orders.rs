@@ -66,9 +66,18 @@ impl Workload {
     }
 
     /// Writes the rows that the job loads, for a bulk loader that transforms nothing.
-    pub fn write_transformed(self, mut out: impl Write) -> io::Result<()> {
+    pub fn write_transformed(self, out: impl Write) -> io::Result<()> {
+        Self::write_rows(self.orders().filter(Order::is_loaded), out)
+    }
+
+    /// As that, with the cancelled orders too.
+    pub fn write_table(self, out: impl Write) -> io::Result<()> {
+        Self::write_rows(self.orders(), out)
+    }
+
+    fn write_rows(orders: impl Iterator<Item = Order>, mut out: impl Write) -> io::Result<()> {
         writeln!(out, "{COLUMNS},total")?;
-        for order in self.orders().filter(Order::is_loaded) {
+        for order in orders {
             order.write(&mut out, "user", "example.com")?;
             writeln!(out, ",{}", Cents(order.total()))?;
         }

@@ -20,7 +20,7 @@ pub struct Case {
     pub target: Target,
 }
 
-/// One way to fill the table `orders`, or a command on a repository.
+/// One way to fill or export the table `orders`, or a command on a repository.
 #[derive(Clone, Copy)]
 pub struct Load {
     pub loader: Loader,
@@ -37,6 +37,14 @@ pub enum Loader {
     Command(&'static [&'static str]),
     /// The database's own bulk loader, given the rows already transformed.
     Bulk,
+    /// PostgreSQL's table, which holds every row, goes to a CSV file.
+    Export(Exporter),
+}
+
+#[derive(Clone, Copy)]
+pub enum Exporter {
+    Job,
+    Client,
 }
 
 #[derive(Clone, Copy)]
@@ -65,6 +73,8 @@ pub fn all(rows: u64) -> Vec<Case> {
     let tenfold = job(ORDERS_JOB, Workload::clean(rows * 10));
     let wary = job(SKIPPING_JOB, Workload::clean(rows));
     let refused = job(SKIPPING_JOB, Workload { rows, poison_every: NonZeroU32::new(1000) });
+    let [export, copy_to] =
+        [Exporter::Job, Exporter::Client].map(|by| Load { loader: Loader::Export(by), ..bulk });
     let among_many = |name, engine, arguments| {
         let on = |executions| Load {
             loader: Loader::Command(arguments),
@@ -85,6 +95,7 @@ pub fn all(rows: u64) -> Vec<Case> {
         case("sqlite", Sqlite, plain, bulk, TimeRatio(0.7)),
         case("mariadb", MariaDb, plain, bulk, TimeRatio(1.5)),
         case("postgres-upsert", Postgres, upsert, staged, TimeRatioWithin(1.5, 64.0)),
+        case("postgres-export", Postgres, export, copy_to, TimeRatioWithin(1.5, 64.0)),
         case("postgres-skip-policy", Postgres, wary, plain, TimeRatio(1.1)),
         case("sqlite-skip-policy", Sqlite, wary, plain, TimeRatio(1.1)),
         case("postgres-refused-rows", Postgres, refused, plain, TimeRatio(3.0)),

@@ -158,7 +158,7 @@ impl Database {
     }
 
     /// The database's own client, running `statements` until one fails.
-    fn client(&self, statements: &[&str]) -> Result<Command> {
+    pub fn client(&self, statements: &[&str]) -> Result<Command> {
         match self {
             Self::MariaDb { url } => {
                 let mut client = MariaDb::client(url);

@@ -3,6 +3,7 @@
 
 mod cases;
 mod database;
+mod export;
 mod report;
 mod repository;
 mod runner;

@@ -55,6 +55,7 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
         match case.baseline.loader {
             Loader::Bulk if case.baseline.upserts => "\\copy, then ON CONFLICT".into(),
             Loader::Bulk => case.engine.bulk_loader_name().into(),
+            Loader::Export(_) => "psql \\copy to".into(),
             Loader::Command(_) => format!("{} executions", case.baseline.workload.rows),
             Loader::Job { .. } => format!("chunkwise, {} rows", case.baseline.workload.rows),
         },

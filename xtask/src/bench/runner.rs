@@ -13,6 +13,7 @@ use wait4::Wait4;
 
 use super::cases::{Load, Loader};
 use super::database::{Database, Engine};
+use super::export;
 use super::repository::Repository;
 use crate::orders::{Totals, Workload};
 
@@ -41,6 +42,9 @@ impl Runner {
         let job = match load.loader {
             Loader::Command(arguments) => {
                 return self.operate(engine, load.workload.rows, arguments);
+            }
+            Loader::Export(by) => {
+                return export::measure(by, load.workload, &self.binary, self.scratch.path());
             }
             Loader::Job { text, parameters } => Some((text, parameters)),
             Loader::Bulk => None,
