@@ -256,6 +256,11 @@ impl<'a> Binder<'a> {
     }
 }
 
+/// A check's findings, as an answer to [`Binder::inquire`].
+pub(crate) fn no_problems(problems: Vec<Error>) -> Result<(), Vec<Error>> {
+    if problems.is_empty() { Ok(()) } else { Err(problems) }
+}
+
 impl Variables for Binder<'_> {
     fn get(&self, namespace: &str, name: &str) -> Option<Variable> {
         if let Some(value) = self.scope.variable(namespace, name) {

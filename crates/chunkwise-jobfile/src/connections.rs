@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chunkwise_core::{Error, Result};
-use chunkwise_sql::{Database, Dialect, Sql};
+use chunkwise_sql::{Database, Dialect, Reach, Sql};
 
-use crate::binder::Binder;
+use crate::binder::{Binder, no_problems};
 use crate::document::{Node, Place, holds_credentials, quoted};
 use crate::late::{Binding, Late};
 use crate::suggest;
@@ -88,6 +88,24 @@ impl Connection {
         binder
             .accept(&self.0.place, url.ok_or_else(|| self.undeclared(&name, declared)))?
             .bind(binder)
+    }
+
+    /// Asks its database, if that may be done, whether `statements` can run.
+    pub fn try_out(
+        &self,
+        statements: &[Sql],
+        place: &Place,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) {
+        let reach = Reach::of(statements);
+        // Facts such as `:status` have a type only when their event comes.
+        let has_facts = reach.placeholders.iter().any(|name| !name.contains('.'));
+        if let Some(database) = self.bind(binder, connections).filter(|_| !has_facts) {
+            binder.inquire(place, &reach, |scope| {
+                no_problems(database.tasklet(statements.to_vec()).check(scope))
+            });
+        }
     }
 
     /// Why `statements` cannot run in one transaction there, if that is or may be so.

@@ -117,7 +117,8 @@ fn a_dry_run_and_a_check_change_nothing() {
         world.edit("job.toml", "table = \"invoices\"", "table = \"invoice\"");
         world.edit("job.toml", "reading = \"id\"", "reading = \"used_on\"");
         world.edit("job.toml", "branch = 'south'", "brunch = 'south'");
-        let problems = ["no such table", "reading", "did you mean `branch`"];
+        world.edit("job.toml", "commit-interval", "listeners = { type = 'sql', connection = 'shop', sql = 'DELETE FROM absent' }\ncommit-interval");
+        let problems = ["absent", "no such table", "reading", "did you mean `branch`"];
         world
             .run("check job.toml from=2025-01-01 until=2025-02-01 --connect")
             .expect(2)
@@ -174,14 +175,21 @@ fn each_night_exports_what_has_changed() {
         assert_eq!(night(6, ""), "6");
         world.run("run job.toml night=2025-02-05").expect(1).says(&["has moved"]);
 
+        // A night that has committed rows holds the mark until it is complete.
+        add(7, "2025-02-06 00:00:00");
+        world.run_to("published", "run job.toml night=2025-02-09").expect(KILLED);
+        world.run("run job.toml night=2025-02-07").expect(1).says(&["is not finished"]);
+        assert_eq!(night(9, ""), "7");
+
         world.run("state job.toml --set exported-orders=yesterday").expect(1);
         let offset = if kind == Kind::MariaDb { "Z" } else { "" };
         world
             .run(&format!("state job.toml --set exported-orders=2025-01-31T00:00:00{offset}"))
             .expect(0);
-        assert_eq!(night(7, ""), "456");
+
+        assert_eq!(night(8, ""), "4567");
         world.edit("job.toml", "transaction = { connection = \"shop\" }", "");
-        world.run("run job.toml night=2025-02-08").expect(2).says(&["working directory"]);
+        world.run("run job.toml night=2025-02-10").expect(2).says(&["working directory"]);
     }
 }
 

@@ -34,7 +34,9 @@ impl DeciderPlan {
     pub fn check(&self, binder: &mut Binder<'_>, connections: &Connections) {
         match &self.question {
             Question::Expression(code) => facts(&Scope::default(), None).check(code, None, binder),
-            Question::Sql { connection, .. } => drop(connection.bind(binder, connections)),
+            Question::Sql { connection, query } => {
+                connection.try_out(std::slice::from_ref(query), &self.place, binder, connections)
+            }
             Question::Registered(own) => own.check(binder, connections),
         }
     }

@@ -55,10 +55,18 @@ impl Action {
         matches!(self, Self::Sql { .. } | Self::Command(_))
     }
 
-    pub fn check(&self, facts: &Facts, binder: &mut Binder<'_>, connections: &Connections) {
+    pub fn check(
+        &self,
+        facts: &Facts,
+        place: &Place,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) {
         match self {
             Self::Log { message, .. } => drop(binder.optional(message)),
-            Self::Sql { connection, .. } => drop(connection.bind(binder, connections)),
+            Self::Sql { connection, statements } => {
+                connection.try_out(statements, place, binder, connections)
+            }
             Self::Command(program) => drop(program.bind(binder)),
             Self::Promote { keys, set } => {
                 binder.list(keys);

@@ -156,7 +156,7 @@ impl ListenerPlan {
     ) {
         let facts = shared_facts(&self.on);
         self.when.iter().for_each(|when| facts.check(when, Some(Type::Boolean), binder));
-        self.action.check(&facts, binder, connections);
+        self.action.check(&facts, &self.place, binder, connections);
         let is_decider = match (self.action.connection(), decider) {
             (Some(own), Some(decider)) => own.is_same(decider, binder, connections),
             _ => Some(false),

@@ -1,5 +1,6 @@
 //! A step that reads, processes and writes rows.
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
 use chunkwise_core::{Error, Schema, Scope, Step};
@@ -196,6 +197,29 @@ impl ChunkPlan {
         (binder.problems.len() == problems).then_some(())
     }
 
+    /// Totals share the step context, which is stored and shown.
+    fn check_totals(&self, binder: &mut Binder<'_>) -> Option<()> {
+        let (problems, masked, mut names) =
+            (binder.problems.len(), self.masked(binder)?, HashSet::new());
+        let all = self.routes.iter().map(|route| &route.totals).chain([&self.totals]);
+        for (name, (total, place)) in all.flat_map(|totals| &totals.0) {
+            if !names.insert(name) {
+                binder.report(
+                    place,
+                    Error::config(format!("the step has another total named `{name}`")),
+                );
+            } else if total.picks_a_value()
+                && total.argument().columns().iter().any(|column| masked.contains(column))
+            {
+                binder.report(
+                    place,
+                    Error::config("this total would store a masked value in the step context"),
+                );
+            }
+        }
+        (binder.problems.len() == problems).then_some(())
+    }
+
     /// Follows the columns to the writers, as far as they can be told. The first `checked` processors
     /// have had their problems reported.
     fn check_downstream(
@@ -253,8 +277,10 @@ impl Work for ChunkPlan {
         let no_rollback = binder.list(&self.no_rollback);
         let mask = binder.if_any(&self.mask, |(columns, _), binder| binder.list(columns));
 
-        let routes = binder.each(&self.routes, |binder, route| route.bind(binder, connections));
-        let routes = self.check_writers(binder, connections).and(routes);
+        let routes = binder
+            .each(&self.routes, |binder, route| route.bind(&self.routes, binder, connections));
+        let routes =
+            self.check_writers(binder, connections).and(self.check_totals(binder)).and(routes);
         let processors = self.bind_processors(binder, connections);
         let downstream = || {
             let chunk = Step::chunk(name, size?.map_or(DEFAULT_COMMIT_INTERVAL, NonZeroUsize::get));
@@ -307,6 +333,9 @@ impl Work for ChunkPlan {
         for plan in self.processors.iter().chain(self.routes.iter().flat_map(|route| &route.shape))
         {
             let mut made = plan.derivations(binder);
+            if let VerbPlan::Lookup(lookup) = &plan.verb {
+                made.extend(lookup.echoes());
+            }
             made.retain(|(_, sources)| sources.iter().any(|source| masked.contains(source)));
             masked.extend(made.into_iter().map(|(name, _)| name));
         }

@@ -11,7 +11,7 @@ use crate::template::Language;
 
 /// Names, each with an aggregate such as `sum(amount)`.
 #[derive(Default)]
-pub(super) struct Aggregates(Vec<(String, (Aggregate, Place))>);
+pub(super) struct Aggregates(pub Vec<(String, (Aggregate, Place))>);
 
 impl Aggregates {
     pub fn read(node: Node<'_>) -> Option<Self> {

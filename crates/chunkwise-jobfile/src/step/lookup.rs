@@ -62,6 +62,12 @@ impl LookupPlan {
         Reach::of(std::slice::from_ref(&self.sql))
     }
 
+    /// The columns that it names with AS, each with those that it binds and so may hand on.
+    pub fn echoes(&self) -> Vec<(String, Vec<String>)> {
+        let Reach { aliases, placeholders, .. } = self.reach();
+        aliases.into_iter().map(|alias| (alias, placeholders.clone())).collect()
+    }
+
     pub fn filters(&self) -> bool {
         matches!(self.missing, Missing::Filter)
     }

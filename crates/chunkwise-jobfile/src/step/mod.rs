@@ -23,6 +23,7 @@ mod sql;
 mod start;
 mod state;
 mod transaction;
+mod turns;
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};

@@ -8,6 +8,7 @@ use super::group::Aggregates;
 use super::pipeline::OfGroups;
 use super::processor::ProcessorPlan;
 use super::share::{AllRouted, Members, Shape, Shaped, with_group};
+use super::turns::InTurns;
 use super::{NewWriter, WRITERS, WriterPlan};
 use crate::binder::Binder;
 use crate::connections::Connections;
@@ -20,7 +21,7 @@ pub(super) struct RoutePlan {
     when: Option<(Expr, Place)>,
     pub shape: Vec<ProcessorPlan>,
     each: bool,
-    totals: Aggregates,
+    pub totals: Aggregates,
     /// What a dry run calls it.
     label: String,
 }
@@ -57,7 +58,29 @@ impl RoutePlan {
         Some(Self { writer, place: node.place(), when, shape, each, totals, label })
     }
 
-    pub fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<Route> {
+    /// Whether the order between its rows and those of another of `all` matters to a table.
+    fn has_rival(&self, all: &[Self], binder: &mut Binder<'_>) -> bool {
+        let Some(own) = self.writer.reach(&[], binder) else { return false };
+        let mut others = all
+            .iter()
+            .filter(|other| !std::ptr::eq(self, *other))
+            .filter_map(|other| other.writer.reach(&[], binder));
+        others.any(|other| {
+            (own.alters || other.alters)
+                && own.changed.iter().any(|table| other.changed.contains(table))
+        })
+    }
+
+    pub fn bind(
+        &self,
+        all: &[Self],
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<Route> {
+        let has_rival = all.len() > 1 && self.has_rival(all, binder);
+        if has_rival {
+            binder.note("several writers change one table, so they take turns in the order of the records, which is slower".to_owned());
+        }
         let shape = self.bind_shape(binder);
         let sink = match binder.rehearsal {
             Some(rehearsal) => Sink::Rows(rehearsal.writer(&self.label)),
@@ -71,6 +94,7 @@ impl RoutePlan {
             sink,
             shape: shape?,
             each,
+            has_rival,
             keeps_group_columns: self.writer.picks_its_columns(),
             totals,
         })
@@ -111,6 +135,7 @@ pub(super) struct Route {
     sink: Sink,
     shape: Shape,
     each: bool,
+    has_rival: bool,
     keeps_group_columns: bool,
     totals: Vec<(String, Aggregate)>,
 }
@@ -122,6 +147,19 @@ pub(super) struct Writers {
 }
 
 impl Writers {
+    fn whole<T: AsRef<Row> + 'static>(&self, writer: Box<dyn Writer<T>>) -> Box<dyn Writer<T>> {
+        // A writer of members may take a part of any group.
+        let shape = |route: &Route| {
+            Shaped::new(if route.each { Shape::default() } else { route.shape.clone() })
+        };
+        let rivals: Vec<_> =
+            self.routes.iter().filter(|route| route.has_rival).map(shape).collect();
+        totalled(
+            if rivals.is_empty() { writer } else { Box::new(InTurns { writer, rivals }) },
+            &self.totals,
+        )
+    }
+
     pub fn of_rows(&self, scope: &Scope) -> Result<Box<dyn Writer<Row>>> {
         let mut composite = CompositeWriter::new().boxed();
         for Route { sink, shape, totals, .. } in &self.routes {
@@ -135,7 +173,7 @@ impl Writers {
                 false => composite.processed(Shaped::new(shape.clone()), writer).boxed(),
             };
         }
-        Ok(totalled(Box::new(composite), &self.totals))
+        Ok(self.whole(Box::new(composite)))
     }
 
     pub fn of_groups(&self, scope: &Scope) -> Result<Box<dyn Writer<Group>>> {
@@ -152,7 +190,7 @@ impl Writers {
                 AllRouted { of_groups: shapes(false).map(Shaped::new).collect(), of_members };
             composite = composite.processed(guard, adapter::writer(|_: &[()], _| Ok(()))).boxed();
         }
-        for Route { sink, shape, each, keeps_group_columns, totals } in &self.routes {
+        for Route { sink, shape, each, keeps_group_columns, totals, .. } in &self.routes {
             let shape = shape.clone();
             composite = match sink {
                 Sink::Groups(build) => composite
@@ -169,7 +207,7 @@ impl Writers {
                 }
             };
         }
-        Ok(totalled(Box::new(composite), &self.totals))
+        Ok(self.whole(Box::new(composite)))
     }
 }
 

@@ -48,7 +48,7 @@ impl Shaped {
         Self { shape, when: None, verbs: RowProcessors::new(Vec::new()) }
     }
 
-    fn prepare(&mut self, input: Option<Schema>, scope: &Scope) -> Result<Option<Schema>> {
+    pub fn prepare(&mut self, input: Option<Schema>, scope: &Scope) -> Result<Option<Schema>> {
         if let Some((when, input)) = self.shape.when.as_ref().zip(input.as_ref()) {
             // As a filter, it must be a condition.
             Verb::Filter(when.clone())
@@ -60,7 +60,7 @@ impl Shaped {
         self.verbs.open(input, scope)
     }
 
-    fn takes(&self, Row(values): &Row) -> Result<bool> {
+    pub fn takes(&self, Row(values): &Row) -> Result<bool> {
         self.when.as_ref().map_or(Ok(true), |when| Ok(when.eval(values)? == Value::Boolean(true)))
     }
 }

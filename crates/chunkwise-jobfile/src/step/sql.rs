@@ -6,7 +6,7 @@ use chunkwise_sql::{Mode, Reach, RowSql, Sql, SqlWriter, TableWriter};
 
 use super::{NewWriter, Target, Work, WriterPlan};
 use crate::Guarantee;
-use crate::binder::Binder;
+use crate::binder::{Binder, no_problems};
 use crate::connections::{Connection, Connections};
 use crate::document::{Node, Place, Table};
 use crate::facts::Facts;
@@ -101,10 +101,9 @@ impl WriterPlan for TableWriterPlan {
     fn reach(&self, computed: &[String], binder: &mut Binder<'_>) -> Option<Reach> {
         let creates = binder.optional(&self.create)?.unwrap_or(false);
         let mut reach = Reach::of_table(&binder.get(&self.table)?, creates);
+        reach.alters = binder.optional(&self.mode)?.is_some_and(|mode| mode != Mode::Insert);
         // With no `key`, the primary key may be the one that is computed.
-        if binder.optional(&self.mode)?.is_some_and(|mode| mode != Mode::Insert)
-            && !self.key.is_empty()
-        {
+        if reach.alters && !self.key.is_empty() {
             let key: Vec<_> =
                 binder.list(&self.key)?.iter().map(|name| name.to_lowercase()).collect();
             reach.assigned = computed.iter().filter(|name| !key.contains(name)).cloned().collect();
@@ -262,12 +261,7 @@ impl Target for SqlTaskletPlan {
 
 impl Work for SqlTaskletPlan {
     fn check(&self, binder: &mut Binder<'_>, connections: &Connections, _: bool) {
-        if let Some(database) = self.connection.bind(binder, connections) {
-            let tasklet = database.tasklet(self.statements.clone());
-            binder.inquire(&self.place, &Reach::of(&self.statements), |scope| {
-                no_problems(tasklet.check(scope))
-            });
-        }
+        self.connection.try_out(&self.statements, &self.place, binder, connections);
     }
 
     fn reaches(&self, _: &mut Binder<'_>) -> Vec<Reach> {
@@ -286,10 +280,6 @@ impl Work for SqlTaskletPlan {
 
 fn boxed_copies<T>(writer: impl Writer<T> + Clone + Sync + 'static) -> NewWriter<T> {
     Box::new(move |_| Ok(Box::new(writer.clone())))
-}
-
-fn no_problems(problems: Vec<Error>) -> Result<(), Vec<Error>> {
-    if problems.is_empty() { Ok(()) } else { Err(problems) }
 }
 
 fn committed_together(what: &str, connection: &str) -> (Guarantee, String) {

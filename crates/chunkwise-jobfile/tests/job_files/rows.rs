@@ -156,3 +156,26 @@ writer = { type = 'sql', connection = 'db', sql = 'UPDATE t SET n = 1, due = :du
         assert_refused(&format!("{HEAD}{step}"));
     }
 }
+
+#[test]
+fn writers_of_one_table_keep_the_order_of_the_records() {
+    for size in ["size=1", "size=100"] {
+        let folder = folder(
+            r#"writer = [
+    { type = "table", connection = "db", table = "t", mode = "upsert", when = "k <> 'delete'", select = ["n", "k"] },
+    { type = "sql", connection = "db", sql = "DELETE FROM t WHERE n = :n", when = "k = 'delete'" },
+]"#,
+            "k,n\na,1\na,2\ndelete,1\ndelete,3\nb,1\nc,3\ndelete,2\n",
+        );
+        folder.query("db", "CREATE TABLE t (n INTEGER PRIMARY KEY, k TEXT)");
+        assert_eq!(rejects(&folder, &[size]), ["5 data.missing"]);
+        assert_eq!(folder.query("db", "SELECT k FROM t"), ["b", "c"]);
+    }
+}
+
+#[test]
+fn a_total_that_overflows_costs_no_record() {
+    let step = r#"writer = { type = "csv", path = "out.csv", totals = { sum = "sum(n)" } }"#;
+    let ended = folder(step, &format!("n\n{}\n1\n", i64::MAX)).launch(&[]);
+    assert!(ended.failures().any(|failure| failure.is("config")));
+}

@@ -51,6 +51,11 @@ impl Aggregate {
         })
     }
 
+    /// Whether its value is that of one row.
+    pub fn picks_a_value(&self) -> bool {
+        !matches!(self.function, Function::Count | Function::Sum)
+    }
+
     /// The expression between its parentheses.
     pub fn argument(&self) -> &Expr {
         &self.argument
@@ -84,7 +89,7 @@ impl Aggregate {
 #[derive(Debug)]
 pub(super) struct Fold {
     function: Function,
-    argument: Compiled,
+    pub argument: Compiled,
     pub ty: Option<Type>,
 }
 
@@ -105,7 +110,10 @@ impl Fold {
     }
 
     pub fn add(&self, so_far: &mut Value, row: &[Value]) -> Result<()> {
-        let value = self.argument.eval(row)?;
+        self.add_value(so_far, self.argument.eval(row)?)
+    }
+
+    pub fn add_value(&self, so_far: &mut Value, value: Value) -> Result<()> {
         *so_far = match self.function {
             _ if value.is_null() => return Ok(()),
             Function::Count => sum(so_far, &1.into())?,

@@ -57,7 +57,12 @@ impl<T: AsRef<Row>, W: Writer<T>> Writer<T> for Totals<W> {
             for (index, item) in items.iter().enumerate() {
                 let about =
                     |error: Error| error.about(format_args!("total `{key}`")).for_item(index);
-                fold.add(&mut total, &item.as_ref().0).map_err(about)?;
+                let value = fold.argument.eval(&item.as_ref().0).map_err(about)?;
+                // No record is to blame for an overflow, so none may be skipped for it.
+                let blameless = |error: Error| {
+                    error.hint().into_iter().fold(Error::config(error.message()), Error::with_hint)
+                };
+                fold.add_value(&mut total, value).map_err(|error| about(blameless(error)))?;
             }
             cx.step_context_mut().put(key, total);
         }

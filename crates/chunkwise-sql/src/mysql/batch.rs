@@ -6,7 +6,7 @@ use mysql::prelude::{Protocol, Queryable};
 use mysql::{QueryResult, Row, Value as Wire};
 
 use super::connection::MyConnection;
-use super::errors::number;
+use super::errors::{number, truncation};
 use super::values;
 use crate::Dialect;
 use crate::statement::with_marks;
@@ -103,6 +103,15 @@ fn literal(value: &Value, room: usize) -> Option<String> {
     })
 }
 
+fn has_verb(call: &Call<'_>, verb: &str) -> bool {
+    call.statement.sql.get(..verb.len()).is_some_and(|first| first.eq_ignore_ascii_case(verb))
+}
+
+/// MariaDB's DELETE only warns that it took `x` for 0. By then the batch's later statements have cleared the warning.
+fn may_misread_text(call: &Call<'_>) -> bool {
+    has_verb(call, "DELETE") && call.values.iter().any(|value| matches!(**value, Value::Text(_)))
+}
+
 /// Adds an answer for each call, up to the first that fails.
 fn read<P: Protocol>(
     mut result: QueryResult<'_, '_, '_, P>,
@@ -111,11 +120,15 @@ fn read<P: Protocol>(
 ) -> mysql::Result<()> {
     for call in calls {
         // A procedure gives any number of results with columns, and then one without.
-        let is_procedure =
-            call.statement.sql.get(..4).is_some_and(|verb| verb.eq_ignore_ascii_case("CALL"));
+        let is_procedure = has_verb(call, "CALL");
         let mut answer = Answer::default();
         while let Some(set) = result.iter() {
             let has_columns = !set.columns().as_ref().is_empty();
+            if !has_columns && set.warnings() > 0 && may_misread_text(call) {
+                return Err(truncation(
+                    "a text is compared with a number or a date, and is none".to_owned(),
+                ));
+            }
             if !has_columns {
                 (answer.count, answer.inserted_id) =
                     (set.affected_rows(), set.last_insert_id().unwrap_or(0));

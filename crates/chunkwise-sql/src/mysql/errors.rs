@@ -99,3 +99,10 @@ fn without_value(message: &str) -> Option<(String, &str)> {
     let (fault, value) = rest.split_once(" '")?;
     Some((format!("{} for {place}", fault.trim_end_matches(':')), value))
 }
+
+pub(super) const TRUNCATED: u16 = 1292;
+
+/// The error that an UPDATE gives for a value about which other statements only warn.
+pub(super) fn truncation(message: String) -> mysql::Error {
+    mysql::MySqlError { state: "22007".to_owned(), message, code: TRUNCATED }.into()
+}

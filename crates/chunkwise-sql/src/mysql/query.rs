@@ -9,7 +9,7 @@ use mysql::prelude::Queryable;
 use mysql::{Column, Conn, Row, Value as Wire};
 
 use super::connection::MyConnection;
-use super::errors::number;
+use super::errors::{TRUNCATED, number, truncation};
 use super::link::{FOREVER, drain, rows_of};
 use super::{Mysql, values};
 use crate::Dialect;
@@ -59,7 +59,10 @@ impl Source for MyConnection {
 
     fn find(&mut self, sql: &str, values: &[Value]) -> Result<Vec<Vec<Value>>> {
         let (sql, values) = self.bound(sql, values)?;
-        let rows = self.call(|conn| rows_of(conn.exec_iter(sql, values)?))?;
+        let rows = self.call(|conn| {
+            let rows = rows_of(conn.exec_iter(sql, values)?)?;
+            refuse_truncation(conn).map(|()| rows)
+        })?;
         Ok(rows.into_iter().map(decoded).collect())
     }
 
@@ -73,6 +76,16 @@ impl Source for MyConnection {
         })?;
         Ok(Box::new(Stream(batches)))
     }
+}
+
+/// The server compares text with a number by its first digits, and only warns that `x` found the row 0.
+fn refuse_truncation(conn: &mut Conn) -> mysql::Result<()> {
+    if conn.warnings() == 0 {
+        return Ok(());
+    }
+    let warnings: Vec<(String, u16, String)> = conn.query("SHOW WARNINGS")?;
+    let truncated = warnings.into_iter().find(|(_, code, _)| *code == TRUNCATED);
+    truncated.map_or(Ok(()), |(_, _, message)| Err(truncation(message)))
 }
 
 fn described((named, typed): (&Column, &Column)) -> ResultColumn {

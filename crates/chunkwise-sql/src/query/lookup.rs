@@ -102,7 +102,10 @@ impl Lookup {
     /// The columns that rows with the columns `input` will have behind it. This changes nothing.
     pub fn columns(&self, input: &Schema, scope: &Scope) -> Result<Schema> {
         let specimens = specimens(&self.bindings(input)?, input, scope);
-        joined(input, &Shape::of(&self.query, &mut *self.query.connect()?, &specimens, Vec::new())?)
+        let mut source = self.query.connect()?;
+        let shape = Shape::of(&self.query, &mut *source, &specimens, Vec::new())?;
+        shape.require_rights(&mut *source, specimens.len())?;
+        joined(input, &shape)
     }
 
     fn bindings(&self, input: &Schema) -> Result<Vec<Binding>> {

@@ -106,7 +106,9 @@ impl QueryReader {
         let names = self.query.statement()?.names;
         let values = names.iter().map(|name| variable(scope, name).cloned().unwrap_or_default());
         let values: Vec<_> = values.collect();
-        let shape = Shape::of(&self.query, &mut *self.query.connect()?, &values, Vec::new())?;
+        let mut source = self.query.connect()?;
+        let shape = Shape::of(&self.query, &mut *source, &values, Vec::new())?;
+        shape.require_rights(&mut *source, values.len())?;
         Keyset::of(&shape, &self.key)?;
         self.within.iter().try_for_each(|within| Marker::of(&shape, &within.column).map(drop))?;
         Ok(shape.schema)

@@ -103,6 +103,13 @@ impl Shape {
         select(self.dialect, &self.sql, self.columns.len(), list, clauses)
     }
 
+    /// Fails if the query may not run. PostgreSQL describes one without asking for the rights to its tables.
+    pub fn require_rights(&self, source: &mut dyn Source, values: usize) -> Result<()> {
+        source
+            .find(&self.select(&self.all_outputs(), "LIMIT 0"), &vec![Value::Null; values])
+            .map(drop)
+    }
+
     /// The list that selects these columns in a form that we can decode.
     pub fn outputs(&self, columns: &[usize]) -> String {
         list(columns, |at| match self.columns[at].cast {

@@ -14,6 +14,8 @@ use crate::QueryReader;
 const FOUND: &str = "mark.found";
 const ABOVE: &str = "mark.above";
 const UP_TO: &str = "mark.up_to";
+/// What this instance is called as the holder of the mark.
+const HOLDER: &str = "mark.holder";
 
 /// How far behind its mark a step begins, to catch rows that were committed late.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +30,8 @@ pub enum Overlap {
 /// completed. Add it to the step as a listener, and read with its [`reader`](Mark::reader).
 ///
 /// The upper limit is the column's highest value at the step's first start, and holds for its restarts.
-/// The mark never moves back, and stays if there are no rows.
+/// The mark never moves back, and stays if there are no rows. From its first committed row until it
+/// completes, an instance holds the mark, and others fail, since they would take those rows again.
 #[derive(Clone)]
 #[must_use]
 pub struct Mark {
@@ -71,7 +74,21 @@ impl Mark {
         }
         cx.step_context_mut().put(UP_TO, highest);
         cx.step_context_mut().put(FOUND, found);
+        let holder = format!("execution {} of job `{}`", cx.execution_id(), cx.job_name());
+        cx.step_context_mut().put(HOLDER, holder);
         Ok(())
+    }
+
+    /// Fails if another instance holds the mark. Otherwise it holds it itself, if it `has_rows`.
+    fn hold(&self, has_rows: bool, cx: &mut ChunkContext<'_>) -> Result<()> {
+        let (holder, own) =
+            (self.state.holder(), cx.step_context().value(HOLDER).cloned().unwrap_or_default());
+        match holder.lock(cx)? {
+        Value::Null if has_rows => holder.store(&own, cx),
+        other if other.is_null() || other == own => Ok(()),
+        other => Err(Error::config(format!("the instance of {other} has taken rows behind {}, and is not finished", self.state))
+            .with_hint("finish that one first; or abandon it, and say how far it got with `chunkwise state --set`")),
+    }
     }
 
     /// Another instance that has moved the mark has taken these rows too.
@@ -96,15 +113,18 @@ impl StepListener for Mark {
     }
 
     fn before_step(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
-        match (cx.is_replay(), cx.is_first_start()) {
-            (true, _) => Ok(()),
-            (false, true) => self.fix_limits(cx),
-            (false, false) => self.require_unmoved(cx).map(drop),
+        if cx.is_first_start() && !cx.is_replay() {
+            self.fix_limits(cx)?;
         }
+        self.before_commit(&Counters::default(), cx)
     }
 
-    fn before_commit(&mut self, _: &Counters, cx: &mut ChunkContext<'_>) -> Result<()> {
-        if cx.is_replay() { Ok(()) } else { self.require_unmoved(cx).map(drop) }
+    fn before_commit(&mut self, chunk: &Counters, cx: &mut ChunkContext<'_>) -> Result<()> {
+        if cx.is_replay() {
+            return Ok(());
+        }
+        self.require_unmoved(cx)?;
+        self.hold(chunk.read + chunk.read_skips > 0, cx)
     }
 
     /// This comes behind the publishing of the step's files.
@@ -122,6 +142,7 @@ impl StepListener for Mark {
             return Ok(None);
         };
         let stored = self.require_unmoved(cx)?;
+        self.state.holder().store(&Value::Null, cx)?;
         if highest
             .order(&if stored.is_null() { &self.initial } else { &stored }.convert(ty)?)
             .is_gt()

@@ -83,11 +83,13 @@ impl State {
         value.map_err(|error| self.about(error).at(database))
     }
 
-    /// Gives it `value`, as the type that it has had so far. NULL makes it start over.
+    /// Gives it `value`, as the type that it has had so far. NULL makes it start over. No instance
+    /// holds a mark after that.
     pub fn set(&self, database: &Database, value: &Value) -> Result<()> {
         let mut session = SqlSession::open(database)?;
         let table = state_table(&session.table()?);
         let set = session.atomically(|connection| {
+            self.holder().write(connection, &table, &Value::Null)?;
             let ty = self
                 .lock_in(connection, &table)?
                 .ty()
@@ -95,6 +97,11 @@ impl State {
             self.write(connection, &table, &ty.map_or(Ok(value.clone()), |ty| value.convert(ty))?)
         });
         set.map_err(|error| self.about(error))
+    }
+
+    /// The unfinished instance that has taken rows behind this mark.
+    fn holder(&self) -> Self {
+        Self { kind: "holder of mark", ..self.clone() }
     }
 
     /// Its value, which nobody else can change until the chunk's transaction ends.
@@ -128,12 +135,14 @@ impl State {
     }
 
     fn lock_in(&self, connection: &mut dyn Connection, table: &str) -> Result<Value> {
-        let sql = format!("UPDATE {table} SET version = version + 1 WHERE state_key = ?");
-        if connection.execute(&sql, &[self.key()])? == 0 {
-            let sql =
-                format!("INSERT INTO {table} (state_key, kind, name, version) VALUES (?, ?, ?, 0)");
-            connection.execute(&sql, &[self.key(), self.kind.into(), self.name.as_str().into()])?;
-        }
+        let conflict = match connection.dialect() {
+            Dialect::Mysql => "ON DUPLICATE KEY UPDATE",
+            _ => "ON CONFLICT (state_key) DO UPDATE SET",
+        };
+        let sql = format!(
+            "INSERT INTO {table} (state_key, kind, name, version) VALUES (?, ?, ?, 0) {conflict} version = {table}.version + 1"
+        );
+        connection.execute(&sql, &[self.key(), self.kind.into(), self.name.as_str().into()])?;
         self.read(connection, table)
     }
 

@@ -58,7 +58,7 @@ impl Processor<Row> for Sequence {
     type Output = Row;
 
     fn open(&mut self, input: Option<Schema>, cx: &mut ChunkContext<'_>) -> Result<Option<Schema>> {
-        // Two first runs may clash over making its row, which must not befall a chunk.
+        // What is wrong with it must not befall a chunk.
         self.state.lock(cx)?;
         input.map(|input| self.columns(&input)).transpose()
     }
