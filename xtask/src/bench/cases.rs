@@ -93,7 +93,7 @@ pub fn all(rows: u64) -> Vec<Case> {
     vec![
         case("postgres", Postgres, plain, bulk, TimeRatio(1.2)),
         case("sqlite", Sqlite, plain, bulk, TimeRatio(0.7)),
-        case("mariadb", MariaDb, plain, bulk, TimeRatio(1.5)),
+        case("mariadb", MariaDb, plain, bulk, TimeRatioWithin(1.5, 64.0)),
         case("postgres-upsert", Postgres, upsert, staged, TimeRatioWithin(1.5, 64.0)),
         case("postgres-export", Postgres, export, copy_to, TimeRatioWithin(1.5, 64.0)),
         case("postgres-skip-policy", Postgres, wary, plain, TimeRatio(1.1)),

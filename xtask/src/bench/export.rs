@@ -33,6 +33,7 @@ pub fn measure(
     fs::remove_file(table)?;
     database.query("VACUUM ANALYZE orders")?;
     database.query("CHECKPOINT")?;
+    process::run(&mut Command::new("sync"))?;
 
     let mut command = match exporter {
         Exporter::Client => {

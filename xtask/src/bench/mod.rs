@@ -29,7 +29,7 @@ pub struct Options {
     rounds: u32,
     /// Run just the case of this name
     #[arg(long, value_name = "CASE")]
-    only: Option<String>,
+    only: Vec<String>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -58,11 +58,17 @@ pub fn run(options: &Options) -> Result<()> {
 
 fn chosen_cases(options: &Options) -> Result<Vec<Case>> {
     let mut cases = cases::all(options.rows);
-    if let Some(only) = &options.only {
-        let names: Vec<_> = cases.iter().map(|case| case.name).collect();
-        cases.retain(|case| case.name == only);
-        ensure!(!cases.is_empty(), "there is no case `{only}`, only {}", names.join(", "));
+    let names: Vec<_> = cases.iter().map(|case| case.name).collect();
+    for only in &options.only {
+        ensure!(
+            names.contains(&only.as_str()),
+            "there is no case `{only}`, only {}",
+            names.join(", ")
+        );
     }
+    cases.retain(|case| {
+        options.only.is_empty() || options.only.iter().any(|only| only == case.name)
+    });
     Ok(cases)
 }
 

@@ -39,9 +39,19 @@ impl CsvFormat {
     fn push_cell(self, value: &Value, out: &mut Vec<u8>) {
         let start = out.len();
         value.write_text(out);
-        let special = |&byte: &u8| byte == self.delimiter || byte == QUOTE || is_line_end(byte);
         let cell = &out[start..];
-        if !matches!(cell, [] | [CTRL_Z]) && !cell.iter().any(special) {
+        let needs_quotes = match value {
+            Value::Integer(_) | Value::Decimal(_) | Value::Date(_)
+                if !matches!(self.delimiter, b'-' | b'.' | b'0'..=b'9') =>
+            {
+                false
+            }
+            // With no early exit, this is vectorised.
+            _ => cell.iter().fold(matches!(cell, [] | [CTRL_Z]), |found, &byte| {
+                found | (byte == self.delimiter) | (byte == QUOTE) | is_line_end(byte)
+            }),
+        };
+        if !needs_quotes {
             return;
         }
         let content = out.split_off(start);

@@ -108,8 +108,22 @@ impl Cursor for Stream {
 
 fn decoded(row: &Row) -> Result<Vec<Value>> {
     let mut values = Vec::with_capacity(row.len() + SPARE_COLUMNS);
-    for at in 0..row.len() {
-        values.push(received(row, at)?);
+    for (at, column) in row.columns().iter().enumerate() {
+        let Some(Undecoded(raw)) = row.try_get(at).map_err(classify)? else {
+            values.push(Value::Null);
+            continue;
+        };
+        // The commonest types skip the driver's dispatch, which moves each value several times.
+        match (column.type_(), raw) {
+            (&Native::INT8, &[a, b, c, d, e, f, g, h]) => {
+                values.push(i64::from_be_bytes([a, b, c, d, e, f, g, h]).into())
+            }
+            (&Native::INT4, &[a, b, c, d]) => values.push(i32::from_be_bytes([a, b, c, d]).into()),
+            (&Native::TEXT | &Native::VARCHAR, _) if let Ok(text) = str::from_utf8(raw) => {
+                values.push(text.into())
+            }
+            _ => values.push(received(row, at)?),
+        }
     }
     Ok(values)
 }

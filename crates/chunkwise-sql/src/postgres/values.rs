@@ -78,7 +78,7 @@ fn is_text(ty: &Type) -> bool {
 
 /// A value in the binary form of a type that only the server knows.
 #[derive(Debug)]
-pub(super) struct Undecoded<'a>(&'a [u8]);
+pub(super) struct Undecoded<'a>(pub &'a [u8]);
 
 impl<'a> FromSql<'a> for Undecoded<'a> {
     fn from_sql(_: &Type, raw: &'a [u8]) -> WireResult<Self> {
