@@ -2,16 +2,51 @@
 
 use std::cell::RefCell;
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read};
+use std::io::{ErrorKind, Read, Seek};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use chunkwise_core::{Error, Progress, Result, class};
+use flate2::read::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::failure::cannot;
 
 const BUFFER_BYTES: usize = 64 << 10;
+
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b\x08";
+
+/// A file to read. Any path is one, and is unpacked if it ends in `.gz`.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Input {
+    pub(crate) path: PathBuf,
+    is_gzip: bool,
+}
+
+impl Input {
+    /// Says whether it is gzip, whatever its name.
+    pub fn gzip(self, is_gzip: bool) -> Self {
+        Self { is_gzip, ..self }
+    }
+
+    /// What errors and rejects call it.
+    pub(crate) fn name(&self) -> Arc<str> {
+        self.path.to_string_lossy().into()
+    }
+}
+
+impl<P: Into<PathBuf>> From<P> for Input {
+    fn from(path: P) -> Self {
+        let path = path.into();
+        Self { is_gzip: has_gzip_name(&path), path }
+    }
+}
+
+pub(crate) fn has_gzip_name(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
 
 /// The first `offset` bytes of a file, wherever that file is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,7 +73,10 @@ struct LaggingHash {
 
 pub(crate) struct InputFile {
     path: PathBuf,
-    file: File,
+    file: Arc<File>,
+    /// The file's bytes, unpacked if need be.
+    bytes: Box<dyn Read + Send>,
+    is_gzip: bool,
     /// Unknown for a pipe.
     size: Option<u64>,
     buffer: Vec<u8>,
@@ -53,7 +91,7 @@ pub(crate) struct InputFile {
 }
 
 impl InputFile {
-    pub fn open(path: &Path, passes: Passes) -> Result<Self> {
+    pub fn open(&Input { ref path, is_gzip }: &Input, passes: Passes) -> Result<Self> {
         // Asked before opening, because opening a pipe waits for its writer.
         let metadata = fs::metadata(path).map_err(|error| match error.kind() {
             ErrorKind::NotFound => Error::new(class::IO, "the input file does not exist")
@@ -72,9 +110,13 @@ impl InputFile {
             .at(path.display())
             .with_hint("to check, resume or replay it, save its data to a file"));
         }
+        let file = Arc::new(File::open(path).map_err(cannot("open the input file", path))?);
+        let raw = Arc::clone(&file);
         Ok(Self {
             path: path.to_owned(),
-            file: File::open(path).map_err(cannot("open the input file", path))?,
+            file,
+            bytes: if is_gzip { Box::new(MultiGzDecoder::new(raw)) } else { Box::new(raw) },
+            is_gzip,
             size: metadata.is_file().then_some(metadata.len()),
             buffer: vec![0; BUFFER_BYTES],
             start: 0,
@@ -127,11 +169,25 @@ impl InputFile {
             self.buffer.resize(self.end + BUFFER_BYTES, 0);
         }
         let count = loop {
-            match self.file.read(&mut self.buffer[self.end..]) {
+            match self.bytes.read(&mut self.buffer[self.end..]) {
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) if self.is_gzip && error.raw_os_error().is_none() => {
+                    let error = cannot("unpack the input file", &self.path)(error);
+                    return Err(error.with_hint(
+                        "it is cut off or damaged; if it is not gzip, set `gzip = false`",
+                    ));
+                }
                 read => break read.map_err(cannot("read the input file", &self.path))?,
             }
         };
+        if self.offset == 0
+            && !self.is_gzip
+            && self.buffer[..self.end + count].starts_with(GZIP_MAGIC)
+        {
+            return Err(Error::config("the file is packed with gzip")
+                .at(self.path.display())
+                .with_hint("set `gzip = true`"));
+        }
         self.end += count;
         self.ended = count == 0;
         Ok(!self.ended)
@@ -179,7 +235,9 @@ impl InputFile {
     }
 
     pub fn progress(&self) -> Option<Progress> {
-        self.size.map(|size| Progress { done: self.offset, total: size.max(self.offset) })
+        let size = self.size?;
+        let done = if self.is_gzip { (&*self.file).stream_position().ok()? } else { self.offset };
+        Some(Progress { done, total: size.max(done) })
     }
 
     fn catch_up_hash(&self) {

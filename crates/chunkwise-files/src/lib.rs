@@ -7,6 +7,13 @@
 mod csv;
 mod failure;
 mod input;
+mod many;
+mod matching;
 mod output;
+mod writer;
 
 pub use self::csv::{CsvFormat, CsvReader, CsvWriter};
+pub use self::input::Input;
+pub use self::many::Files;
+pub use self::matching::matching_files;
+pub use self::writer::FileWriter;

@@ -163,6 +163,10 @@ impl<T: 'static, M: Routes<T>> Writer<T> for CompositeWriter<T, M> {
         routing.writes.into_iter().try_for_each(|write| write(cx))
     }
 
+    fn finish(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
+        self.routes.members.finish(cx)
+    }
+
     fn decider(&self) -> Option<Arc<dyn Decider>> {
         self.routes.members.decider()
     }

@@ -31,6 +31,8 @@ pub trait Routes<T>: Send + 'static {
         cx: &mut ChunkContext<'_>,
     ) -> Result<()>;
 
+    fn finish(&mut self, cx: &mut ChunkContext<'_>) -> Result<()>;
+
     fn decider(&self) -> Option<Arc<dyn Decider>>;
 
     fn participants(&mut self) -> Vec<Participant<'_>>;
@@ -44,6 +46,10 @@ impl<T> Routes<T> for () {
     }
 
     fn route(&mut self, _: &mut Routing<'_, T>, _: &mut ChunkContext<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    fn finish(&mut self, _: &mut ChunkContext<'_>) -> Result<()> {
         Ok(())
     }
 
@@ -71,6 +77,10 @@ impl<T: 'static> Routes<T> for Box<dyn Routes<T>> {
         cx: &mut ChunkContext<'_>,
     ) -> Result<()> {
         (**self).route(routing, cx)
+    }
+
+    fn finish(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
+        (**self).finish(cx)
     }
 
     fn decider(&self) -> Option<Arc<dyn Decider>> {
@@ -125,6 +135,11 @@ impl<T, M: Routes<T>, S: Selector<T>, W: Writer<S::Output>> Routes<T> for Route<
             })
         }));
         Ok(())
+    }
+
+    fn finish(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
+        self.before.finish(cx)?;
+        self.writer.finish(cx)
     }
 
     fn decider(&self) -> Option<Arc<dyn Decider>> {

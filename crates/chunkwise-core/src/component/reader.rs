@@ -72,6 +72,11 @@ pub trait Reader: Send + 'static {
         Err(Error::config(format!("this reader cannot replay {}", file.display())))
     }
 
+    /// In a replay, tells `item` where its record first stood, if it has a column for that.
+    fn relocate(&self, item: &mut Self::Item, source: &str, line: u64) {
+        let _ = (item, source, line);
+    }
+
     /// Itself, if it is also a listener. It is then called without being added to the step.
     fn listener(&mut self) -> Option<&mut dyn StepListener> {
         None

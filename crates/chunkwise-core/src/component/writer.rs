@@ -20,6 +20,13 @@ pub trait Writer<T>: Send + 'static {
     /// says which.
     fn write(&mut self, items: &[T], cx: &mut ChunkContext<'_>) -> Result<()>;
 
+    /// Writes what follows the last item, such as a trailer, in the step's last transaction. It is called
+    /// again if that rolls back.
+    fn finish(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
+        let _ = cx;
+        Ok(())
+    }
+
     /// The database that it writes, which then holds the step's checkpoint.
     fn decider(&self) -> Option<Arc<dyn Decider>> {
         None
@@ -44,6 +51,10 @@ impl<T: 'static> Writer<T> for Box<dyn Writer<T>> {
 
     fn write(&mut self, items: &[T], cx: &mut ChunkContext<'_>) -> Result<()> {
         (**self).write(items, cx)
+    }
+
+    fn finish(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
+        (**self).finish(cx)
     }
 
     fn decider(&self) -> Option<Arc<dyn Decider>> {

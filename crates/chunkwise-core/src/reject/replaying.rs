@@ -151,7 +151,7 @@ impl<R: Reader> Reader for Replaying<R> {
     }
 
     fn read(&mut self, cx: &mut ChunkContext<'_>) -> Result<Option<R::Item>> {
-        while let Some(record) = next_record(&mut self.reader, cx)? {
+        while let Some(mut record) = next_record(&mut self.reader, cx)? {
             let text = Fingerprint::of(&self.masking.raw(origin_of(&self.reader)?.raw));
             let (_, index) = (self.pairs.next().filter(|(surveyed, _)| *surveyed == text))
                 .ok_or_else(|| {
@@ -160,6 +160,11 @@ impl<R: Reader> Reader for Replaying<R> {
             self.current = Some(index);
             // One of this very round was tried before an interruption.
             if !self.candidates[index].resolved && self.candidates[index].round < self.round {
+                if let (Ok(item), Some((source, line))) =
+                    (&mut record, &self.provenances[index].place)
+                {
+                    self.reader.relocate(item, source, *line);
+                }
                 return record.map(Some);
             }
         }

@@ -1,6 +1,6 @@
 //! The CSV reader: its settings, and its part in a step.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use chunkwise_core::{ChunkContext, Error, Masker, Origin, Progress, Reader, Result, Schema, Type};
@@ -13,7 +13,7 @@ use super::records::{CsvPosition, Records, probably_utf16};
 use super::split::Splitter;
 use super::typing::Typing;
 use super::{DEFAULT_DELIMITER, check_delimiter};
-use crate::input::{InputFile, Passes};
+use crate::input::{Input, InputFile, Passes};
 
 /// Reads a CSV file in UTF-8 as [`Row`]s. It guesses nothing.
 ///
@@ -60,7 +60,7 @@ use crate::input::{InputFile, Passes};
 /// changed. What stands behind it may change, and the file may move. A pipe can be read, but not
 /// resumed.
 pub struct CsvReader {
-    path: PathBuf,
+    input: Input,
     source: Arc<str>,
     types: Vec<(String, Type)>,
     names: Option<Vec<String>>,
@@ -81,12 +81,12 @@ struct Opened {
 }
 
 impl CsvReader {
-    /// A reader of the file at `path`, which it does not touch until its step starts.
-    pub fn open(path: impl Into<PathBuf>) -> Self {
-        let path = path.into();
+    /// A reader of `input`, which it does not touch until its step starts.
+    pub fn open(input: impl Into<Input>) -> Self {
+        let input = input.into();
         Self {
-            source: path.to_string_lossy().into(),
-            path,
+            source: input.name(),
+            input,
             types: Vec::new(),
             names: None,
             delimiter: None,
@@ -163,7 +163,7 @@ impl CsvReader {
 
     fn records(&self, passes: Passes) -> Result<Records> {
         let splitter = Splitter::new(self.checked_delimiter()?, self.max_columns);
-        Ok(Records::new(InputFile::open(&self.path, passes)?, splitter, self.max_record_bytes))
+        Ok(Records::new(InputFile::open(&self.input, passes)?, splitter, self.max_record_bytes))
     }
 
     fn named_columns(&self, names: &[String]) -> Result<Schema> {
@@ -279,7 +279,8 @@ impl Reader for CsvReader {
     }
 
     fn redirect(&mut self, file: &Path) -> Result<()> {
-        (self.path, self.source) = (file.to_owned(), file.to_string_lossy().into());
+        self.input = file.into();
+        self.source = self.input.name();
         // A replay goes through its file once before it writes anything.
         (self.passes, self.opened) = (Passes::Several, None);
         Ok(())

@@ -19,6 +19,11 @@ pub(super) struct Extent {
 }
 
 impl Extent {
+    /// All of the newly opened `file`.
+    pub fn of(file: &File) -> io::Result<Self> {
+        Self { length: u64::MAX, crc32: 0 }.copy(file, io::sink())
+    }
+
     pub fn is_empty(self) -> bool {
         self.length == 0
     }

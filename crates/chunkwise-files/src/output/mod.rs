@@ -17,6 +17,7 @@ mod overwrite;
 mod part;
 mod publish;
 mod replay;
+mod staging;
 
 use std::path::PathBuf;
 
@@ -29,17 +30,23 @@ use self::identity::Identity;
 use self::names::Names;
 use self::overwrite::Overwrite;
 use self::part::PartFile;
+pub(crate) use self::staging::{Staged, Staging};
 
 /// What a format writes first, and what must not change while a file is unfinished.
 #[derive(Default)]
-pub(crate) struct Layout {
+pub struct Layout {
     preamble: Vec<u8>,
     fingerprint: u32,
 }
 
 impl Layout {
+    /// Takes the preamble out, for a file that holds the pieces of others. The fingerprint stays.
+    pub(crate) fn take_preamble(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.preamble)
+    }
+
     /// `settings` are those that shape the records, and that `preamble` does not show.
-    pub fn new(preamble: Vec<u8>, settings: &[u8]) -> Self {
+    pub(crate) fn new(preamble: Vec<u8>, settings: &[u8]) -> Self {
         Self { fingerprint: crc32fast::hash(&[&preamble, settings].concat()), preamble }
     }
 }
@@ -79,6 +86,10 @@ impl OutputFile {
             former: None,
             part: None,
         }
+    }
+
+    pub fn set_path(&mut self, path: PathBuf) {
+        self.path = path;
     }
 
     pub fn set_overwrite(&mut self, overwrite: bool) {

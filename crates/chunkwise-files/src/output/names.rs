@@ -29,6 +29,12 @@ impl Names {
         Ok(Self { published, part, folder })
     }
 
+    /// The names of a file that the owner of `epoch` writes in one go.
+    pub fn staged(path: &Path, epoch: u64) -> Result<Self> {
+        let names = Self::of(path)?;
+        Ok(Self { part: names.published.with_added_extension(format!("{epoch}.part")), ..names })
+    }
+
     /// Where the owner of `epoch` keeps its copy of a part file that is locked.
     pub fn copy(&self, epoch: u64) -> PathBuf {
         self.part.with_added_extension(epoch.to_string())

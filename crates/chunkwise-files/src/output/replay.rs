@@ -27,7 +27,7 @@ pub(super) fn free_names(original: &Path, round: i64) -> Result<Names> {
     }
 }
 
-fn numbered(original: &Path, number: i64) -> Result<PathBuf> {
+pub(super) fn numbered(original: &Path, number: i64) -> Result<PathBuf> {
     let stem = original.file_stem().ok_or_else(|| {
         Error::config("the output path names no file")
             .at(original.display())

@@ -69,6 +69,10 @@ impl<T: AsRef<Row>, W: Writer<T>> Writer<T> for Totals<W> {
         self.writer.write(items, cx)
     }
 
+    fn finish(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
+        self.writer.finish(cx)
+    }
+
     fn decider(&self) -> Option<Arc<dyn Decider>> {
         self.writer.decider()
     }

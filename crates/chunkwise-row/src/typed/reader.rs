@@ -120,6 +120,9 @@ impl<R: Reader<Item = Row>, T: DeserializeOwned + Send + 'static> Reader for Typ
         self.rows.redirect(file)
     }
 
+    /// An item of the user's own type keeps the place that it has in the replay's file.
+    fn relocate(&self, _: &mut T, _: &str, _: u64) {}
+
     fn listener(&mut self) -> Option<&mut dyn StepListener> {
         self.rows.listener()
     }

@@ -152,6 +152,10 @@ impl<W: Writer<Row>, T: Serialize + 'static> Writer<T> for TypedWriter<W, T> {
         self.writer.write(&self.rows, cx)
     }
 
+    fn finish(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
+        self.writer.finish(cx)
+    }
+
     fn decider(&self) -> Option<Arc<dyn Decider>> {
         self.writer.decider()
     }

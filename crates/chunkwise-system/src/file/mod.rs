@@ -1,6 +1,5 @@
 //! Tasklets that wait for files, and that move, copy or delete them.
 
-mod matching;
 mod stamp;
 mod transfer;
 mod wait;
@@ -9,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use chunkwise_core::{ChunkContext, Error, Repeat, Result, Scope, Tasklet, class};
+use chunkwise_files::matching_files;
 use serde::{Deserialize, Serialize};
 
 use self::stamp::Stamp;
@@ -88,7 +88,7 @@ impl FileTasklet {
     }
 
     fn list(&self) -> Result<Vec<Pending>> {
-        let paths = matching::files(&self.path)?;
+        let paths = matching_files(&self.path)?;
         if paths.is_empty() && !self.allow_missing {
             return Err(Error::new(class::IO, format!("there is no file {}", self.path.display())));
         }

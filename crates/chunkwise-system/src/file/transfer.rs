@@ -9,7 +9,6 @@ use chunkwise_core::{Error, Result, Scope, class};
 use serde::{Deserialize, Serialize};
 use tempfile::TempPath;
 
-use super::matching::PART;
 use super::{cannot, folder_of, remove, sync_folder};
 
 /// A stop is noticed after this many bytes.
@@ -55,7 +54,7 @@ impl Destination {
     }
 
     fn part(&self) -> PathBuf {
-        self.path.with_file_name(format!(".chunkwise-{:08x}{PART}", self.token))
+        self.path.with_file_name(format!(".chunkwise-{:08x}.part", self.token))
     }
 
     fn taken(&self) -> Error {

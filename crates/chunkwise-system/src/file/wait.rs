@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use chunkwise_core::{ChunkContext, Error, Repeat, Result, Tasklet, class};
+use chunkwise_files::matching_files;
 
-use super::{COUNT_KEY, matching};
+use super::COUNT_KEY;
 
 const FILE_KEY: &str = "file";
 const POLL: Duration = Duration::from_millis(100);
@@ -36,7 +37,7 @@ impl Tasklet for WaitForFile {
     fn call(&mut self, cx: &mut ChunkContext<'_>) -> Result<Repeat> {
         let began = Instant::now();
         while !cx.is_stopping() {
-            let files = matching::files(&self.path)?;
+            let files = matching_files(&self.path)?;
             if let Some(first) = files.first() {
                 cx.step_context_mut().put(FILE_KEY, first.to_string_lossy().into_owned());
                 cx.step_context_mut().put(COUNT_KEY, files.len() as i64);

@@ -220,6 +220,9 @@ impl<W> Attempt<W> {
                 }
                 self.pending.written = written + chunk.len();
                 self.pending.complete = chunk.len() < CHUNK_ITEMS;
+                if self.pending.complete {
+                    self.writer.finish(cx)?;
+                }
                 Stage::Sync
             }
             Stage::Sync => {

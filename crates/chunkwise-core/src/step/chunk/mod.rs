@@ -149,6 +149,11 @@ impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
         }
         let mut advance = self.chunk.advance();
         self.check_tallies(&advance, committer)?;
+        if advance.complete {
+            self.writer
+                .finish(&mut committer.cx())
+                .map_err(|error| self.masking.error(error, []))?;
+        }
         advance.rejects = self.rejects(committer);
         Ok(advance)
     }

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use chunkwise_core::{Error, Result, class};
 use glob::{MatchOptions, Pattern};
 
-use super::{cannot, folder_of, is_absent};
+use crate::failure::cannot;
 
 /// Marks a file that is still being written.
-pub(super) const PART: &str = ".part";
+const PART: &str = ".part";
 
-/// The file at `path`, or else those that its last part matches as a glob, in name order.
-pub(super) fn files(path: &Path) -> Result<Vec<PathBuf>> {
+/// The file at `path`, or else those that its last part matches as a glob, in name order. A glob
+/// passes over hidden files, and over `.part` files, which are still being written.
+pub fn matching_files(path: &Path) -> Result<Vec<PathBuf>> {
     match path.metadata() {
         Ok(found) if found.is_file() => return Ok(vec![path.to_owned()]),
         Ok(_) => {
@@ -19,19 +20,26 @@ pub(super) fn files(path: &Path) -> Result<Vec<PathBuf>> {
             return Err(error.with_hint("name the files of a folder as `FOLDER/*`"));
         }
         Err(error) if is_absent(&error) => {}
-        Err(error) => return Err(cannot("look at", path)(error)),
+        Err(error) => return Err(cannot("look at the file", path)(error)),
     }
-    let folder = folder_of(path);
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     if folder.to_string_lossy().contains(['*', '?']) && !folder.exists() {
         return Err(Error::config(format!(
             "only the last part of {} can be a glob",
             path.display()
         )));
     }
-    match path.file_name().and_then(|name| name.to_str()) {
-        Some(name) if name.contains(['*', '?', '[']) => matches(folder, name),
-        _ => Ok(Vec::new()),
-    }
+    glob_of(path).map_or(Ok(Vec::new()), |glob| matches(folder, glob))
+}
+
+/// The last part of `path`, if that is a glob and no file's name.
+pub(crate) fn glob_of(path: &Path) -> Option<&str> {
+    path.file_name()?.to_str().filter(|name| name.contains(['*', '?', '[']) && !path.exists())
+}
+
+fn is_absent(error: &std::io::Error) -> bool {
+    error.kind() == std::io::ErrorKind::NotFound
 }
 
 fn matches(folder: &Path, glob: &str) -> Result<Vec<PathBuf>> {
@@ -40,11 +48,11 @@ fn matches(folder: &Path, glob: &str) -> Result<Vec<PathBuf>> {
     let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
     let entries = match folder.read_dir() {
         Err(error) if is_absent(&error) => return Ok(Vec::new()),
-        entries => entries.map_err(cannot("list", folder))?,
+        entries => entries.map_err(cannot("list the folder", folder))?,
     };
     let mut files = Vec::new();
     for entry in entries {
-        let entry = entry.map_err(cannot("list", folder))?;
+        let entry = entry.map_err(cannot("list the folder", folder))?;
         let (name, path) = (entry.file_name(), entry.path());
         let text = name.to_string_lossy();
         let is_unfinished = text.ends_with(PART) && !glob.ends_with(PART);

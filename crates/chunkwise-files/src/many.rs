@@ -1,0 +1,266 @@
+//! Several files of one format, read as one input.
+
+use std::collections::{HashSet, VecDeque};
+use std::path::{Path, PathBuf};
+
+use chunkwise_core::{
+    ChunkContext, Column, Error, Masker, Origin, Progress, Reader, Result, Schema, Type, Value,
+    class,
+};
+use chunkwise_row::Row;
+
+use crate::matching::{glob_of, matching_files};
+
+/// Each file's share of the progress.
+const SHARE: u64 = 1000;
+
+/// Reads the files that a path names, in name order. Its last part may be a glob.
+///
+/// ```no_run
+/// # use chunkwise_files::{CsvReader, Files};
+/// let reader = Files::matching("inbox/*.csv", |path| CsvReader::open(path)).file_column("file");
+/// ```
+///
+/// All of them are opened once before the first is read, and must have the same columns. A restart knows
+/// files by their names: it passes over the finished ones, which may be gone but not changed, and also
+/// reads those that have come since.
+#[must_use]
+pub struct Files<R: Reader> {
+    pattern: PathBuf,
+    build: Box<dyn Fn(&Path) -> R + Send>,
+    max_files: usize,
+    file_column: Option<String>,
+    line_column: Option<String>,
+    replayed: Option<PathBuf>,
+    schema: Option<Schema>,
+    finished: Vec<(String, R::Position)>,
+    current: Option<(String, R)>,
+    waiting: VecDeque<(String, PathBuf)>,
+}
+
+impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
+    /// Reads each file with the reader that `build` makes for it. That none matches is an error.
+    pub fn matching(
+        pattern: impl Into<PathBuf>,
+        build: impl Fn(&Path) -> R + Send + 'static,
+    ) -> Self {
+        let (file_column, line_column, replayed, schema, finished, current, waiting) =
+            Default::default();
+        let (pattern, build) = (pattern.into(), Box::new(build));
+        Self {
+            pattern,
+            build,
+            max_files: 10_000,
+            file_column,
+            line_column,
+            replayed,
+            schema,
+            finished,
+            current,
+            waiting,
+        }
+    }
+
+    /// Adds a column with the name of each row's file, without its folder.
+    pub fn file_column(self, name: impl Into<String>) -> Self {
+        Self { file_column: Some(name.into()), ..self }
+    }
+
+    /// Adds a column with the line on which each row's record starts.
+    pub fn line_column(self, name: impl Into<String>) -> Self {
+        Self { line_column: Some(name.into()), ..self }
+    }
+
+    /// The most files that may match, since the checkpoint names each. 10,000 unless it is set.
+    pub fn max_files(self, max_files: usize) -> Self {
+        Self { max_files, ..self }
+    }
+
+    /// Each file's path, under the name by which a restart knows it. A single file needs none.
+    fn list(&self) -> Result<Vec<(String, PathBuf)>> {
+        if self.replayed.is_some() || glob_of(&self.pattern).is_none() {
+            return Ok(vec![(String::new(), self.pattern.clone())]);
+        }
+        let paths = matching_files(&self.pattern)?;
+        if paths.len() > self.max_files {
+            let message =
+                format!("{} files match, and the limit is {}", paths.len(), self.max_files);
+            return Err(Error::config(message)
+                .at(self.pattern.display())
+                .with_hint("raise `max-files`"));
+        }
+        Ok(paths
+            .into_iter()
+            .map(|path| (file_name(&path.to_string_lossy()).to_owned(), path))
+            .collect())
+    }
+
+    fn opened(
+        &self,
+        path: &Path,
+        from: Option<R::Position>,
+        cx: &mut ChunkContext<'_>,
+    ) -> Result<R> {
+        let mut reader = (self.build)(path);
+        self.replayed.iter().try_for_each(|file| reader.redirect(file))?;
+        reader.open(from, cx)?;
+        match &self.current {
+            Some((name, first)) if first.schema() != reader.schema() => {
+                let error = Error::config(format!(
+                    "the file has other columns than {name}, or another order of them"
+                ));
+                Err(error.at(path.display()).with_hint("read such files in steps of their own"))
+            }
+            _ => Ok(reader),
+        }
+    }
+
+    fn require_unchanged(
+        &self,
+        path: &Path,
+        end: R::Position,
+        cx: &mut ChunkContext<'_>,
+    ) -> Result<()> {
+        if matches!(self.opened(path, Some(end), cx)?.read(cx), Ok(None)) {
+            return Ok(());
+        }
+        let error =
+            Error::new(class::CHANGED_INPUT, "the file has grown since all of it was committed");
+        Err(error.at(path.display()).with_hint("move the new records into a file of their own"))
+    }
+
+    fn reader(&self) -> Option<&R> {
+        self.current.as_ref().map(|(_, reader)| reader)
+    }
+
+    fn place(&self, source: &str, line: u64) -> impl Iterator<Item = Value> {
+        let file = self.file_column.as_ref().map(|_| file_name(source).into());
+        file.into_iter().chain(self.line_column.as_ref().map(|_| Value::Integer(line as i64)))
+    }
+
+    fn placed(&self, mut row: Row) -> Row {
+        if self.file_column.is_some() || self.line_column.is_some() {
+            let origin = self.origin();
+            row.0.extend(self.place(
+                origin.map_or("", |origin| origin.source),
+                origin.map_or(0, |origin| origin.line),
+            ));
+        }
+        row
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+impl<R: Reader<Item = Row, Position: Clone + Send>> Reader for Files<R> {
+    type Item = Row;
+    /// Where each file that was begun stands. All but the last are finished.
+    type Position = Vec<(String, R::Position)>;
+
+    const VERIFIES_INPUT: bool = R::VERIFIES_INPUT;
+
+    fn open(&mut self, from: Option<Self::Position>, cx: &mut ChunkContext<'_>) -> Result<()> {
+        (self.finished, self.current) = (from.unwrap_or_default(), None);
+        let begun: HashSet<_> = self.finished.iter().map(|(name, _)| name.clone()).collect();
+        self.waiting = self.list()?.into_iter().filter(|(name, _)| !begun.contains(name)).collect();
+        let path_of = |name: &str| {
+            if name.is_empty() { self.pattern.clone() } else { self.pattern.with_file_name(name) }
+        };
+        let (name, path, from) = match self.finished.pop() {
+            Some((name, at)) => (name.clone(), path_of(&name), Some(at)),
+            None => {
+                let none = || Error::new(class::IO, "no file matches").at(self.pattern.display());
+                let (name, path) = self.waiting.pop_front().ok_or_else(|| {
+                    none().with_hint("check the path, or set `allow-no-files = true`")
+                })?;
+                (name, path, None)
+            }
+        };
+        self.current = Some((name, self.opened(&path, from, cx)?));
+        for (path, end) in self
+            .finished
+            .iter()
+            .map(|(name, end)| (path_of(name), end))
+            .filter(|(path, _)| path.exists())
+        {
+            self.require_unchanged(&path, end.clone(), cx)?;
+        }
+        self.waiting.iter().try_for_each(|(_, path)| self.opened(path, None, cx).map(drop))?;
+
+        let added = [(&self.file_column, Type::Text), (&self.line_column, Type::Integer)];
+        let added =
+            added.into_iter().filter_map(|(name, ty)| Some(Column::new(name.as_ref()?, ty)));
+        let own = self.reader().and_then(R::schema);
+        self.schema =
+            own.map(|own| Schema::new(own.columns().iter().cloned().chain(added))).transpose()?;
+        Ok(())
+    }
+
+    fn read(&mut self, cx: &mut ChunkContext<'_>) -> Result<Option<Row>> {
+        while let Some((_, reader)) = &mut self.current {
+            if let Some(row) = reader.read(cx)? {
+                return Ok(Some(self.placed(row)));
+            }
+            let Some((name, path)) = self.waiting.pop_front() else { break };
+            // No record is to blame, so skipping one would drop the whole file.
+            let next = self.opened(&path, None, cx).map_err(|error| {
+                if error.is("data") { Error::config(error.to_string()) } else { error }
+            })?;
+            self.finished.extend(
+                self.current.replace((name, next)).map(|(name, reader)| (name, reader.position())),
+            );
+        }
+        Ok(None)
+    }
+
+    fn position(&self) -> Self::Position {
+        let current = self.current.iter().map(|(name, reader)| (name.clone(), reader.position()));
+        self.finished.iter().cloned().chain(current).collect()
+    }
+
+    fn has_effects(&self) -> bool {
+        self.reader().is_none_or(R::has_effects)
+    }
+
+    fn schema(&self) -> Option<Schema> {
+        self.schema.clone()
+    }
+
+    fn origin(&self) -> Option<Origin<'_>> {
+        self.reader()?.origin()
+    }
+
+    fn remains(&mut self) -> Option<Row> {
+        let remains = self.current.as_mut()?.1.remains();
+        remains.map(|row| self.placed(row))
+    }
+
+    fn progress(&self) -> Option<Progress> {
+        let own @ Progress { done, total } = self.reader()?.progress()?;
+        let (before, behind) = (self.finished.len() as u64, self.waiting.len() as u64);
+        let share = (u128::from(done) * u128::from(SHARE))
+            .checked_div(total.into())
+            .map_or(SHARE, |share| share as u64);
+        Some(if before + behind == 0 {
+            own
+        } else {
+            Progress { done: before * SHARE + share, total: (before + 1 + behind) * SHARE }
+        })
+    }
+
+    fn masker(&self, columns: &[String]) -> Result<Box<dyn Masker>> {
+        self.reader().ok_or_else(|| Error::internal("no file is open"))?.masker(columns)
+    }
+
+    fn redirect(&mut self, file: &Path) -> Result<()> {
+        self.replayed = Some(file.to_owned());
+        Ok(())
+    }
+
+    fn relocate(&self, Row(values): &mut Row, source: &str, line: u64) {
+        values.truncate(values.len() - self.place(source, line).count());
+        values.extend(self.place(source, line));
+    }
+}

@@ -1,0 +1,282 @@
+//! The writer of every format: one file or many, packed or not.
+
+mod outputs;
+mod split;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU64;
+use std::path::PathBuf;
+
+use chunkwise_core::protocol::Participant;
+use chunkwise_core::{ChunkContext, Error, Result, Schema, Scope, Value, Writer};
+use chunkwise_row::Row;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use self::outputs::{Outputs, Shard};
+use crate::input::has_gzip_name;
+use crate::output::{Layout, Staging};
+
+/// Bytes go to the file in pieces of about this size, so that no chunk is held twice.
+const FLUSH_BYTES: usize = 256 << 10;
+
+/// Turns rows into the bytes of a file. It is `pub` only because [`FileWriter`] shows it.
+pub trait Format: Send + 'static {
+    /// All that a file's later bytes depend on, such as a trailer's sums. Each file has its own, which
+    /// commits and rolls back with it.
+    type State: Default + Serialize + DeserializeOwned + Send;
+
+    /// Prepares for rows of `schema`, and says what each file begins with.
+    fn open(&mut self, schema: &Schema, scope: &Scope) -> Result<Layout>;
+
+    /// Appends a row. After an error, `state` and `out` are thrown away.
+    fn record(
+        &mut self,
+        state: &mut Self::State,
+        values: &[Value],
+        out: &mut Vec<u8>,
+    ) -> Result<()>;
+
+    /// Appends what ends a file, which may have no row.
+    fn end(&mut self, _state: &mut Self::State, _scope: &Scope, _out: &mut Vec<u8>) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Writes [`Row`]s to a file, each exactly once. Each format has an alias, such as
+/// [`CsvWriter`](crate::CsvWriter).
+///
+/// Until its step completes, the file is called `NAME.part`. A restart goes on with the file that the step
+/// began, even if the path is now another, and is refused if the columns or the format have changed. An
+/// output that is split or packed is collected in `NAME.spool.part`, and its files appear at the end.
+///
+/// A replay of rejects writes `out.replay-1.csv` in the place of `out.csv`. The number counts the
+/// instance's replays: a replay overwrites nothing.
+#[must_use]
+pub struct FileWriter<F: Format> {
+    pub(crate) format: F,
+    path: PathBuf,
+    outputs: Outputs<F::State>,
+    max_files: usize,
+    columns: usize,
+    split_column: Option<usize>,
+    /// What each file of a spool begins with.
+    preamble: Vec<u8>,
+    /// Bytes that are not yet appended, by the name of their file in a spool.
+    pending: BTreeMap<String, Vec<u8>>,
+}
+
+impl<F: Format> FileWriter<F> {
+    pub(crate) fn of(format: F, path: PathBuf) -> Self {
+        let mut outputs = Outputs::new(path.clone());
+        outputs.book.gzip = has_gzip_name(&path);
+        outputs.book.split.name =
+            path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let (columns, split_column, preamble, pending) = Default::default();
+        Self { format, path, outputs, max_files: 10_000, columns, split_column, preamble, pending }
+    }
+
+    /// Whether to replace a file of that name, or a part file that nobody is writing. Unless this is
+    /// set, either is an error. The old file stays until the new one is complete.
+    pub fn overwrite(mut self, overwrite: bool) -> Self {
+        self.outputs.file.set_overwrite(overwrite);
+        self
+    }
+
+    /// Whether to pack it with gzip. Unless this is set, a path that ends in `.gz` says so.
+    pub fn gzip(mut self, gzip: bool) -> Self {
+        self.outputs.book.gzip = gzip;
+        self
+    }
+
+    /// Begins another file after so many rows. Its number stands for `{part}` in the file's name, or else
+    /// before the extension, as in `out-0001.csv`.
+    pub fn split_every(mut self, rows: NonZeroU64) -> Self {
+        self.outputs.book.split.rows = Some(rows.get());
+        self
+    }
+
+    /// Gives each value of `column` its own file. The value stands for `{value}` in the file's name, or
+    /// else before the extension, with `%XX` for all but letters, digits, `_`, `-` and `.`.
+    pub fn split_by(mut self, column: impl Into<String>) -> Self {
+        self.outputs.book.split.column = Some(column.into());
+        self
+    }
+
+    /// The most files that a split may make. 10,000 unless it is set.
+    pub fn max_files(self, max_files: usize) -> Self {
+        Self { max_files, ..self }
+    }
+
+    fn append_directly(&mut self, rows: &[Row]) -> Result<()> {
+        let Outputs { file, book, .. } = &mut self.outputs;
+        let (state, out) = (
+            &mut book.shards.entry(String::new()).or_default().state,
+            self.pending.entry(String::new()).or_default(),
+        );
+        out.clear();
+        for (index, Row(values)) in rows.iter().enumerate() {
+            self.format.record(state, values, out).map_err(|error| error.for_item(index))?;
+            if out.len() >= FLUSH_BYTES {
+                file.append(out)?;
+                out.clear();
+            }
+        }
+        file.append(out)
+    }
+
+    fn spool(&mut self, rows: &[Row], scope: &Scope) -> Result<()> {
+        self.pending.clear();
+        // Rows of one file mostly follow one another, and need not look for it again.
+        let column = self.split_column;
+        let (mut index, mut bytes) = (0, 0);
+        for mut run in rows
+            .chunk_by(|a, b| column.is_none_or(|column| is_spelt_alike(&a.0[column], &b.0[column])))
+        {
+            let label = column.map_or(Ok(String::new()), |column| split::label(&run[0].0[column]));
+            let label = label.map_err(|error| error.for_item(index))?;
+            while !run.is_empty() {
+                let (room, name) = self.file_with_room(&label, scope)?;
+                let (shard, out) = (
+                    self.outputs.book.shards.entry(label.clone()).or_default(),
+                    self.pending.entry(name).or_default(),
+                );
+                let before = out.len();
+                for Row(values) in
+                    run.split_off(..run.len().min(room).min(1000)).unwrap_or_default()
+                {
+                    self.format
+                        .record(&mut shard.state, values, out)
+                        .map_err(|error| error.for_item(index))?;
+                    (shard.rows, index) = (shard.rows + 1, index + 1);
+                }
+                bytes += out.len() - before;
+                if bytes >= 8 * FLUSH_BYTES {
+                    self.flush()?;
+                    bytes = 0;
+                }
+            }
+        }
+        self.flush()
+    }
+
+    /// How many more rows the file for `label` takes, and its name. A full one is ended first.
+    fn file_with_room(&mut self, label: &str, scope: &Scope) -> Result<(usize, String)> {
+        let Outputs { file, staging, book } = &mut self.outputs;
+        let (shard, limit) =
+            (book.shards.entry(label.to_owned()).or_default(), book.split.rows.unwrap_or(u64::MAX));
+        if shard.part == 0 || shard.rows == limit {
+            if shard.part > 0 {
+                self.format.end(
+                    &mut shard.state,
+                    scope,
+                    self.pending.entry(book.split.file_name(label, shard.part)).or_default(),
+                )?;
+            }
+            if book.files == self.max_files {
+                let error =
+                    Error::config(format!("the split makes more than {} files", self.max_files));
+                return Err(error
+                    .at(self.path.display())
+                    .with_hint("split more coarsely, or raise `max-files`"));
+            }
+            (*shard, book.files) =
+                (Shard { part: shard.part + 1, ..Shard::default() }, book.files + 1);
+            let name = book.split.file_name(label, shard.part);
+            staging.check_free(file, &name)?;
+            self.pending.insert(name, self.preamble.clone());
+        }
+        Ok((
+            usize::try_from(limit - shard.rows).unwrap_or(usize::MAX),
+            book.split.file_name(label, shard.part),
+        ))
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let mut pending = std::mem::take(&mut self.pending).into_iter();
+        pending.try_for_each(|(name, bytes)| Staging::append(&mut self.outputs.file, &name, &bytes))
+    }
+}
+
+/// 1.0 equals 1.00, and names another file.
+fn is_spelt_alike(a: &Value, b: &Value) -> bool {
+    a == b && !matches!(a, Value::Decimal(_) | Value::Float(_))
+}
+
+impl<F: Format> Writer<Row> for FileWriter<F> {
+    fn open(&mut self, schema: Option<&Schema>, cx: &mut ChunkContext<'_>) -> Result<()> {
+        let schema = schema.filter(|schema| !schema.columns().is_empty()).ok_or_else(|| {
+            Error::config("a writer of files needs the names of its rows' columns")
+                .with_hint("make the reader, or the last processor, state its schema")
+        })?;
+        let Outputs { file, book, .. } = &mut self.outputs;
+        let index_of = |name| {
+            schema
+                .index_of(name)
+                .ok_or_else(|| Error::config(format!("there is no column `{name}` to split by")))
+        };
+        (self.columns, self.split_column) =
+            (schema.columns().len(), book.split.column.as_deref().map(index_of).transpose()?);
+        let mut layout = self.format.open(schema, cx)?;
+        if book.is_spooled() {
+            let folder = self.path.parent().unwrap_or(&self.path).to_string_lossy();
+            if book.split.name.contains('\n')
+                || folder.contains("{value}")
+                || folder.contains("{part}")
+            {
+                return Err(Error::config(
+                    "only a file's name can hold `{value}` or `{part}`, and it has one line",
+                )
+                .at(self.path.display()));
+            }
+            self.preamble = layout.take_preamble();
+            file.set_path(self.path.with_added_extension("spool"));
+        }
+        file.prepare(layout, cx)
+    }
+
+    fn write(&mut self, rows: &[Row], cx: &mut ChunkContext<'_>) -> Result<()> {
+        if let Some(index) = rows.iter().position(|row| row.0.len() != self.columns) {
+            let message =
+                format!("a row has {} values for {} columns", rows[index].0.len(), self.columns);
+            return Err(Error::internal(message).for_item(index));
+        }
+        if self.outputs.book.is_spooled() {
+            self.spool(rows, cx)
+        } else {
+            self.append_directly(rows)
+        }
+    }
+
+    fn finish(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
+        self.pending.clear();
+        if !self.outputs.book.is_spooled() {
+            let (Outputs { file, book, .. }, mut out) = (&mut self.outputs, Vec::new());
+            self.format.end(
+                &mut book.shards.entry(String::new()).or_default().state,
+                cx,
+                &mut out,
+            )?;
+            return file.append(&out);
+        }
+        if self.split_column.is_none() && self.outputs.book.files == 0 {
+            self.file_with_room("", cx)?;
+        }
+        let book = &mut self.outputs.book;
+        for (label, Shard { part, state, .. }) in &mut book.shards {
+            self.format.end(
+                state,
+                cx,
+                self.pending.entry(book.split.file_name(label, *part)).or_default(),
+            )?;
+        }
+        self.flush()?;
+        let Outputs { file, staging, book } = &mut self.outputs;
+        book.staged = staging.expand(file, book.gzip)?;
+        Ok(())
+    }
+
+    fn participants(&mut self) -> Vec<Participant<'_>> {
+        vec![Participant::Rewindable(&mut self.outputs)]
+    }
+}
