@@ -43,7 +43,7 @@ impl Location {
     /// Fails if this is the default repository, and `file` would keep a mark or a sequence in it.
     pub fn fit_for(self, file: Option<&JobFile>) -> Outcome<Self> {
         if self.is_default && file.is_some_and(JobFile::keeps_state_in_the_repository) {
-            let message = "a step keeps a mark or a sequence in the repository, and the default one depends on the working directory";
+            let message = "a step keeps a mark, a sequence or its intake in the repository, and the default one depends on the working directory";
             let hint =
                 "set `repository` in the job file, or give that step a `transaction.connection`";
             return Err(Failure::usage(Error::config(message).with_hint(hint)));

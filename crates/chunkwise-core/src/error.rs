@@ -48,6 +48,10 @@ pub mod class {
     pub const CHANGED_INPUT: &str = "config.changed-input";
     /// A step groups input that is not sorted by the groups' keys.
     pub const UNSORTED: &str = "config.unsorted";
+    /// A job has already taken a file with the same content.
+    pub const REPEATED_INPUT: &str = "config.repeated-input";
+    /// A stop came while a [late](crate::Step::late) step waited for its definition. The step ends STOPPED.
+    pub const STOPPED: &str = "stopped";
     /// A panic, or a broken invariant.
     pub const INTERNAL: &str = "internal";
     /// More records are bad than the step may skip.

@@ -17,3 +17,5 @@ pub use self::input::Input;
 pub use self::many::Files;
 pub use self::matching::matching_files;
 pub use self::writer::FileWriter;
+#[doc(hidden)]
+pub use self::writer::Format;

@@ -4,8 +4,8 @@ use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use chunkwise_core::{
-    ChunkContext, Column, Error, Masker, Origin, Progress, Reader, Result, Schema, Type, Value,
-    class,
+    ChunkContext, Column, Error, Masker, Origin, Progress, Reader, Result, Schema, Scope, Type,
+    Value, class,
 };
 use chunkwise_row::Row;
 
@@ -29,6 +29,7 @@ pub struct Files<R: Reader> {
     pattern: PathBuf,
     build: Box<dyn Fn(&Path) -> R + Send>,
     max_files: usize,
+    listed_under: Option<String>,
     file_column: Option<String>,
     line_column: Option<String>,
     replayed: Option<PathBuf>,
@@ -51,6 +52,7 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
             pattern,
             build,
             max_files: 10_000,
+            listed_under: None,
             file_column,
             line_column,
             replayed,
@@ -76,12 +78,26 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
         Self { max_files, ..self }
     }
 
+    /// Takes the files that a glob matches from this key of the step context, if it is there: their names,
+    /// each followed by `/`.
+    pub fn listed_under(self, key: impl Into<String>) -> Self {
+        Self { listed_under: Some(key.into()), ..self }
+    }
+
     /// Each file's path, under the name by which a restart knows it. A single file needs none.
-    fn list(&self) -> Result<Vec<(String, PathBuf)>> {
+    fn list(&self, scope: &Scope) -> Result<Vec<(String, PathBuf)>> {
         if self.replayed.is_some() || glob_of(&self.pattern).is_none() {
             return Ok(vec![(String::new(), self.pattern.clone())]);
         }
-        let paths = matching_files(&self.pattern)?;
+        let paths = match self.listed_under.as_ref().and_then(|key| scope.step_context().value(key))
+        {
+            Some(names) => names
+                .to_string()
+                .split_terminator('/')
+                .map(|name| self.pattern.with_file_name(name))
+                .collect(),
+            None => matching_files(&self.pattern)?,
+        };
         if paths.len() > self.max_files {
             let message =
                 format!("{} files match, and the limit is {}", paths.len(), self.max_files);
@@ -164,7 +180,8 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Reader for Files<R> {
     fn open(&mut self, from: Option<Self::Position>, cx: &mut ChunkContext<'_>) -> Result<()> {
         (self.finished, self.current) = (from.unwrap_or_default(), None);
         let begun: HashSet<_> = self.finished.iter().map(|(name, _)| name.clone()).collect();
-        self.waiting = self.list()?.into_iter().filter(|(name, _)| !begun.contains(name)).collect();
+        self.waiting =
+            self.list(cx)?.into_iter().filter(|(name, _)| !begun.contains(name)).collect();
         let path_of = |name: &str| {
             if name.is_empty() { self.pattern.clone() } else { self.pattern.with_file_name(name) }
         };

@@ -6,6 +6,7 @@ mod comparing;
 mod examples;
 mod exports;
 mod flows;
+mod intake;
 mod kills;
 mod mysql;
 mod operating;

@@ -33,8 +33,12 @@ pub(crate) fn execute(
     run.repository.create_step(&mut execution)?;
     let outcome = Error::catching(|| work(run, step, &mut execution, &mut job.context, history));
     let outcome = outcome.map_err(|error| run.explain(error));
-    if let Err(error) = &outcome {
-        execution.fail(error.clone(), run.clock.now());
+    match &outcome {
+        Err(error) if error.is(class::STOPPED) => {
+            execution.end(BatchStatus::Stopped, BatchStatus::Stopped.into(), run.clock.now())
+        }
+        Err(error) => execution.fail(error.clone(), run.clock.now()),
+        Ok(()) => {}
     }
     let saved = match outcome {
         Err(error) if error.is(class::FENCED) => Err(error),

@@ -35,7 +35,7 @@ impl CsvWriter {
 }
 
 impl Format for CsvFormat {
-type State = ();
+    type State = ();
 
     fn open(&mut self, schema: &Schema, _: &Scope) -> Result<Layout> {
         check_delimiter(self.delimiter)?;
@@ -49,7 +49,7 @@ type State = ();
 
     fn record(&mut self, (): &mut (), values: &[Value], out: &mut Vec<u8>) -> Result<()> {
         self.push_record(values, out);
-out.push(b'\n');
+        out.push(b'\n');
         Ok(())
     }
 }

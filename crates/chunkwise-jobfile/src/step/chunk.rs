@@ -127,6 +127,44 @@ impl ChunkPlan {
         })
     }
 
+    fn bind_chunks(
+        &self,
+        name: &str,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<Step> {
+        let size = binder.optional(&self.commit_interval);
+        let size =
+            binder.rehearsal.map_or(size, |rehearsal| Some(NonZeroUsize::new(rehearsal.rows)));
+        let max_bytes = binder.optional(&self.max_bytes);
+        let max_time = binder.optional(&self.max_time);
+        let skip = binder.if_any(&self.skip, SkipPlan::bind);
+        let no_rollback = binder.list(&self.no_rollback);
+        let mask = binder.if_any(&self.mask, |(columns, _), binder| binder.list(columns));
+
+        let routes = binder
+            .each(&self.routes, |binder, route| route.bind(&self.routes, binder, connections));
+        let routes =
+            self.check_writers(binder, connections).and(self.check_totals(binder)).and(routes);
+        let processors = self.bind_processors(binder, connections);
+        let downstream = || {
+            let chunk = Step::chunk(name, size?.map_or(DEFAULT_COMMIT_INTERVAL, NonZeroUsize::get));
+            let chunk = with(chunk, max_bytes?, |chunk, bytes| chunk.max_bytes(bytes.get()));
+            let chunk = with(chunk, max_time?, |chunk, limit| chunk.max_time(limit.0));
+            let ((links, grouped), writers) =
+                (processors?, Writers { routes: routes?, totals: self.totals.named() });
+            Some(Downstream { chunk, links, grouped, writers })
+        };
+        let step = self.reader.bind(binder, connections, downstream())?;
+        let step = if self.has_only_built_in_effects() {
+            step.no_rollback("data").keep_outputs()
+        } else {
+            step
+        };
+        let step = no_rollback?.into_iter().fold(step, |step, class| step.no_rollback(class.0));
+        Some(with(with(step, skip?, Step::skip), mask?, Step::mask))
+    }
+
     /// The processors before the `group`, and that with the ones behind it.
     fn bind_processors(
         &self,
@@ -268,36 +306,12 @@ impl Target for ChunkPlan {
 
 impl Work for ChunkPlan {
     fn bind(&self, name: &str, binder: &mut Binder<'_>, connections: &Connections) -> Option<Step> {
-        let size = binder.optional(&self.commit_interval);
-        let size =
-            binder.rehearsal.map_or(size, |rehearsal| Some(NonZeroUsize::new(rehearsal.rows)));
-        let max_bytes = binder.optional(&self.max_bytes);
-        let max_time = binder.optional(&self.max_time);
-        let skip = binder.if_any(&self.skip, SkipPlan::bind);
-        let no_rollback = binder.list(&self.no_rollback);
-        let mask = binder.if_any(&self.mask, |(columns, _), binder| binder.list(columns));
+        let step = self.bind_chunks(name, binder, connections);
+        self.reader.around(step, binder)
+    }
 
-        let routes = binder
-            .each(&self.routes, |binder, route| route.bind(&self.routes, binder, connections));
-        let routes =
-            self.check_writers(binder, connections).and(self.check_totals(binder)).and(routes);
-        let processors = self.bind_processors(binder, connections);
-        let downstream = || {
-            let chunk = Step::chunk(name, size?.map_or(DEFAULT_COMMIT_INTERVAL, NonZeroUsize::get));
-            let chunk = with(chunk, max_bytes?, |chunk, bytes| chunk.max_bytes(bytes.get()));
-            let chunk = with(chunk, max_time?, |chunk, limit| chunk.max_time(limit.0));
-            let ((links, grouped), writers) =
-                (processors?, Writers { routes: routes?, totals: self.totals.named() });
-            Some(Downstream { chunk, links, grouped, writers })
-        };
-        let step = self.reader.bind(binder, connections, downstream())?;
-        let step = if self.has_only_built_in_effects() {
-            step.no_rollback("data").keep_outputs()
-        } else {
-            step
-        };
-        let step = no_rollback?.into_iter().fold(step, |step, class| step.no_rollback(class.0));
-        Some(with(with(step, skip?, Step::skip), mask?, Step::mask))
+    fn keeps_state(&self) -> bool {
+        self.reader.keeps_state() || !self.states().is_empty()
     }
 
     fn resumes_midway(&self) -> bool {

@@ -7,8 +7,9 @@ mod chunk;
 mod classes;
 mod columns;
 mod command;
-mod csv;
+
 mod file;
+mod files;
 mod group;
 mod lookup;
 mod pipeline;
@@ -55,10 +56,10 @@ use crate::rehearsal::{Rehearsal, Samples};
 use crate::{Guarantee, Preview, StepReport};
 
 pub(crate) const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] =
-    &[("csv", csv::reader), ("query", query::reader)];
+    &[("csv", files::csv::reader), ("query", query::reader)];
 
 pub(crate) const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] =
-    &[("csv", csv::writer), ("table", sql::table_writer), ("sql", sql::sql_writer)];
+    &[("csv", files::csv::writer), ("table", sql::table_writer), ("sql", sql::sql_writer)];
 
 pub(crate) const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] = &[
     ("sql", sql::tasklet),
@@ -93,7 +94,12 @@ pub(crate) trait Work: Target {
         Vec::new()
     }
 
-    /// Whether it runs a job that does.
+    /// Whether it keeps anything beside its checkpoint that outlives the instance.
+    fn keeps_state(&self) -> bool {
+        !self.states().is_empty()
+    }
+
+    /// Whether it runs a job that keeps such state in the repository.
     fn keeps_state_in_the_repository(&self) -> bool {
         false
     }
@@ -123,6 +129,16 @@ pub(crate) trait ReaderPlan: Send + Sync {
         connections: &Connections,
         downstream: Option<Downstream>,
     ) -> Option<Step>;
+
+    /// Adds what happens before and after the finished `step`.
+    fn around(&self, step: Option<Step>, _: &mut Binder<'_>) -> Option<Step> {
+        step
+    }
+
+    /// Whether it remembers, beside the checkpoint, what it has read.
+    fn keeps_state(&self) -> bool {
+        false
+    }
 
     /// What the job file says about the columns.
     fn declared(&self, binder: &mut Binder<'_>) -> Option<Declared>;
@@ -271,9 +287,10 @@ impl StepPlan {
         self.work.check(binder, connections, is_first_step);
         let reaches = self.work.reaches(binder);
         binder.define(reaches);
-        if self.decider().is_none() && !self.work.states().is_empty() {
+        if self.decider().is_none() && self.work.keeps_state() {
             binder.note(
-                "its mark or sequence is kept in the repository, so a run must name one".to_owned(),
+                "its mark, sequence or intake is kept in the repository, so a run must name one"
+                    .to_owned(),
             );
         }
         self.listeners.iter().for_each(|plan| plan.check(binder, connections, self.decider()));
@@ -298,7 +315,7 @@ impl StepPlan {
     }
 
     pub fn keeps_state_in_the_repository(&self) -> bool {
-        (self.decider().is_none() && !self.work.states().is_empty())
+        (self.decider().is_none() && self.work.keeps_state())
             || self.work.keeps_state_in_the_repository()
     }
 

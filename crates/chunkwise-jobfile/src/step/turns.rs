@@ -52,6 +52,10 @@ impl<T: AsRef<Row> + 'static> Writer<T> for InTurns<T> {
         Ok(())
     }
 
+    fn finish(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
+        self.writer.finish(cx)
+    }
+
     fn decider(&self) -> Option<Arc<dyn Decider>> {
         self.writer.decider()
     }

@@ -55,7 +55,12 @@ impl State {
         Self { kind: "sequence", ..Self::mark(name) }
     }
 
-    /// `mark` or `sequence`.
+    /// Who has taken some content, such as a file of that digest.
+    pub fn content(name: impl Into<String>) -> Self {
+        Self { kind: "content", ..Self::mark(name) }
+    }
+
+    /// `mark`, `sequence` or `content`.
     pub fn kind(&self) -> &str {
         self.kind
     }
@@ -102,6 +107,12 @@ impl State {
     /// The unfinished instance that has taken rows behind this mark.
     fn holder(&self) -> Self {
         Self { kind: "holder of mark", ..self.clone() }
+    }
+
+    /// Gives it `value` in the chunk's transaction, and returns what it had, or NULL.
+    pub fn claim(&self, value: &Value, cx: &mut ChunkContext<'_>) -> Result<Value> {
+        let earlier = self.lock(cx)?;
+        self.store(value, cx).map(|()| earlier)
     }
 
     /// Its value, which nobody else can change until the chunk's transaction ends.

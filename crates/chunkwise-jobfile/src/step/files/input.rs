@@ -1,0 +1,207 @@
+//! The keys of every reader of files.
+
+use std::io::ErrorKind;
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::Arc;
+
+use chunkwise_core::listener::after_step;
+use chunkwise_core::{
+    BatchStatus, Column, ExitStatus, Reader, Repeat, Result, Schema, Step, Type, listener,
+};
+use chunkwise_files::{Files, Input, matching_files};
+use chunkwise_row::Row;
+
+use super::intake::{IntakePlan, LISTED};
+use crate::binder::Binder;
+use crate::connections::Connections;
+use crate::document::{Place, Table};
+use crate::late::{Late, with};
+use crate::step::{Declared, Downstream, ReaderPlan};
+
+/// In the context of a step that found no file at its first start.
+const NO_FILES: &str = "no_files";
+
+/// Makes the reader of one file.
+pub(super) type Opener<R> = Arc<dyn Fn(Input) -> R + Send + Sync>;
+
+/// The settings of one format's reader.
+pub(super) trait InputFormat: Send + Sync + 'static {
+    type Reader: Reader<Item = Row, Position: Clone + Send>;
+
+    fn bind(&self, binder: &mut Binder<'_>) -> Option<Opener<Self::Reader>>;
+
+    /// What the job file says about the columns.
+    fn declared(&self, binder: &mut Binder<'_>) -> Option<Declared>;
+
+    /// What the start of a regular file says about them, if it has a say.
+    fn header(_reader: Self::Reader) -> Option<Result<Schema>> {
+        None
+    }
+}
+
+struct InputPlan<F> {
+    format: F,
+    path: Late<String>,
+    gzip: Option<Late<bool>>,
+    allow_no_files: Option<Late<bool>>,
+    max_files: Option<Late<NonZeroUsize>>,
+    file_column: Option<Late<String>>,
+    line_column: Option<Late<String>>,
+    intake: Option<IntakePlan>,
+}
+
+/// `format` has asked `table` for its own keys.
+pub(super) fn file_reader(
+    format: Option<impl InputFormat>,
+    table: &mut Table<'_>,
+) -> Option<Box<dyn ReaderPlan>> {
+    let path = table.required("path", Late::read);
+    Some(Box::new(InputPlan {
+        gzip: table.optional("gzip", Late::read),
+        allow_no_files: table.optional("allow-no-files", Late::read),
+        max_files: table.optional("max-files", Late::read),
+        file_column: table.optional("file-column", Late::read),
+        line_column: table.optional("line-column", Late::read),
+        intake: table.optional("intake", IntakePlan::read),
+        path: path?,
+        format: format?,
+    }))
+}
+
+impl<F: InputFormat> InputPlan<F> {
+    fn opener(
+        &self,
+        binder: &mut Binder<'_>,
+    ) -> Option<impl Fn(&Path) -> F::Reader + Clone + Send + Sync + use<F>> {
+        let (open, gzip) = (self.format.bind(binder), binder.optional(&self.gzip)?);
+        open.map(|open| move |path: &Path| open(with(Input::from(path), gzip, Input::gzip)))
+    }
+
+    /// The columns that stand behind those of the format.
+    fn added(&self, binder: &mut Binder<'_>) -> Option<Vec<Column>> {
+        let (file, line) = (binder.optional(&self.file_column), binder.optional(&self.line_column));
+        let added = [(file?, Type::Text), (line?, Type::Integer)].into_iter();
+        Some(added.filter_map(|(name, ty)| Some(Column::new(name?, ty))).collect())
+    }
+}
+
+fn extended(schema: &Schema, added: Vec<Column>) -> Result<Schema> {
+    Schema::new(schema.columns().iter().cloned().chain(added))
+}
+
+impl<F: InputFormat> ReaderPlan for InputPlan<F> {
+    fn bind(
+        &self,
+        binder: &mut Binder<'_>,
+        _: &Connections,
+        downstream: Option<Downstream>,
+    ) -> Option<Step> {
+        let (path, open, max_files) =
+            (binder.path(&self.path), self.opener(binder), binder.optional(&self.max_files));
+        let (file_column, line_column) =
+            (binder.optional(&self.file_column), binder.optional(&self.line_column));
+        let (path, open, max_files, file_column, line_column) =
+            (path?, open?, max_files?, file_column?, line_column?);
+        let is_intake = self.intake.is_some();
+        Some(downstream?.behind(move |_| {
+            let files = with(Files::matching(&path, open.clone()), max_files, |files, max| {
+                files.max_files(max.get())
+            });
+            let files = with(
+                with(files, file_column.clone(), Files::file_column),
+                line_column.clone(),
+                Files::line_column,
+            );
+            Ok(with(files, is_intake.then_some(LISTED), Files::listed_under))
+        }))
+    }
+
+    fn around(&self, step: Option<Step>, binder: &mut Binder<'_>) -> Option<Step> {
+        let (path, may_be_none) = (binder.path(&self.path), binder.optional(&self.allow_no_files));
+        let intake = binder
+            .if_any(&self.intake, |intake, binder| intake.bind(binder.path(&self.path), binder));
+        let (step, path, may_be_none, intake) = (
+            step?,
+            path?,
+            may_be_none? == Some(true),
+            intake?.filter(|_| binder.rehearsal.is_none()),
+        );
+        if intake.is_none() && !may_be_none {
+            return Some(step);
+        }
+        binder.accept(&self.path.place, step.check())?;
+        Some(Step::late(step.name().to_owned(), move |scope| {
+            if scope.is_replay() {
+                return Ok(step.clone());
+            }
+            intake
+                .iter()
+                .filter(|_| scope.is_first_start())
+                .try_for_each(|intake| intake.wait(scope))?;
+            let has_none = match scope.is_first_start() {
+                true => {
+                    may_be_none
+                        && path.exists() == path.is_file()
+                        && matching_files(&path)?.is_empty()
+                }
+                false => scope.step_context().value(NO_FILES).is_some(),
+            };
+            Ok(if has_none {
+                without_input(step.name())
+            } else {
+                with(step.clone(), intake.clone(), Step::listener)
+            })
+        }))
+    }
+
+    fn keeps_state(&self) -> bool {
+        self.intake.is_some()
+    }
+
+    fn declared(&self, binder: &mut Binder<'_>) -> Option<Declared> {
+        let (declared, added) = (self.format.declared(binder), self.added(binder)?);
+        Some(match declared? {
+            Declared::All(schema) => {
+                Declared::All(binder.accept(&self.path.place, extended(&schema, added))?)
+            }
+            Declared::Typed(columns) => Declared::Typed([columns, added].concat()),
+        })
+    }
+
+    fn header(&self, binder: &mut Binder<'_>) -> Option<(Result<Schema>, &Place)> {
+        let path = binder.path(&self.path)?;
+        let first = matching_files(&path).into_iter().flatten().next().unwrap_or(path);
+        // Looking into a pipe would wait for its writer, and take what the step must read.
+        let obstacle = match first.metadata() {
+            Ok(_) if self.intake.as_ref().is_some_and(|intake| intake.is_waiting(binder)) => {
+                "has no done-marker yet".to_owned()
+            }
+            Ok(found) if found.is_file() => {
+                let (header, added) =
+                    (F::header(self.opener(binder)?(&first))?, self.added(binder)?);
+                return Some((
+                    header.and_then(|header| extended(&header, added)),
+                    &self.path.place,
+                ));
+            }
+            Ok(_) => "is not a regular file".to_owned(),
+            Err(error) if error.kind() == ErrorKind::NotFound => "does not exist".to_owned(),
+            Err(error) => format!("cannot be read: {error}"),
+        };
+        binder.note(format!("{} {obstacle}, so its columns are not checked", first.display()));
+        None
+    }
+}
+
+/// With no file there are no columns, so no processor or writer could even open.
+fn without_input(name: &str) -> Step {
+    Step::from_fn(name, |_| Ok(Repeat::Finished))
+        .listener(listener::before_step(|cx| {
+            cx.step_context_mut().put(NO_FILES, true);
+            Ok(())
+        }))
+        .listener(after_step(|step, _| {
+            Ok((step.status == BatchStatus::Completed).then(|| ExitStatus::new("NO INPUT")))
+        }))
+}

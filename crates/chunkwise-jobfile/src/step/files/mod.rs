@@ -1,0 +1,9 @@
+//! Readers and writers of files. A format adds its own keys to those that all of them have.
+
+pub(super) mod csv;
+mod input;
+mod intake;
+mod output;
+
+use self::input::{InputFormat, Opener, file_reader};
+use self::output::{Creator, OutputPlan};

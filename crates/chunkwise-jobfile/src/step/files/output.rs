@@ -1,0 +1,82 @@
+//! The keys of every writer of files.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::Path;
+
+use chunkwise_files::{FileWriter, Format};
+
+use crate::Guarantee;
+use crate::binder::Binder;
+use crate::connections::{Connection, Connections};
+use crate::document::Table;
+use crate::late::{Late, with};
+use crate::step::{NewWriter, Target, WriterPlan};
+
+/// Makes a format's writer of one path.
+pub(super) type Creator<F> = Box<dyn Fn(&Path) -> FileWriter<F> + Send + Sync>;
+
+/// `B` fills in the format's own settings.
+pub(super) struct OutputPlan<B> {
+    format: B,
+    path: Late<String>,
+    overwrite: Option<Late<bool>>,
+    gzip: Option<Late<bool>>,
+    split_by: Option<Late<String>>,
+    split_rows: Option<Late<NonZeroUsize>>,
+    max_files: Option<Late<NonZeroUsize>>,
+}
+
+impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync + 'static>
+    OutputPlan<B>
+{
+    /// The format has asked `table` for its own keys.
+    pub fn read(format: Option<B>, table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {
+        let path = table.required("path", Late::read);
+        Some(Box::new(Self {
+            overwrite: table.optional("overwrite", Late::read),
+            gzip: table.optional("gzip", Late::read),
+            split_by: table.optional("split-by", Late::read),
+            split_rows: table.optional("split-rows", Late::read),
+            max_files: table.optional("max-files", Late::read),
+            path: path?,
+            format: format?,
+        }))
+    }
+}
+
+impl<B: Send + Sync> Target for OutputPlan<B> {
+    fn connection(&self) -> Option<&Connection> {
+        None
+    }
+
+    fn delivery(&self, decider: &str) -> (Guarantee, String) {
+        (
+            Guarantee::ExactlyOnce,
+            format!("the checkpoint commits in {decider}, and a restart cuts the file back to it"),
+        )
+    }
+}
+
+impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync> WriterPlan
+    for OutputPlan<B>
+{
+    fn bind(&self, binder: &mut Binder<'_>, _: &Connections) -> Option<NewWriter> {
+        let path = binder.stored(&self.path).map(|path| self.path.place.folder().join(path));
+        let (create, overwrite, gzip) =
+            ((self.format)(binder), binder.optional(&self.overwrite), binder.optional(&self.gzip));
+        let (column, rows) = (binder.optional(&self.split_by), binder.optional(&self.split_rows));
+        let max_files = binder.optional(&self.max_files)?;
+        let (path, create, overwrite, gzip, column) = (path?, create?, overwrite?, gzip?, column?);
+        let rows = rows?.and_then(|rows| NonZeroU64::try_from(rows).ok());
+        Some(Box::new(move |_| {
+            let writer =
+                with(with(create(&path), overwrite, FileWriter::overwrite), gzip, FileWriter::gzip);
+            let writer = with(
+                with(writer, column.clone(), FileWriter::split_by),
+                rows,
+                FileWriter::split_every,
+            );
+            Ok(Box::new(with(writer, max_files, |writer, max| writer.max_files(max.get()))))
+        }))
+    }
+}
