@@ -5,17 +5,21 @@
 //! to a checkpoint and shows under its name only when it is complete.
 
 mod csv;
+mod encoding;
 mod failure;
 mod input;
 mod many;
 mod matching;
 mod output;
+mod spelling;
 mod writer;
 
 pub use self::csv::{CsvFormat, CsvReader, CsvWriter};
+pub use self::encoding::Encoding;
 pub use self::input::Input;
 pub use self::many::Files;
 pub use self::matching::matching_files;
+pub use self::spelling::Spelling;
 pub use self::writer::FileWriter;
 #[doc(hidden)]
 pub use self::writer::Format;

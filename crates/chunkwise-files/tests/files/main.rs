@@ -15,6 +15,7 @@ mod rejects;
 mod replay;
 mod restart;
 mod skipping;
+mod spelling;
 mod splitting;
 mod support;
 mod takeover;

@@ -4,6 +4,7 @@ pub(super) mod csv;
 mod input;
 mod intake;
 mod output;
+mod spelling;
 
 use self::input::{InputFormat, Opener, file_reader};
 use self::output::{Creator, OutputPlan};

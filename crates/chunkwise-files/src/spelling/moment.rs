@@ -1,0 +1,165 @@
+//! Dates and times in a format, and in a time zone.
+
+use chunkwise_core::{Error, Result, Type, Value};
+use jiff::civil::{DateTime, Time};
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::tz::{Offset, TimeZone};
+
+use super::{Spelling, not, perhaps_null};
+
+const USUAL_DATES: [&str; 20] = [
+    "%Y-%m-%d",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d.%m.%Y",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%Y%m%d",
+    "%d%m%Y",
+    "%d/%m/%y",
+    "%m/%d/%y",
+    "%d.%m.%y",
+    "%d-%b-%Y",
+    "%d-%b-%y",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+    "%Y. %m. %d.",
+];
+const USUAL_TIMES: [&str; 6] =
+    ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H%M%S", "%H.%M.%S%.f"];
+
+impl Spelling {
+    /// The usual formats in which `text` is a value of `ty`.
+    pub fn formats_of(text: &str, ty: Type) -> impl Iterator<Item = String> {
+        let dates = if ty == Type::Time { &[""][..] } else { &USUAL_DATES };
+        let times = if ty == Type::Date { &[""][..] } else { &USUAL_TIMES };
+        let offset = if ty == Type::Timestamptz { " %z" } else { "" };
+        let formats = dates.iter().flat_map(move |date| {
+            times.iter().map(move |time| format!("{date} {time}{offset}").trim().to_owned())
+        });
+        formats.filter(move |format| Self::default().formatted(text, format, ty).is_ok())
+    }
+
+    /// A format that cannot write a value has a part that the type lacks, and that reading would drop.
+    pub(super) fn check_format(&self, ty: Type) -> Result<()> {
+        let specimen = match ty {
+            Type::Time => Time::MIN.into(),
+            Type::Timestamptz => jiff::Timestamp::UNIX_EPOCH.into(),
+            _ => Value::parse("2024-11-30", ty)?,
+        };
+        let format = self.format.as_deref().unwrap_or_default();
+        let unfit = |why: &str| {
+            Error::config(format!("the format `{format}` does not suit a {}: {why}", ty.name()))
+        };
+        if !format.contains('%') {
+            return Err(unfit("it has no `%`")
+                .with_hint("write it as `strftime` does, as in `%d/%m/%Y %H:%M:%S`"));
+        }
+        self.write_moment(&specimen, &mut Vec::new()).map_err(|error| unfit(error.message()))
+    }
+
+    pub(super) fn parse_moment(&self, text: &str, ty: Type) -> Result<Value> {
+        let moment = match (&self.format, &self.time_zone) {
+            (Some(format), _) => self.formatted(text, format, ty),
+            (None, Some(zone)) if ty == Type::Timestamptz => {
+                match Value::parse(text, Type::Timestamp) {
+                    Ok(Value::Timestamp(local)) => in_zone(text, local, zone),
+                    _ => Value::parse(text, ty),
+                }
+            }
+            (None, _) => Value::parse(text, ty),
+        };
+        moment.map_err(|error| {
+            if error.hint().is_some() {
+                return error;
+            }
+            if ty == Type::Timestamptz && Value::parse(text, Type::Timestamp).is_ok() {
+                return error.with_hint("set `time-zone`, or make the type `timestamp`");
+            }
+            let formats: Vec<_> =
+                Self::formats_of(text, ty).map(|format| format!("`{format}`")).collect();
+            match formats.is_empty() {
+                true => perhaps_null(error, text),
+                false => error
+                    .with_hint(format!("the column's `format` may be {}", formats.join(" or "))),
+            }
+        })
+    }
+
+    fn formatted(&self, text: &str, format: &str, ty: Type) -> Result<Value> {
+        let misfit = || not(text, &format!("a {} in the format `{format}`", ty.name()));
+        let parts = BrokenDownTime::parse(format, text).map_err(|_| misfit())?;
+        // jiff reads `24` as the year 24, and a 60th second as the 59th.
+        let is_clamped = parts.second() == Some(59)
+            && text.rmatch_indices("60").any(|(at, _)| {
+                let other =
+                    BrokenDownTime::parse(format, format!("{}58{}", &text[..at], &text[at + 2..]));
+                other.is_ok_and(|other| other.second() == Some(58))
+            });
+        let is_too_fine = parts.subsec_nanosecond().is_some_and(|nanos| nanos % 1000 != 0);
+        if is_clamped
+            || is_too_fine
+            || parts.year().is_some_and(|year| year < 1 || !has_digits(text, format, year))
+        {
+            return Err(misfit());
+        }
+        let moment = match (ty, &self.time_zone) {
+            (Type::Date, _) => parts.to_date().map(Value::from),
+            (Type::Time, _) => parts.to_time().map(Value::from),
+            (Type::Timestamp, _) => parts.to_datetime().map(Value::from),
+            _ if parts.offset().is_some() || parts.timestamp().is_some() => {
+                parts.to_timestamp().map(Value::from)
+            }
+            (_, Some(zone)) => {
+                return in_zone(text, parts.to_datetime().map_err(|_| misfit())?, zone);
+            }
+            (_, None) => {
+                return Err(misfit().with_hint("give the format a `%z`, or set `time-zone`"));
+            }
+        };
+        moment.map_err(|_| misfit())
+    }
+
+    pub(super) fn write_moment(&self, moment: &Value, out: &mut Vec<u8>) -> Result<()> {
+        let in_own_zone = |instant: &jiff::Timestamp| {
+            let offset =
+                self.time_zone.as_ref().map_or(Offset::UTC, |zone| zone.to_offset(*instant));
+            let mut parts = BrokenDownTime::from(offset.to_datetime(*instant));
+            parts.set_offset(Some(offset));
+            parts.set_timestamp(Some(*instant));
+            parts
+        };
+        let (parts, format) = match (moment, self.format.as_deref()) {
+            (Value::Date(date), Some(format)) => ((*date).into(), format),
+            (Value::Time(time), Some(format)) => ((*time).into(), format),
+            (Value::Timestamp(local), Some(format)) => ((*local).into(), format),
+            (Value::Timestamptz(instant), Some(format)) => (in_own_zone(instant), format),
+            (Value::Timestamptz(instant), None) if self.time_zone.is_some() => {
+                (in_own_zone(instant), "%F %T%.f%:z")
+            }
+            _ => {
+                moment.write_text(out);
+                return Ok(());
+            }
+        };
+        parts.format(format, out).map_err(|error| Error::conversion(error.to_string()))
+    }
+}
+
+/// Whether a year below 1000 is written out, as in `0001-01-01`, and not short for one of ours.
+fn has_digits(text: &str, format: &str, year: i16) -> bool {
+    year >= 1000
+        || !(format.contains("%Y") || format.contains("%F"))
+        || text.contains(&format!("{year:04}"))
+}
+
+fn in_zone(text: &str, local: DateTime, zone: &TimeZone) -> Result<Value> {
+    zone.to_ambiguous_timestamp(local).unambiguous().map(Value::from).map_err(|_| {
+        not(text, "one instant in its time zone, where the clocks change then")
+            .with_hint("have the file give offsets")
+    })
+}
