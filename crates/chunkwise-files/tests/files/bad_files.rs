@@ -103,3 +103,12 @@ fn a_delimiter_that_cannot_work_is_refused() {
         check(folder.csv("é\n").delimiter(delimiter), class::CONFIG, &["`delimiter` must be"]);
     }
 }
+
+#[test]
+fn no_damage_makes_the_reader_panic_or_hang() {
+    let folder = Folder::new();
+    crate::fuzz::fuzz(&[b"\xEF\xBB\xBFa,b\r\n1,\"x\"\"\ny\"\r\n\r\n2,\xC3\xA9"], |bytes| {
+        let Ok(mut reading) = Reading::start(folder.csv(bytes)) else { return };
+        while reading.read().map_or_else(|error| error.is("data"), |row| row.is_some()) {}
+    });
+}

@@ -5,6 +5,7 @@ mod bad_records;
 mod blank_lines;
 mod csv_spectrum;
 mod engine;
+mod fuzz;
 mod many;
 mod masking;
 mod output_file;
