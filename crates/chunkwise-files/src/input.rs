@@ -144,6 +144,7 @@ impl InputFile {
         &self.buffer[self.start - count..self.start]
     }
 
+    #[allow(dead_code)]
     pub fn last_consumed(&self) -> Option<u8> {
         self.last_consumed
     }
@@ -238,6 +239,14 @@ impl InputFile {
         let size = self.size?;
         let done = if self.is_gzip { (&*self.file).stream_position().ok()? } else { self.offset };
         Some(Progress { done, total: size.max(done) })
+    }
+
+    /// Whether the buffer holds all that is left, as far as that can be told without reading.
+    pub fn seems_all_read(&self) -> bool {
+        self.ended
+            || self
+                .size
+                .is_some_and(|size| (&*self.file).stream_position().is_ok_and(|at| at >= size))
     }
 
     fn catch_up_hash(&self) {

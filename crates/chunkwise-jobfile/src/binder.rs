@@ -46,6 +46,8 @@ pub(crate) struct Binder<'a> {
     /// If databases may be asked: the tables that the steps so far create or alter.
     pub defined: Option<Vec<String>>,
     pub rehearsal: Option<&'a Rehearsal>,
+    /// The names by which the step at hand calls columns. A header's columns take their spelling.
+    pub called: Vec<String>,
 }
 
 impl<'a> Binder<'a> {
@@ -58,6 +60,7 @@ impl<'a> Binder<'a> {
             notes: Vec::new(),
             defined: None,
             rehearsal: None,
+            called: Vec::new(),
         }
     }
 

@@ -4,11 +4,12 @@ use chunkwise_core::{
     BatchStatus, Column, Counters, Error, ExitStatus, Reject, Result, Schema, Scope, StepExecution,
     Type, Value,
 };
+use chunkwise_files::Encoding;
 use chunkwise_row::Expr;
 use chunkwise_sql::Sql;
 
 use crate::binder::Binder;
-use crate::document::{Node, Place, quoted};
+use crate::document::{Node, Place, quoted, typography};
 use crate::suggest;
 use crate::template::Language;
 
@@ -59,7 +60,8 @@ impl Facts {
     }
 
     pub fn reject(self, reject: &Reject) -> Self {
-        let raw = reject.text().map(|raw| String::from_utf8_lossy(raw).replace('\0', "\\0"));
+        let raw =
+            reject.text().map(|raw| Encoding::of_reject(reject).lossy(raw).replace('\0', "\\0"));
         self.text("class", reject.class.as_str())
             .text("message", reject.message.as_str())
             .text("phase", reject.phase.to_string())
@@ -148,7 +150,11 @@ impl Facts {
 
 /// Reads an expression, and keeps its place for the check of its types.
 pub(crate) fn expression(node: Node<'_>) -> Option<(Expr, Place)> {
-    let expression = node.accept(Expr::parse(&Language::Expression.read(node)?))?;
+    let text = Language::Expression.read(node)?;
+    let expression = node.accept(
+        Expr::parse(&text)
+            .map_err(|error| typography(&text).into_iter().fold(error, Error::with_hint)),
+    )?;
     for (namespace, name) in expression.variables() {
         Language::Expression.check_variable(node, &format!("{namespace}.{name}"));
     }

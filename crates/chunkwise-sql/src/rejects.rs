@@ -8,8 +8,7 @@ use crate::Dialect;
 use crate::connection::{Connection, Fields, Statement, count, single};
 use crate::session::{beside, text_and_options};
 
-const COLUMNS: &str =
-    "number, phase, class, message, source, line, heading, raw, mended, masked, round, resolved";
+const COLUMNS: &str = "number, phase, class, message, source, line, heading, raw, mended, masked, round, resolved, encoding, line_end";
 
 /// A reject above this size gets a statement of its own, since MySQL limits a statement's bytes.
 const LARGE: usize = 32 << 10;
@@ -47,6 +46,8 @@ impl RejectTable {
     masked BOOLEAN NOT NULL,
     round BIGINT NOT NULL,
     resolved BOOLEAN NOT NULL,
+    encoding TEXT,
+    line_end {bytes},
     PRIMARY KEY (step_key, number)
 ){options};
 ",
@@ -75,7 +76,8 @@ impl RejectTable {
             let sql = format!(
                 "INSERT INTO {}{alias} (step_key, job_name, step_name, {COLUMNS}) VALUES {} {conflict}",
                 self.0,
-                vec!["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"; rejects.len()].join(", ")
+                vec!["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"; rejects.len()]
+                    .join(", ")
             );
             Statement::new(
                 sql,
@@ -133,7 +135,8 @@ impl RejectTable {
     }
 }
 
-fn values(key: &StepKey, reject: &Reject) -> [Value; 15] {
+fn values(key: &StepKey, reject: &Reject) -> [Value; 17] {
+    let (encoding, line_end) = reject.encoding.clone().unzip();
     [
         key.hash.as_str().into(),
         key.job.as_str().into(),
@@ -150,6 +153,8 @@ fn values(key: &StepKey, reject: &Reject) -> [Value; 15] {
         reject.masked.into(),
         count(reject.round),
         reject.resolved.into(),
+        encoding.into(),
+        line_end.into(),
     ]
 }
 
@@ -160,5 +165,6 @@ fn reject(row: &mut Fields) -> Result<Reject> {
     (reject.source, reject.line) = (row.take()?, row.take::<Option<i64>>()?.map(i64::unsigned_abs));
     (reject.heading, reject.raw, reject.mended) = (row.take()?, row.take()?, row.take()?);
     (reject.masked, reject.round, reject.resolved) = (row.take()?, row.count()?, row.take()?);
+    reject.encoding = row.take::<Option<String>>()?.zip(row.take()?);
     Ok(reject)
 }

@@ -326,7 +326,11 @@ pub(crate) fn match_columns<'a, C>(
     name_of: impl Fn(&C) -> &str,
 ) -> Result<Vec<&'a C>> {
     let find = |name: &str| {
-        let mut alike = columns.iter().filter(|column| name_of(column).eq_ignore_ascii_case(name));
+        let is_alike = |other: &str| {
+            other.eq_ignore_ascii_case(name)
+                || (!name.is_ascii() && other.to_lowercase() == name.to_lowercase())
+        };
+        let mut alike = columns.iter().filter(|column| is_alike(name_of(column)));
         let only_alike = alike.next().filter(|_| alike.next().is_none());
         columns.iter().find(|column| name_of(column) == name).or(only_alike).ok_or_else(|| {
             let names = columns.iter().map(&name_of).collect::<Vec<_>>().join(", ");

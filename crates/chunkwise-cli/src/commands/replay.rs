@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use chunkwise::files::Encoding;
 use chunkwise::{BatchStatus, Error, JobParameters, MASK, Replay};
 use serde_json::json;
 use tempfile::{NamedTempFile, TempPath};
@@ -80,7 +81,9 @@ fn as_stored(chosen: &Chosen<'_>, step: &str) -> chunkwise::Result<TempPath> {
     for reject in chosen.of(step, false) {
         let reject = reject?;
         if reject.masked
-            && reject.text().is_some_and(|text| String::from_utf8_lossy(text).contains(MASK))
+            && reject
+                .text()
+                .is_some_and(|text| Encoding::of_reject(&reject).lossy(text).contains(MASK))
         {
             let error =
                 Error::config(format!("a value of reject {} is still masked", reject.number));

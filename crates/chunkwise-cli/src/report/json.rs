@@ -1,5 +1,6 @@
 //! Executions as JSON. Scripts depend on these keys.
 
+use chunkwise::files::Encoding;
 use chunkwise::jobfile::{Preview, Sample};
 use chunkwise::{Counters, ExecutionContext, JobExecution, Reject, StepExecution, Value};
 use serde_json::{Map, json};
@@ -51,6 +52,7 @@ fn step(step: &StepExecution) -> serde_json::Value {
 }
 
 pub fn reject_json(step: &str, reject: &Reject) -> serde_json::Value {
+    let shown = |text| Encoding::of_reject(reject).lossy(text);
     json!({
         "step": step,
         "phase": reject.phase.to_string(),
@@ -58,9 +60,9 @@ pub fn reject_json(step: &str, reject: &Reject) -> serde_json::Value {
         "message": reject.message,
         "source": reject.source,
         "line": reject.line,
-        "raw": reject.raw.as_deref().map(String::from_utf8_lossy),
+        "raw": reject.raw.as_deref().map(shown),
         "number": reject.number,
-        "mended": reject.mended.as_deref().map(String::from_utf8_lossy),
+        "mended": reject.mended.as_deref().map(shown),
         "resolved": reject.resolved,
     })
 }

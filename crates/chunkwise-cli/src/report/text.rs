@@ -1,5 +1,6 @@
 //! Executions as people read them.
 
+use chunkwise::files::Encoding;
 use chunkwise::jobfile::{Preview, Sample};
 use chunkwise::{BatchStatus, ExecutionContext, ExitStatus, JobExecution, Reject, Times, Value};
 use jiff::Timestamp;
@@ -113,7 +114,9 @@ pub fn reject(step: &str, reject: &Reject) -> String {
     let place = place.map(|(source, line)| format!(" at {source}:{line}")).unwrap_or_default();
     let state = if reject.resolved { " (resolved)" } else { "" };
     let heading = format!("{number}{state}: step `{step}`, {phase}{place}: [{class}] {message}");
-    let Some(text) = reject.text().map(String::from_utf8_lossy) else { return heading };
+    let Some(text) = reject.text().map(|text| Encoding::of_reject(reject).lossy(text)) else {
+        return heading;
+    };
     let cut = text.floor_char_boundary(SHOWN);
     let more = if cut < text.len() { " ..." } else { "" };
     format!("{heading}\n    {}{more}", text[..cut].replace('\n', "\n    "))

@@ -101,18 +101,25 @@ pub struct Origin<'a> {
     pub size: usize,
     /// What an export of records must begin with, such as the header line with its end.
     pub heading: &'a [u8],
+    /// The name of the encoding of `raw`, and a line end in it, unless that is UTF-8.
+    pub encoding: Option<(&'static str, &'a [u8])>,
     pub(crate) reject: Option<u64>,
 }
 
 impl<'a> Origin<'a> {
     /// An origin whose item is about as large as its raw text.
     pub fn new(source: &'a Arc<str>, line: u64, raw: &'a [u8]) -> Self {
-        Self { source, line, raw, size: raw.len(), heading: &[], reject: None }
+        Self { source, line, raw, size: raw.len(), heading: &[], encoding: None, reject: None }
     }
 
     /// The same origin, in an input that begins with `heading`.
     pub fn under(self, heading: &'a [u8]) -> Self {
         Self { heading, ..self }
+    }
+
+    /// The same origin, in an input whose encoding has this name and this line end.
+    pub fn encoded(self, name: &'static str, line_end: &'a [u8]) -> Self {
+        Self { encoding: Some((name, line_end)), ..self }
     }
 
     /// The same origin, for an item that takes `size` bytes in memory.

@@ -11,7 +11,7 @@ pub(super) struct Fingerprint {
 
 impl Fingerprint {
     pub fn of(text: &[u8]) -> Self {
-        let loose = words(&String::from_utf8_lossy(text)).map(hash).fold(0, u64::wrapping_add);
+        let loose = words(&legible(text)).map(hash).fold(0, u64::wrapping_add);
         Self { exact: hash(text), loose }
     }
 
@@ -20,9 +20,20 @@ impl Fingerprint {
     }
 }
 
-/// The same for headings that name the same columns in the same order.
-pub(super) fn of_heading(heading: &[u8]) -> u64 {
-    hash(words(&String::from_utf8_lossy(heading)).collect::<Vec<_>>())
+/// The same for headings that name the same columns in the same order and encoding.
+pub(super) fn of_heading(heading: &[u8], encoding: Option<&str>) -> u64 {
+    hash((words(&legible(heading)).collect::<Vec<_>>(), encoding))
+}
+
+/// Text in any encoding, such that different words stay different. UTF-16 loses its mark and its zeros.
+fn legible(bytes: &[u8]) -> String {
+    let bytes =
+        bytes.strip_prefix(b"\xFF\xFE").or(bytes.strip_prefix(b"\xFE\xFF")).unwrap_or(bytes);
+    let letter = |byte: &u8| char::from_u32(0x4E00 + u32::from(*byte));
+    let chars = bytes
+        .utf8_chunks()
+        .flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().filter_map(letter)));
+    chars.filter(|c| *c != '\0').collect()
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {

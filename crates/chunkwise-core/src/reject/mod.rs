@@ -64,6 +64,8 @@ pub struct Reject {
     pub line: Option<u64>,
     /// What stands before the records in the input, such as a header line with its end.
     pub heading: Vec<u8>,
+    /// The name of the encoding of its texts, and a line end in it, unless that is UTF-8.
+    pub encoding: Option<(String, Vec<u8>)>,
     /// The record as it stood in the input, with masked columns hidden.
     pub raw: Option<Vec<u8>>,
     /// The record as the last replay got it, hidden likewise.
@@ -88,6 +90,7 @@ impl Reject {
             source: None,
             line: None,
             heading: Vec::new(),
+            encoding: None,
             raw: None,
             mended: None,
             masked: false,
@@ -115,30 +118,35 @@ impl Reject {
 /// Writes rejects as a file in their input's own format, which a replay reads.
 pub struct RejectExport<W> {
     out: W,
-    heading: Option<Vec<u8>>,
+    /// The first reject, whose input the others' must be like.
+    first: Option<Reject>,
 }
 
 impl<W: Write> RejectExport<W> {
     /// An export to `out`.
     pub fn new(out: W) -> Self {
-        Self { out, heading: None }
+        Self { out, first: None }
     }
 
     /// Adds the latest text of `reject`.
     pub fn add(&mut self, reject: &Reject) -> Result<()> {
         let about = |why: &str| Error::config(format!("reject {} {why}", reject.number));
         let text = reject.text().ok_or_else(|| about("has no text, since its reader gave none"))?;
-        match &self.heading {
-            None => self.out.write_all(self.heading.insert(reject.heading.clone()))?,
-            Some(heading) if *heading != reject.heading => {
+        match &self.first {
+            None => self.out.write_all(&self.first.insert(reject.clone()).heading)?,
+            Some(first) if first.heading != reject.heading || first.encoding != reject.encoding => {
                 return Err(about(
-                    "comes from an input with another header than the ones before it",
+                    "comes from an input with another header or encoding than the ones before it",
                 ));
             }
             Some(_) => {}
         }
         self.out.write_all(text)?;
-        Ok(self.out.write_all(if reject.heading.ends_with(b"\r\n") { b"\r\n" } else { b"\n" })?)
+        Ok(self.out.write_all(match &reject.encoding {
+            Some((_, line_end)) => line_end,
+            None if reject.heading.ends_with(b"\r\n") => b"\r\n",
+            None => b"\n",
+        })?)
     }
 
     /// Flushes the output.

@@ -58,7 +58,10 @@ impl<R: Reader> Replaying<R> {
             Some((same, _)) if **same == *source => Arc::clone(same),
             _ => source.into(),
         });
-        let heading = fingerprint::of_heading(&reject.heading);
+        let heading = fingerprint::of_heading(
+            &reject.heading,
+            reject.encoding.as_ref().map(|(name, _)| name.as_str()),
+        );
         self.provenances.push(Provenance { place: source.zip(reject.line), heading });
         self.candidates.push(Candidate::new(reject));
     }
@@ -68,9 +71,11 @@ impl<R: Reader> Replaying<R> {
         self.masking = Masking::new(&self.scout, &self.mask, cx.parameters())?;
         let (mut texts, mut records) = (Vec::new(), Vec::new());
         while next_record(&mut self.scout, cx)?.is_some() {
-            let Origin { source, line, raw, heading, .. } = origin_of(&self.scout)?;
-            let (heading, is_masked) =
-                (fingerprint::of_heading(heading), self.masking.is_still_masked(raw));
+            let Origin { source, line, raw, heading, encoding, .. } = origin_of(&self.scout)?;
+            let (heading, is_masked) = (
+                fingerprint::of_heading(heading, encoding.map(|(name, _)| name)),
+                self.masking.is_still_masked(raw),
+            );
             texts.push(Fingerprint::of(&self.masking.raw(raw)));
             records.push(Surveyed { source: Arc::clone(source), line, heading, is_masked });
         }
@@ -81,8 +86,8 @@ impl<R: Reader> Replaying<R> {
     fn admit(&self, record: &Surveyed, index: usize) -> Result<()> {
         let (why, hint) = if record.heading != self.provenances[index].heading {
             (
-                "the file has other columns than the input had",
-                "keep the export's columns, in their order",
+                "the file has other columns than the input had, or another encoding",
+                "keep the export's columns, in their order, and its encoding",
             )
         } else if self.candidates[index].masked && !self.masking.is_on() {
             (

@@ -2,6 +2,7 @@
 
 use chunkwise_core::{Type, Value};
 
+use super::header::folded;
 use super::records::Record;
 
 /// Each common delimiter, its name, and how a job file writes it.
@@ -9,9 +10,43 @@ const DELIMITERS: [(u8, &str, &str); 4] =
     [(b';', "semicolons", ";"), (b'\t', "tabs", "\\t"), (b'|', "bars", "|"), (b',', "commas", ",")];
 
 /// How far below the first line a header is looked for.
-const TITLE_LINES: usize = 10;
+const TITLE_LINES: usize = 30;
+/// How far above the last line a footer is suspected.
+const FOOTER_LINES: usize = 8;
 
-const TITLE: &str = "a title line seems to stand above the header: remove it";
+const TOTALS: [&str; 12] = [
+    "total",
+    "totals",
+    "grand total",
+    "sum",
+    "summe",
+    "gesamt",
+    "total geral",
+    "totaal",
+    "totale",
+    "합계",
+    "合計",
+    "合计",
+];
+
+/// What stands behind a header.
+pub(super) struct Below {
+    /// The header's.
+    pub line: u64,
+    pub text: String,
+}
+
+impl Below {
+    /// The hint for a header that is a title, if a line below it, as folded cells, `is_header`.
+    pub fn title_above(&self, is_header: impl Fn(&[String]) -> bool) -> Option<String> {
+        let mut lines = self.text.lines().skip(1).take(TITLE_LINES);
+        lines.position(|line| is_header(&cells(line))).map(|index| title(self.line + index as u64))
+    }
+}
+
+fn title(lines: u64) -> String {
+    format!("a title line seems to stand above the header: set `skip-lines = {lines}`")
+}
 
 /// Suggests the common delimiter that `text` has most of, if it has any.
 pub(super) fn delimiter_among(text: &[u8]) -> Option<String> {
@@ -22,54 +57,89 @@ pub(super) fn delimiter_among(text: &[u8]) -> Option<String> {
     })
 }
 
-/// Why no column is called `key`. `following` is what stands behind the header, if there is one.
-pub(super) fn of_missing_column(key: &str, names: &[String], following: Option<&[u8]>) -> String {
-    let key = key.to_lowercase();
-    if let Some(following) = following {
-        let joined = names.iter().find(|name| has_cell(name, &key));
+/// Why no column has the folded name `key`. `below` is what stands behind the header, if there is one.
+pub(super) fn of_missing_column(key: &String, names: &[String], below: Option<&Below>) -> String {
+    if let Some(below) = below {
+        let joined = names.iter().find(|name| cells(name).contains(key));
         if let Some(hint) = joined.and_then(|name| delimiter_among(name.as_bytes())) {
             return hint;
         }
-        let following = String::from_utf8_lossy(following);
-        let lines = following.split(['\n', '\r']).filter(|line| !line.is_empty());
-        if lines.take(TITLE_LINES).any(|line| has_cell(line, &key)) {
-            return TITLE.into();
+        if names.iter().any(|name| folded(name.trim_matches('\'')) == *key) {
+            return "the cells seem to stand in single quotes: set `quote = \"'\"`".into();
+        }
+        if let Some(hint) = below.title_above(|cells| cells.contains(key)) {
+            return hint;
         }
         if looks_like_data(names) {
             return "the first line looks like data: for a file with no header, set `names`".into();
         }
     }
-    match nearest(&key, names) {
+    match nearest(key, names) {
+        Some(name) if !key.is_ascii() && !name.is_ascii() => {
+            format!("did you mean `{name}`? If that is garbled, set `encoding` to the file's own")
+        }
         Some(name) => format!("did you mean `{name}`?"),
         None => "correct the key in `types`, or check that this is the right file".into(),
     }
 }
 
 /// Why `record` has another number of cells than `expected`.
-pub(super) fn of_cell_count(record: &Record<'_>, expected: usize) -> String {
+pub(super) fn of_cell_count(record: &Record<'_>, expected: usize, is_first: bool) -> String {
     let delimiter = match record.cells {
-        [only] if !only.is_quoted() => delimiter_among(record.text.as_bytes()),
+        [only] if !only.is_quoted() => cut_into(record.text, expected),
         _ => None,
     };
-    delimiter.unwrap_or_else(|| match expected {
-        1 => format!("quote a cell that holds the delimiter; or, if all records fail, {TITLE}"),
-        _ if record.cell_count > expected => "quote a cell that holds the delimiter".into(),
-        _ => "add the missing cells, and quote a cell that holds a line end".into(),
+    let (is_long, line) = (record.cell_count > expected, record.line);
+    let mend = match is_long {
+        true => "quote a cell that holds the delimiter",
+        false => "add the missing cells, and quote a cell that holds a line end",
+    };
+    let is_short_or_total = !is_long || is_total(record);
+    delimiter.unwrap_or_else(|| match of_footer(record).filter(|_| is_short_or_total) {
+        _ if is_long && (is_first || expected == 1) => {
+            format!("{mend}; or, if all records fail, {}", title(line - 1))
+        }
+        _ if is_first => format!("{mend}; if a title ends here, set `skip-lines = {line}`"),
+        Some(footer) => format!("{footer}; or else {mend}"),
+        None => mend.into(),
     })
 }
 
-/// Whether some common delimiter would cut the cell `lowercase` out of `line`.
-fn has_cell(line: &str, lowercase: &str) -> bool {
-    let mut cells = line.split(DELIMITERS.map(|(delimiter, ..)| char::from(delimiter)));
-    cells.any(|cell| cell.trim_matches([' ', '"']).to_lowercase() == lowercase)
+/// Suggests the delimiter that would cut `text` into `count` cells.
+fn cut_into(text: &str, count: usize) -> Option<String> {
+    let mut delimiters = DELIMITERS.into_iter().map(|(delimiter, ..)| delimiter);
+    delimiter_among(&[
+        delimiters.find(|delimiter| text.split(char::from(*delimiter)).count() >= count)?
+    ])
+}
+
+/// The hint for a bad `record` that is among the file's last lines.
+pub(super) fn of_footer(record: &Record<'_>) -> Option<String> {
+    let behind =
+        record.lines.is_near_end().then(|| record.lines.glance().lines().skip(1).count())?;
+    let lines = record.lines.number - record.line + 1 + behind as u64;
+    (behind < FOOTER_LINES)
+        .then(|| format!("if a total row or footnotes start here, set `skip-footer = {lines}`"))
+}
+
+/// Whether its first cell that has any text says that it sums the others up.
+pub(super) fn is_total(record: &Record<'_>) -> bool {
+    let mut texts =
+        record.cells.iter().map(|cell| record.text[cell.span()].trim_matches(['"', ' ', ':']));
+    texts.find(|text| !text.is_empty()).is_some_and(|text| TOTALS.contains(&&*text.to_lowercase()))
+}
+
+/// The folded cells that any common delimiter would cut out of `line`.
+fn cells(line: &str) -> Vec<String> {
+    let cells = line.split(DELIMITERS.map(|(delimiter, ..)| char::from(delimiter)));
+    cells.map(|cell| folded(cell.trim_matches([' ', '"']))).collect()
 }
 
 pub(super) fn looks_like_data(names: &[String]) -> bool {
-    let mut cells = names
-        .iter()
-        .flat_map(|name| name.split(DELIMITERS.map(|(delimiter, ..)| char::from(delimiter))));
-    cells.any(|cell| {
-        [Type::Decimal, Type::Timestamp].into_iter().any(|ty| Value::parse(cell, ty).is_ok())
+    names.iter().flat_map(|name| cells(name)).any(|cell| {
+        [Type::Decimal, Type::Timestamp]
+            .into_iter()
+            .any(|ty| Value::parse(&cell.to_uppercase(), ty).is_ok())
     })
 }
 

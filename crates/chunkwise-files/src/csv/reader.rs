@@ -6,16 +6,17 @@ use std::sync::Arc;
 use chunkwise_core::{ChunkContext, Error, Masker, Origin, Progress, Reader, Result, Schema, Type};
 use chunkwise_row::Row;
 
+use super::Framing;
 use super::blank_lines::BlankLines;
-use super::header::Header;
+use super::header::{Columns, Header};
 use super::masker::CsvMasker;
-use super::records::{CsvPosition, Records, probably_utf16};
-use super::split::Splitter;
+use super::opened::{Opened, header_columns};
+use super::records::{CsvPosition, Records};
 use super::typing::Typing;
-use super::{DEFAULT_DELIMITER, check_delimiter};
-use crate::input::{Input, InputFile, Passes};
+use crate::input::{Input, Passes};
+use crate::{Encoding, Spelling};
 
-/// Reads a CSV file in UTF-8 as [`Row`]s. It guesses nothing.
+/// Reads a CSV file as [`Row`]s. It guesses nothing.
 ///
 /// ```no_run
 /// # use chunkwise_core::Type;
@@ -29,13 +30,14 @@ use crate::input::{Input, InputFile, Passes};
 ///
 /// - An empty unquoted cell is NULL. `""` is empty text in a text column, and NULL in any other.
 /// - A quote inside an unquoted cell is text.
-/// - Lines end in LF, CR LF or CR, and the last one may have no end. A byte-order mark is dropped.
+/// - Lines end in LF, CR LF or CR, and the last one may have no end.
+/// - A byte-order mark says the encoding, and a first line such as `sep=;` the delimiter.
 /// - Blank lines are passed over, unless they are [kept](Self::keep_blank_lines). In a file of
 ///   several columns, a line of only spaces and tabs is blank too, unless it has all its cells.
 ///
 /// # Bad records
 ///
-/// A wrong number of cells, text after a closing quote, invalid UTF-8 and a line of only
+/// A wrong number of cells, text after a closing quote, a byte that is not valid and a line of only
 /// Ctrl-Z are `data.parse` errors, and a value that does not fit its column is `data.conversion`.
 /// Reading can go on behind them.
 ///
@@ -46,8 +48,7 @@ use crate::input::{Input, InputFile, Passes};
 ///
 /// # Rejects
 ///
-/// An export of rejects starts with the file's byte-order mark and header, or with nothing if there
-/// are [`names`](Self::names).
+/// An export of rejects is in the file's encoding, and has its header but no title or footer.
 ///
 /// A masked column's cell becomes `***`, unless it is NULL. So does each cell that missing or extra
 /// cells may have shifted it to, and a cell that spans lines and has enough delimiters to hold
@@ -62,22 +63,14 @@ use crate::input::{Input, InputFile, Passes};
 pub struct CsvReader {
     input: Input,
     source: Arc<str>,
-    types: Vec<(String, Type)>,
+    framing: Framing,
+    columns: Columns,
     names: Option<Vec<String>>,
-    delimiter: Option<u8>,
-    max_record_bytes: usize,
-    max_columns: usize,
+    skip_empty_rows: Option<bool>,
     keep_blank_lines: Option<bool>,
     /// How often a first run reads the file.
     passes: Passes,
     opened: Option<Opened>,
-}
-
-struct Opened {
-    records: Records,
-    typing: Typing,
-    blank_lines: BlankLines,
-    heading: Vec<u8>,
 }
 
 impl CsvReader {
@@ -87,11 +80,10 @@ impl CsvReader {
         Self {
             source: input.name(),
             input,
-            types: Vec::new(),
+            framing: Framing::default(),
+            columns: Columns::default(),
             names: None,
-            delimiter: None,
-            max_record_bytes: 16 << 20,
-            max_columns: 10_000,
+            skip_empty_rows: None,
             keep_blank_lines: None,
             passes: Passes::One,
             opened: None,
@@ -103,7 +95,40 @@ impl CsvReader {
     /// A key means the column of exactly that name, or else the only one that differs from it just
     /// in case, which then takes the key's spelling. A key that finds no column is an error.
     pub fn types(mut self, types: impl IntoIterator<Item = (impl Into<String>, Type)>) -> Self {
-        self.types.extend(types.into_iter().map(|(name, ty)| (name.into(), ty)));
+        self.columns
+            .types
+            .extend(types.into_iter().map(|(name, ty)| (name.into(), ty, Spelling::default())));
+        self
+    }
+
+    /// As [`types`](Self::types), for one column that has a spelling of its own.
+    pub fn column(mut self, name: impl Into<String>, ty: Type, spelling: Spelling) -> Self {
+        self.columns.types.push((name.into(), ty, spelling));
+        self
+    }
+
+    /// How the file spells numbers, instants and NULL.
+    pub fn spelling(mut self, spelling: Spelling) -> Self {
+        self.columns.spelling = spelling;
+        self
+    }
+
+    /// Has each column of the header that differs from one of `names` just in case take that name, unless
+    /// this is ambiguous. A name need not find a column.
+    pub fn called(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.columns.called.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// The encoding of a file that has no byte-order mark. UTF-8 unless it is set.
+    pub fn encoding(mut self, encoding: Encoding) -> Self {
+        self.framing.encoding = encoding;
+        self
+    }
+
+    /// Whether to believe [`encoding`](Self::encoding) even of a file that seems to be in another.
+    pub fn force_encoding(mut self, force: bool) -> Self {
+        self.framing.force_encoding = force;
         self
     }
 
@@ -117,7 +142,32 @@ impl CsvReader {
     /// The ASCII character between cells. Unless it is set it is a comma, and a header of one
     /// column that holds a `;`, a tab or a `|` is an error.
     pub fn delimiter(mut self, delimiter: u8) -> Self {
-        self.delimiter = Some(delimiter);
+        self.framing.delimiter = Some(delimiter);
+        self
+    }
+
+    /// The ASCII character around cells, which is `"` unless it is set. With `None`, every quote is text.
+    pub fn quote(mut self, quote: Option<u8>) -> Self {
+        self.framing.quote = quote;
+        self
+    }
+
+    /// Leaves out so many lines at the top, blank ones too.
+    pub fn skip_lines(mut self, lines: u64) -> Self {
+        self.framing.skip_lines = lines;
+        self
+    }
+
+    /// Leaves out so many lines at the end, blank ones too.
+    pub fn skip_footer(mut self, lines: u64) -> Self {
+        self.framing.skip_footer = lines;
+        self
+    }
+
+    /// Whether a line of only delimiters is passed over, or is a row of NULLs. Unless this is set it is a
+    /// row, and the first gives a warning.
+    pub fn skip_empty_rows(mut self, skip: bool) -> Self {
+        self.skip_empty_rows = Some(skip);
         self
     }
 
@@ -132,13 +182,13 @@ impl CsvReader {
 
     /// The size of the longest record, without its line end. 16 MiB unless it is set.
     pub fn max_record_bytes(mut self, bytes: usize) -> Self {
-        self.max_record_bytes = bytes;
+        self.framing.max_record_bytes = bytes;
         self
     }
 
     /// The most columns that the file may have. 10,000 unless it is set.
     pub fn max_columns(mut self, columns: usize) -> Self {
-        self.max_columns = columns;
+        self.framing.max_columns = columns;
         self
     }
 
@@ -147,67 +197,25 @@ impl CsvReader {
     /// This reads just the header, or nothing if there are [`names`](Self::names). It refuses to
     /// read a pipe, whose header would then be gone.
     pub fn columns(&self) -> Result<Schema> {
-        if let Some(names) = &self.names {
-            self.checked_delimiter()?;
-            return self.named_columns(names);
-        }
-        let mut records = self.records(Passes::Several)?;
-        records.skip_byte_order_mark().map_err(|error| error.at(&self.source))?;
-        self.header_columns(&mut records)
+        self.framing.dialect()?;
+        let columns = match &self.names {
+            Some(names) => self.named_columns(names),
+            None => self.header_columns(&mut Records::open(
+                &self.input,
+                Passes::Several,
+                &self.framing,
+            )?),
+        };
+        Ok(columns?.0)
     }
 
-    fn checked_delimiter(&self) -> Result<u8> {
-        let delimiter = self.delimiter.unwrap_or(DEFAULT_DELIMITER);
-        check_delimiter(delimiter).map(|()| delimiter)
+    fn named_columns(&self, names: &[String]) -> Result<(Schema, Vec<Spelling>)> {
+        Header::given(names, self.framing.max_columns)?.columns(&self.columns)
     }
 
-    fn records(&self, passes: Passes) -> Result<Records> {
-        let splitter = Splitter::new(self.checked_delimiter()?, self.max_columns);
-        Ok(Records::new(InputFile::open(&self.input, passes)?, splitter, self.max_record_bytes))
-    }
-
-    fn named_columns(&self, names: &[String]) -> Result<Schema> {
-        Header::given(names, self.max_columns)?.schema(&self.types)
-    }
-
-    fn header_columns(&self, records: &mut Records) -> Result<Schema> {
-        let mut schema = self.read_header(records);
-        if records.raw().is_some_and(|header| header.contains(&0)) {
-            schema = Err(probably_utf16());
-        }
-        schema.map_err(|error| at_record(error, &self.source, records))
-    }
-
-    fn read_header(&self, records: &mut Records) -> Result<Schema> {
-        loop {
-            let record = records.next()?;
-            if record.as_ref().is_some_and(|record| record.is_blank(usize::MAX)) {
-                continue;
-            }
-            let header = Header::read(record, self.max_columns)?;
-            if self.delimiter.is_none() {
-                header.check_default_delimiter()?;
-            }
-            return header.schema(&self.types);
-        }
-    }
-}
-
-impl Opened {
-    fn next_row(&mut self) -> Result<Option<Row>> {
-        self.typing.remains = None;
-        while let Some(record) = self.records.next()? {
-            let is_blank = record.is_blank(self.typing.schema().columns().len());
-            let row = match is_blank {
-                false => Some(self.typing.row(&record)),
-                true => self.blank_lines.keep.then(|| Ok(self.typing.nulls())),
-            };
-            self.blank_lines.note(self.records.record_line(), is_blank);
-            if row.is_some() {
-                return row.transpose();
-            }
-        }
-        Ok(None)
+    fn header_columns(&self, records: &mut Records) -> Result<(Schema, Vec<Spelling>)> {
+        header_columns(records, &self.framing, &self.columns)
+            .map_err(|error| records.blame(error, &self.source))
     }
 }
 
@@ -218,21 +226,24 @@ impl Reader for CsvReader {
     const VERIFIES_INPUT: bool = true;
 
     fn open(&mut self, from: Option<CsvPosition>, _: &mut ChunkContext<'_>) -> Result<()> {
-        let mut records = self.records(from.map_or(self.passes, |_| Passes::Several))?;
-        records.skip_byte_order_mark().map_err(|error| error.at(&self.source))?;
-        let schema = match &self.names {
+        let passes = from.map_or(self.passes, |_| Passes::Several);
+        let mut records = Records::open(&self.input, passes, &self.framing)?;
+        let columns = match &self.names {
             Some(names) => self.named_columns(names),
             None => self.header_columns(&mut records),
         };
-        let heading = if self.names.is_none() { records.take_heading()? } else { Vec::new() };
+        let heading = records.take_heading(&self.framing)?;
         // If the file has changed, that is the cause of whatever is wrong with its header.
         if let Some(position) = from {
             records.resume(position)?;
         }
-        let schema = schema?;
+        let (mut typing, source) = (Typing::new(columns?), self.source.clone());
+        typing.is_at_top = from.is_none();
         let blank_lines =
-            BlankLines::new(self.keep_blank_lines, schema.columns().len(), self.source.clone());
-        self.opened = Some(Opened { records, typing: Typing::new(schema), blank_lines, heading });
+            BlankLines::new(self.keep_blank_lines, typing.schema().columns().len(), source.clone());
+        let skip_empty_rows = self.skip_empty_rows;
+        self.opened =
+            Some(Opened { records, typing, blank_lines, skip_empty_rows, source, heading });
         Ok(())
     }
 
@@ -240,7 +251,7 @@ impl Reader for CsvReader {
         let Some(opened) = &mut self.opened else {
             return Err(Error::internal("a CSV reader was read before it was opened"));
         };
-        opened.next_row().map_err(|error| at_record(error, &self.source, &opened.records))
+        opened.next_row().map_err(|error| opened.records.blame(error, &self.source))
     }
 
     fn position(&self) -> CsvPosition {
@@ -259,7 +270,7 @@ impl Reader for CsvReader {
         let Opened { records, typing, heading, .. } = self.opened.as_ref()?;
         let raw = records.raw()?;
         let origin = Origin::new(&self.source, records.record_line(), raw).under(heading);
-        Some(origin.sized(raw.len() + typing.row_bytes()))
+        Some(records.encoded(origin).sized(raw.len() + typing.row_bytes()))
     }
 
     fn remains(&mut self) -> Option<Row> {
@@ -274,19 +285,16 @@ impl Reader for CsvReader {
         let Some(opened) = &self.opened else {
             return Err(Error::internal("a CSV reader was asked to mask before it was opened"));
         };
-        let masker = CsvMasker::new(opened.typing.schema(), columns, self.checked_delimiter()?);
+        let masker = CsvMasker::new(opened.typing.schema(), columns, opened.records.dialect());
         Ok(Box::new(masker.map_err(|error| error.at(&self.source))?))
     }
 
     fn redirect(&mut self, file: &Path) -> Result<()> {
         self.input = file.into();
         self.source = self.input.name();
+        (self.framing.skip_lines, self.framing.skip_footer) = (0, 0);
         // A replay goes through its file once before it writes anything.
         (self.passes, self.opened) = (Passes::Several, None);
         Ok(())
     }
-}
-
-fn at_record(error: Error, source: &str, records: &Records) -> Error {
-    error.at(format_args!("{source}:{}", records.record_line()))
 }

@@ -1,15 +1,14 @@
 //! The records of a file, as untyped cells, with their lines and the position behind each.
 
-use chunkwise_core::{Error, Progress, Result, class};
+use chunkwise_core::{Error, Origin, Progress, Result, class};
 use serde::{Deserialize, Serialize};
 
-use super::split::{Cell, Splitter, StrayText};
-use super::{is_line_end, likely_cause};
-use crate::input::{InputFile, Prefix};
-
-const UTF8_MARK: &[u8] = b"\xEF\xBB\xBF";
-const SAVE_AS_UTF8: &str = "save the file as UTF-8, or convert it with `iconv`";
-const DOUBLE_QUOTES: &str = "close the quote, and write a quote inside a quoted cell twice";
+use super::lines::{Lines, Unit, Units};
+use super::preamble::{Preamble, refuse_utf8};
+use super::split::{Cell, Splitter};
+use super::{Dialect, Framing, is_line_end, malformed};
+use crate::Encoding;
+use crate::input::{Input, InputFile, Passes, Prefix};
 
 /// Where a [`CsvReader`](crate::CsvReader) stands: a byte offset, its line, and a hash of all the
 /// bytes before it.
@@ -18,16 +17,20 @@ pub struct CsvPosition {
     #[serde(flatten)]
     prefix: Prefix,
     line: u64,
+    last: Unit,
+    may_be_utf8: bool,
 }
 
 /// A well-formed record, or a blank line, which has no cells.
-pub(super) struct Record<'a> {
+pub(crate) struct Record<'a> {
     pub text: &'a str,
     /// No more than the limit on columns.
     pub cells: &'a [Cell],
     pub cell_count: usize,
-    /// What happens to be in the buffer behind it.
-    pub following: &'a [u8],
+    /// The line on which it starts.
+    pub line: u64,
+    /// The file, which stands behind it.
+    pub(super) lines: &'a Lines,
 }
 
 impl Record<'_> {
@@ -35,60 +38,75 @@ impl Record<'_> {
     pub fn is_blank(&self, columns: usize) -> bool {
         self.cell_count != columns && self.text.bytes().all(|byte| matches!(byte, b' ' | b'\t'))
     }
+
+    /// Whether it has only delimiters, as a spreadsheet saves an empty row.
+    pub fn is_empty_row(&self) -> bool {
+        self.cell_count == self.text.len() + 1
+    }
 }
 
 /// A record is consumed without its line end, so that none waits for the byte behind a CR. A blank
-/// line is consumed with the first byte of its end, so that the position moves past it.
-pub(super) struct Records {
-    input: InputFile,
+/// line is consumed with the first unit of its end, so that the position moves past it.
+pub(crate) struct Records {
+    lines: Lines,
+    preamble: Preamble,
     splitter: Splitter,
+    skip_footer: u64,
     max_record_bytes: usize,
-    /// The line of the next byte.
-    line: u64,
+    /// The last record's text, unless the file is in UTF-8.
+    decoded: Option<String>,
+    /// Where that text has the first sign for bytes that were not valid.
+    undecodable: Option<usize>,
+    /// Whether all of a file in another encoding has been ASCII so far.
+    may_be_utf8: bool,
+    /// What ends each line of an export of records.
+    line_end: Vec<u8>,
     record_line: u64,
     record_bytes: Option<usize>,
-    /// The offset behind the byte-order mark.
-    text_start: u64,
 }
 
 impl Records {
-    pub fn new(input: InputFile, splitter: Splitter, max_record_bytes: usize) -> Self {
-        Self {
-            input,
-            splitter,
-            max_record_bytes,
-            line: 1,
-            record_line: 1,
+    /// Opens the file, and passes all that stands above its first record or its header.
+    pub fn open(input: &Input, passes: Passes, framing: &Framing) -> Result<Self> {
+        let (preamble, lines) = Preamble::read(InputFile::open(input, passes)?, framing)
+            .map_err(|error| error.at(input.name()))?;
+        let (is_utf8, mut line_end) = (lines.encoding == Encoding::UTF_8, Vec::new());
+        lines.encoding.encode("\n", &mut line_end)?;
+        Ok(Self {
+            splitter: Splitter::new(preamble.dialect, framing.max_columns),
+            skip_footer: framing.skip_footer,
+            max_record_bytes: framing.max_record_bytes,
+            decoded: (!is_utf8).then(String::new),
+            undecodable: None,
+            may_be_utf8: !is_utf8 && lines.units == Units::Ascii && !framing.force_encoding,
+            line_end,
+            record_line: lines.number,
             record_bytes: None,
-            text_start: 0,
-        }
+            lines,
+            preamble,
+        })
     }
 
-    /// Passes a UTF-8 byte-order mark, and refuses UTF-16.
-    pub fn skip_byte_order_mark(&mut self) -> Result<()> {
-        match self.input.peek(UTF8_MARK.len())? {
-            UTF8_MARK => self.input.consume(UTF8_MARK.len()),
-            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => {
-                let error = Error::config("the file starts with the byte-order mark of UTF-16");
-                return Err(error.with_hint(SAVE_AS_UTF8));
-            }
-            _ => {}
-        }
-        if let [1..=0x7F, 0, 1..=0x7F, 0] | [0, 1..=0x7F, 0, 1..=0x7F] = self.input.peek(4)? {
-            return Err(probably_utf16());
-        }
-        self.text_start = self.input.offset();
-        Ok(())
+    /// With what the file says about itself.
+    pub fn dialect(&self) -> Dialect {
+        self.preamble.dialect
+    }
+
+    /// Whether the job or the file names the delimiter.
+    pub fn has_delimiter(&self) -> bool {
+        self.preamble.has_delimiter
     }
 
     /// Goes on to `position` without parsing, if all before it is unchanged.
     pub fn resume(&mut self, position: CsvPosition) -> Result<()> {
+        let Lines { input, units, number, last, .. } = &mut self.lines;
         self.record_bytes = None;
-        self.input.skip(position.prefix)?;
-        self.line = position.line;
-        if self.is_behind_record() && self.input.peek(1)?.iter().any(|byte| !is_line_end(*byte)) {
-            let message = format!("line {} has grown since it was committed", self.line);
-            return Err(self.input.changed(message));
+        input.skip(position.prefix)?;
+        (*number, *last) = (position.line, position.last);
+        self.may_be_utf8 &= position.may_be_utf8;
+        let next = input.peek(units.width())?;
+        if *last == Unit::Text && !next.is_empty() && units.find_line_end(next).is_none() {
+            return Err(input.changed(format!("line {number} has grown since it was committed")));
         }
         Ok(())
     }
@@ -96,50 +114,88 @@ impl Records {
     /// The next record. A `data` error leaves it behind the bad one, and any other in front of it.
     pub fn next(&mut self) -> Result<Option<Record<'_>>> {
         self.record_bytes = None;
-        let Some(first) = self.skip_line_end()? else { return Ok(None) };
-        self.record_line = self.line;
-        if is_line_end(first) {
-            self.input.consume(1);
-            self.line += 1;
-            self.record_bytes = Some(0);
-            let following = self.input.pending();
-            return Ok(Some(Record { text: "", cells: &[], cell_count: 0, following }));
+        let Some(first) = self.lines.begin()? else { return Ok(None) };
+        let line = self.lines.number;
+        self.record_line = line;
+        if self.is_footer(line)? {
+            return Ok(None);
         }
-        let length = self.split()?;
+        if first != Unit::Text {
+            self.lines.consume_end(first);
+            self.record_bytes = Some(0);
+            return Ok(Some(Record {
+                text: "",
+                cells: &[],
+                cell_count: 0,
+                line,
+                lines: &self.lines,
+            }));
+        }
+        self.splitter.start_record();
+        let length = if self.decoded.is_none() { self.split()? } else { self.split_decoded()? };
+        let last_line = line + self.splitter.line_breaks;
         if let Some(stray) = self.splitter.stray_text.filter(|stray| stray.follows_line_break) {
-            return Err(self.runaway_quote(stray));
+            return Err(malformed::runaway_quote(stray, last_line));
+        }
+        if self.is_footer(last_line)? {
+            return Err(malformed::in_footer(last_line));
+        }
+        if self.may_be_utf8 && !self.lines.input.pending()[..length].is_ascii() {
+            refuse_utf8(&mut self.lines)?;
+            self.may_be_utf8 = false;
         }
         self.consume_record(length);
-        self.line += self.splitter.line_breaks;
+        self.lines.number = last_line;
         if let Some(stray) = self.splitter.stray_text {
-            return Err(self.stray_text(stray));
+            return Err(malformed::stray_text(stray, line, last_line));
         }
-        let text = str::from_utf8(self.input.consumed(length)).map_err(|error| {
-            let message = format!(
-                "byte {} of the record is not valid UTF-8: \
-                 the file is probably in another encoding",
-                error.valid_up_to() + 1
-            );
-            Error::new(class::PARSE, message).with_hint(SAVE_AS_UTF8)
-        })?;
-        let Splitter { cells, cell_count, .. } = &self.splitter;
-        Ok(Some(Record { text, cells, cell_count: *cell_count, following: self.input.pending() }))
+        let (raw, Splitter { cells, cell_count, .. }) =
+            (self.lines.input.consumed(length), &self.splitter);
+        let text = match &self.decoded {
+            None => str::from_utf8(raw).map_err(|error| error.valid_up_to()),
+            Some(text) => self.undecodable.map_or(Ok(text.as_str()), Err),
+        };
+        let text =
+            text.map_err(|at| malformed::undecodable(raw, self.lines.encoding, cells, at))?;
+        Ok(Some(Record { text, cells, cell_count: *cell_count, line, lines: &self.lines }))
     }
 
     /// The bytes of the last record, good or bad, if there is one.
     pub fn raw(&self) -> Option<&[u8]> {
-        self.record_bytes.map(|count| self.input.consumed(count))
+        self.record_bytes.map(|count| self.lines.input.consumed(count))
     }
 
-    /// The last record as the first line of another file, with this one's byte-order mark. A lone
-    /// CR becomes LF, since it would join the end of a blank line behind it.
-    pub fn take_heading(&mut self) -> Result<Vec<u8>> {
-        let mark = if self.text_start > 0 { UTF8_MARK } else { &[] };
-        let mut heading = [mark, self.raw().unwrap_or_default()].concat();
+    /// What an export of its records starts with: what the file says about itself, and the last record, if
+    /// there was one, as its header. A lone CR becomes LF, since it would join the end of a blank line.
+    pub fn take_heading(&mut self, framing: &Framing) -> Result<Vec<u8>> {
+        let (encoding, units, mut heading) = (self.lines.encoding, self.lines.units, Vec::new());
+        let header = self.raw().map(<[u8]>::to_vec);
         self.record_bytes = None;
-        let is_crlf = self.input.peek(1)? == b"\r" && self.input.peek(2)? == b"\r\n";
-        heading.extend_from_slice(if is_crlf { b"\r\n" } else { b"\n" });
+        let needs_mark = header.is_some() || units != Units::Ascii || encoding != framing.encoding;
+        if self.preamble.has_mark && needs_mark {
+            encoding.encode("\u{feff}", &mut heading)?;
+        }
+        heading.extend(&self.preamble.sep_line);
+        if let Some(header) = header {
+            heading.extend(header);
+            let end = self.lines.look(0, 0)?.map_or(0, |end| end.next);
+            match &self.lines.input.pending()[..end] {
+                end if end.len() > units.width() || units.first(end) == Some(Unit::Lf) => {
+                    self.line_end = end.to_vec()
+                }
+                _ => {}
+            }
+            heading.extend(&self.line_end);
+        }
         Ok(heading)
+    }
+
+    /// `origin` with the file's encoding.
+    pub fn encoded<'a>(&'a self, origin: Origin<'a>) -> Origin<'a> {
+        match self.decoded {
+            Some(_) => origin.encoded(self.lines.encoding.name(), &self.line_end),
+            None => origin,
+        }
     }
 
     /// The line on which the last record starts.
@@ -148,108 +204,95 @@ impl Records {
     }
 
     pub fn position(&self) -> CsvPosition {
-        CsvPosition { prefix: self.input.prefix(), line: self.line }
+        let Lines { input, number, last, .. } = &self.lines;
+        CsvPosition {
+            prefix: input.prefix(),
+            line: *number,
+            last: *last,
+            may_be_utf8: self.may_be_utf8,
+        }
     }
 
     pub fn progress(&self) -> Option<Progress> {
-        self.input.progress()
+        self.lines.input.progress()
     }
 
-    fn is_behind_record(&self) -> bool {
-        self.input.offset() > self.text_start
-            && self.input.last_consumed().is_some_and(|byte| !is_line_end(byte))
-    }
-
-    /// Passes what is left of the last line's end, and returns the next line's first byte.
-    fn skip_line_end(&mut self) -> Result<Option<u8>> {
-        loop {
-            match self.input.pending().first().copied() {
-                Some(b'\n') if self.input.last_consumed() == Some(b'\r') => self.input.consume(1),
-                Some(byte) if is_line_end(byte) && self.is_behind_record() => {
-                    self.line += 1;
-                    self.input.consume(1);
-                }
-                None if self.input.fill()? => {}
-                first => return Ok(first),
-            }
-        }
+    fn is_footer(&mut self, line: u64) -> Result<bool> {
+        Ok(self.skip_footer > 0
+            && !self.lines.reaches(line.saturating_add(self.skip_footer), self.max_record_bytes)?)
     }
 
     /// Reads until the next record is pending, and returns its length.
     fn split(&mut self) -> Result<usize> {
-        self.splitter.start_record();
         loop {
-            let found = self.splitter.split(self.input.pending());
-            let length = found.unwrap_or(self.input.pending().len());
+            let pending = self.lines.input.pending();
+            let found = self.splitter.split(pending);
+            let length = found.unwrap_or(pending.len());
             if length > self.max_record_bytes {
-                return Err(self.too_long());
+                return Err(malformed::too_long(&self.splitter, self.max_record_bytes));
             }
             if found.is_some() {
                 return Ok(length);
             }
-            if !self.input.fill()? {
-                if self.splitter.in_quotes() {
-                    return Err(self.unclosed_quote());
-                }
-                self.splitter.finish();
-                return Ok(length);
+            if !self.lines.input.fill()? {
+                return self.finish(length);
             }
         }
     }
 
-    fn consume_record(&mut self, length: usize) {
-        self.input.consume(length);
-        self.record_bytes = Some(length);
-    }
-
-    /// Not a `data` error: where the next record starts is not known, so this one cannot be skipped.
-    fn too_long(&self) -> Error {
-        let limit = self.max_record_bytes;
-        let hint = match self.splitter.in_quotes() {
-            true => "look for a quote that is never closed, or raise `max-record-bytes`",
-            false => "check that this is a CSV file, or raise `max-record-bytes`",
-        };
-        Error::config(format!("the record is longer than the limit of {limit} bytes"))
-            .with_hint(hint)
-    }
-
-    /// A `data` error only on the last line. Elsewhere, skipping it would drop all later records.
-    fn unclosed_quote(&mut self) -> Error {
-        let message =
-            format!("the quote that opens cell {} is never closed", self.splitter.cell_count + 1);
-        let rest = self.input.pending();
-        let first_line = rest.iter().position(|byte| is_line_end(*byte)).unwrap_or(rest.len());
-        let error = if rest[first_line..].iter().all(|byte| is_line_end(*byte)) {
-            self.consume_record(first_line);
-            Error::new(class::PARSE, message)
-        } else {
-            Error::config(format!("{message}, so the rest of the file cannot be read"))
-        };
-        error.with_hint(format!("{DOUBLE_QUOTES}; or the file may be cut off"))
-    }
-
-    /// Not a `data` error: the second quote probably opens a cell of a later record, so what follows
-    /// may be the inside of that cell.
-    fn runaway_quote(&self, stray: StrayText) -> Error {
-        let (cell, last_line) = (stray.cell, self.line + self.splitter.line_breaks);
-        Error::config(format!(
-            "the quote that opens cell {cell} seems not to be closed: the record runs on to line \
-             {last_line}, with text after a closing quote, so where the next one starts is not known"
-        ))
-        .with_hint(DOUBLE_QUOTES)
-    }
-
-    fn stray_text(&self, stray: StrayText) -> Error {
-        let mut message = format!("cell {} has text after its closing quote", stray.cell);
-        if self.line > self.record_line {
-            message += &format!(" (the record runs on to line {})", self.line);
+    /// The same for other encodings. Lines are decoded first, since half a character can equal a delimiter.
+    fn split_decoded(&mut self) -> Result<usize> {
+        let (text, mut start) = (self.decoded.get_or_insert_default(), 0);
+        text.clear();
+        self.undecodable = None;
+        while let Some(line) = self.lines.look(start, self.max_record_bytes)? {
+            if line.end > self.max_record_bytes {
+                return Err(malformed::too_long(&self.splitter, self.max_record_bytes));
+            }
+            let Lines { input, encoding, units, .. } = &self.lines;
+            let bytes = &input.pending()[start..line.next];
+            let decoded = encoding.decode(bytes).map(|valid| units.with_usual_ends(valid));
+            text.push_str(&decoded.unwrap_or_else(|_| {
+                let lossy = encoding.lossy(bytes);
+                self.undecodable.get_or_insert(text.len() + lossy.find('\u{fffd}').unwrap_or(0));
+                lossy
+            }));
+            if let Some(length) = self.splitter.split(text.as_bytes()) {
+                text.truncate(length);
+                return Ok(line.end);
+            }
+            start = line.next;
         }
-        let hint = likely_cause::delimiter_among(&[stray.byte]);
-        Error::new(class::PARSE, message).with_hint(hint.unwrap_or_else(|| DOUBLE_QUOTES.into()))
+        self.finish(start)
     }
-}
 
-pub(super) fn probably_utf16() -> Error {
-    Error::config("the first line holds NUL bytes: the file is probably in UTF-16")
-        .with_hint(SAVE_AS_UTF8)
+    /// Ends the record with the file. An open quote is a `data` error only on the last line: elsewhere,
+    /// skipping it would drop all later records.
+    fn finish(&mut self, length: usize) -> Result<usize> {
+        if !self.splitter.in_quotes() {
+            self.splitter.finish();
+            return Ok(length);
+        }
+        let rest = self.lines.input.pending();
+        let text = self.decoded.as_ref().map_or(rest, String::as_bytes);
+        let is_last =
+            text.iter().skip_while(|byte| !is_line_end(**byte)).all(|byte| is_line_end(*byte));
+        if is_last {
+            self.consume_record(self.lines.units.find_line_end(rest).unwrap_or(length));
+        }
+        Err(malformed::unclosed_quote(
+            &self.splitter,
+            if is_last { class::PARSE } else { class::CONFIG },
+        ))
+    }
+
+    fn consume_record(&mut self, length: usize) {
+        self.lines.input.consume(length);
+        (self.lines.last, self.record_bytes) = (Unit::Text, Some(length));
+    }
+
+    /// `error` at the last record's line in `source`.
+    pub fn blame(&self, error: Error, source: &str) -> Error {
+        error.at(format_args!("{source}:{}", self.record_line))
+    }
 }

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use memchr::memchr3;
 
-use super::{QUOTE, is_line_end};
+use super::{Dialect, is_line_end};
 
 /// Where a cell's content lies in its record, without the quotes around it.
 #[derive(Clone, Copy)]
-pub(super) struct Cell {
+pub(crate) struct Cell {
     start: usize,
     end: usize,
     quoting: Quoting,
@@ -37,7 +37,10 @@ impl Cell {
     pub fn lossy_text(self, record: &[u8]) -> String {
         let content = String::from_utf8_lossy(&record[self.start..self.end]);
         match self.quoting {
-            Quoting::Within => content.replace("\"\"", "\""),
+            Quoting::Within => {
+                let quote = char::from(record[self.end]).to_string();
+                content.replace(&quote.repeat(2), &quote)
+            }
             Quoting::None | Quoting::Around => content.into(),
         }
     }
@@ -49,7 +52,7 @@ impl Cell {
             return content;
         }
         scratch.clear();
-        while let Some(quote) = memchr::memchr(QUOTE, content.as_bytes()) {
+        while let Some(quote) = memchr::memchr(record.as_bytes()[self.end], content.as_bytes()) {
             scratch.push_str(&content[..=quote]);
             content = &content[quote + 2..];
         }
@@ -88,6 +91,7 @@ struct Cursor {
 
 pub(super) struct Splitter {
     delimiter: u8,
+    quote: Option<u8>,
     /// Further cells are only counted, so that a record of delimiters takes no memory.
     max_cells: usize,
     cursor: Cursor,
@@ -99,9 +103,10 @@ pub(super) struct Splitter {
 }
 
 impl Splitter {
-    pub fn new(delimiter: u8, max_cells: usize) -> Self {
+    pub fn new(Dialect { delimiter, quote, .. }: Dialect, max_cells: usize) -> Self {
         Self {
             delimiter,
+            quote,
             max_cells,
             cursor: Cursor::default(),
             cells: Vec::new(),
@@ -123,9 +128,10 @@ impl Splitter {
     /// behind them, call again with more bytes, or call [`finish`](Self::finish).
     pub fn split(&mut self, bytes: &[u8]) -> Option<usize> {
         let Cursor { mut state, mut next, mut cell_start } = self.cursor;
+        let (has_quote, quote) = (self.quote.is_some(), self.quote.unwrap_or_default());
         while let Some(&byte) = bytes.get(next) {
             match state {
-                State::BeforeCell if byte == QUOTE => {
+                State::BeforeCell if byte == quote && has_quote => {
                     next += 1;
                     (state, cell_start) = (State::Quoted(Quoting::Around), next);
                 }
@@ -142,19 +148,19 @@ impl Splitter {
                     (state, next, cell_start) = (State::BeforeCell, end + 1, end + 1);
                 }
                 State::Quoted(quoting) => {
-                    let Some(ahead) = memchr3(QUOTE, b'\n', b'\r', &bytes[next..]) else {
+                    let Some(ahead) = memchr3(quote, b'\n', b'\r', &bytes[next..]) else {
                         next = bytes.len();
                         break;
                     };
                     next += ahead + 1;
                     // The opening quote stands before any of these, so there are two bytes.
                     match (bytes[next - 2], bytes[next - 1]) {
-                        (_, QUOTE) => state = State::AfterQuote(quoting),
+                        (_, found) if found == quote => state = State::AfterQuote(quoting),
                         (b'\r', b'\n') => {}
                         _ => self.line_breaks += 1,
                     }
                 }
-                State::AfterQuote(_) if byte == QUOTE => {
+                State::AfterQuote(_) if byte == quote => {
                     (state, next) = (State::Quoted(Quoting::Within), next + 1);
                 }
                 State::AfterQuote(quoting) if byte == self.delimiter || is_line_end(byte) => {

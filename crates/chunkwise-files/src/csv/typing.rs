@@ -3,22 +3,30 @@
 use chunkwise_core::{Error, Result, Schema, Type, Value, class};
 use chunkwise_row::Row;
 
+use super::header::folded;
 use super::records::Record;
 use super::{CTRL_Z, likely_cause};
+use crate::Spelling;
 
 /// Room for computed columns, so that adding a few does not move the row.
 const SPARE_COLUMNS: usize = 4;
 
 pub(super) struct Typing {
     schema: Schema,
+    /// Each column's, unless it is the default, which is read by a shorter way.
+    spellings: Vec<Option<Spelling>>,
     scratch: String,
+    /// Whether all that it has seen of the file may be a title.
+    pub is_at_top: bool,
     /// The last row that had a value of the wrong type, with NULL for each such.
     pub remains: Option<Row>,
 }
 
 impl Typing {
-    pub fn new(schema: Schema) -> Self {
-        Self { schema, scratch: String::new(), remains: None }
+    pub fn new((schema, spellings): (Schema, Vec<Spelling>)) -> Self {
+        let spellings =
+            spellings.into_iter().map(|own| (own != Spelling::default()).then_some(own)).collect();
+        Self { schema, spellings, scratch: String::new(), is_at_top: true, remains: None }
     }
 
     pub fn schema(&self) -> &Schema {
@@ -41,29 +49,52 @@ impl Typing {
             return Err(Error::new(class::PARSE, message).with_hint("remove that line"));
         }
         if record.cell_count != columns.len() {
-            return Err(wrong_cell_count(record, columns.len()));
+            return Err(wrong_cell_count(record, columns.len(), self.is_at_top));
         }
         let mut values = Vec::with_capacity(columns.len() + SPARE_COLUMNS);
         let mut misfit = None;
-        for (cell, column) in record.cells.iter().zip(columns) {
-            values.push(match (cell.text(record.text, &mut self.scratch), column.ty) {
-                ("", ty) if ty != Type::Text || !cell.is_quoted() => Value::Null,
-                (text, Type::Text) => Value::from(text),
-                (text, ty) => Value::parse(text, ty).unwrap_or_else(|error| {
-                    misfit.get_or_insert(error.about(format_args!("column `{}`", column.name)));
-                    Value::Null
-                }),
+        for ((cell, column), spelling) in record.cells.iter().zip(columns).zip(&self.spellings) {
+            let text = cell.text(record.text, &mut self.scratch);
+            let refuse = |error| {
+                misfit.get_or_insert_with(|| explained(error, text, &column.name, record));
+                Value::Null
+            };
+            values.push(match (text, column.ty, spelling) {
+                ("", ty, _) if ty != Type::Text || !cell.is_quoted() => Value::Null,
+                (_, Type::Text, None) => Value::from(text),
+                // The second try is for the hint.
+                (_, ty, None) => Value::parse(text, ty)
+                    .unwrap_or_else(|_| Spelling::default().parse(text, ty).unwrap_or_else(refuse)),
+                (_, ty, Some(spelling)) => spelling.parse(text, ty).unwrap_or_else(refuse),
             });
         }
-        let Some(error) = misfit else { return Ok(Row(values)) };
+        let Some(error) = misfit else {
+            self.is_at_top = false;
+            return Ok(Row(values));
+        };
         self.remains = Some(Row(values));
         Err(error)
     }
 }
 
-fn wrong_cell_count(record: &Record<'_>, expected: usize) -> Error {
+#[cold]
+fn explained(error: Error, text: &str, column: &str, record: &Record<'_>) -> Error {
+    let error = error.about(format_args!("column `{column}`"));
+    if folded(text) == folded(column) {
+        let line = record.line;
+        return error.with_hint(format!(
+            "this line seems to be a header: remove it, or with `names` set `skip-lines = {line}`"
+        ));
+    }
+    let has_gaps = record.cells.iter().any(|cell| cell.span().is_empty());
+    let footer =
+        (has_gaps || likely_cause::is_total(record)).then(|| likely_cause::of_footer(record));
+    footer.flatten().into_iter().fold(error, Error::with_hint)
+}
+
+fn wrong_cell_count(record: &Record<'_>, expected: usize, is_first: bool) -> Error {
     let found = record.cell_count;
     let cells = if expected == 1 { "cell" } else { "cells" };
     Error::new(class::PARSE, format!("expected {expected} {cells}, found {found}"))
-        .with_hint(likely_cause::of_cell_count(record, expected))
+        .with_hint(likely_cause::of_cell_count(record, expected, is_first))
 }

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
-use chunkwise_core::{Error, Result, class};
+use chunkwise_core::{Error, Reject, Result, class};
 use encoding_rs::{EncoderResult, UTF_8, UTF_16BE, UTF_16LE};
 use yore::code_pages::{CP437, CP850, CP852};
 
@@ -86,6 +86,11 @@ impl Encoding {
     /// UTF-8.
     pub const UTF_8: Self = Self(Kind::Web(UTF_8));
 
+    /// That of the texts of `reject`.
+    pub fn of_reject(reject: &Reject) -> Self {
+        reject.encoding.as_ref().and_then(|(name, _)| name.parse().ok()).unwrap_or_default()
+    }
+
     /// Its usual name.
     pub fn name(self) -> &'static str {
         match self.0 {
@@ -117,6 +122,21 @@ impl Encoding {
             };
             Error::new(class::PARSE, format!("these bytes are not valid {self}")).with_hint(hint)
         })
+    }
+
+    /// `bytes` as text to show, with U+FFFD for those that are not valid.
+    pub fn lossy(self, bytes: &[u8]) -> Cow<'_, str> {
+        match self.0 {
+            Kind::Web(web) => web.decode_without_bom_handling(bytes).0,
+            Kind::Page(page) => {
+                bytes.iter().map(|byte| (page.decode)(*byte).unwrap_or('\u{fffd}')).collect()
+            }
+        }
+    }
+
+    /// The encoding of the byte-order mark with which `bytes` start, and the mark's length.
+    pub(crate) fn of_mark(bytes: &[u8]) -> Option<(Self, usize)> {
+        encoding_rs::Encoding::for_bom(bytes).map(|(web, length)| (Self(Kind::Web(web)), length))
     }
 
     /// Appends `text`. A character that it lacks is an error, after which `out` has a part of the text.

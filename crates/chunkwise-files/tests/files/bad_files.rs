@@ -74,12 +74,12 @@ fn too_many_columns_are_refused() {
 #[test]
 fn other_encodings_are_named() {
     let folder = Folder::new();
-    check(folder.csv(b"\xFF\xFEa\0"), class::CONFIG, &["in.csv", "UTF-16", "as UTF-8"]);
-    check(folder.csv(b"\xFE\xFF\0a"), class::CONFIG, &["in.csv", "UTF-16", "as UTF-8"]);
+    check(folder.csv(b"\xFF\xFE\0\0a\0\0\0"), class::CONFIG, &["in.csv", "UTF-32", "as UTF-8"]);
+    check(folder.csv(b"PK\x03\x04"), class::CONFIG, &["in.csv", "workbook"]);
     for header in ["id,name\n", "\"id\",\"name\"\n", "é,b\n", "김,b\n"] {
         for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
             let content: Vec<_> = header.encode_utf16().flat_map(bytes).collect();
-            check(folder.csv(content), class::CONFIG, &["in.csv", "UTF-16", "as UTF-8"]);
+            check(folder.csv(content), class::CONFIG, &["in.csv", "UTF-16", "set `encoding"]);
         }
     }
     refused(read_all(folder.csv("1\0,\x002\0").names(["a", "b"])), class::CONFIG, &["UTF-16"]);

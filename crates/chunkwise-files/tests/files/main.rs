@@ -4,6 +4,7 @@ mod bad_files;
 mod bad_records;
 mod blank_lines;
 mod csv_spectrum;
+mod dialects;
 mod engine;
 mod fuzz;
 mod many;

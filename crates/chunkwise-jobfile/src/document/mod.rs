@@ -16,7 +16,7 @@ pub(crate) use self::files::{Chain, Files};
 pub(crate) use self::node::Node;
 pub(crate) use self::source::{Place, Source};
 pub(crate) use self::table::{ReadType, Table};
-pub(crate) use self::tree::{Tree, parse, weight};
+pub(crate) use self::tree::{Tree, parse, typography, weight};
 use crate::parameters::Parameters;
 use crate::{Components, Problem};
 

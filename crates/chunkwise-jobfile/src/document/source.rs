@@ -38,6 +38,10 @@ impl Source {
             let error = Error::config(format!("the job file is larger than {max_bytes} bytes"));
             return Err(refuse("", None, error.with_hint("is this the data instead of the job?")));
         }
+        if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, _, ..] | [_, 0, ..] = bytes[..] {
+            let error = Error::config("the job file is not UTF-8, and seems to be UTF-16");
+            return Err(refuse("", None, error.with_hint("save it as UTF-8")));
+        }
         match std::str::from_utf8(&bytes) {
             Ok(text) => {
                 let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");

@@ -31,7 +31,26 @@ pub(crate) fn parse(source: &Arc<Source>) -> Result<Tree<'_>, Problem> {
 fn syntax_error(source: &Arc<Source>, error: &toml::de::Error) -> Problem {
     let message = if error.message().contains("recurs") { TOO_DEEP } else { error.message() };
     let place = Place::new(source, error.span());
-    Problem::new(&place, Error::config(format!("this is not valid TOML: {message}")))
+    let line = place.line().and_then(|line| source.text().split('\n').nth(line - 1));
+    let error = Error::config(format!("this is not valid TOML: {message}"));
+    Problem::new(&place, line.and_then(typography).into_iter().fold(error, Error::with_hint))
+}
+
+/// The hint for `text` that cannot be parsed, if an editor has put in what only looks right.
+pub(crate) fn typography(text: &str) -> Option<&'static str> {
+    let signs: [(&[char], _); 4] = [
+        (
+            &['“', '”', '„', '‘', '’', '‚', '«', '»'],
+            "there are curly quotes here: write straight ones",
+        ),
+        (
+            &['\u{a0}', '\u{202f}', '\u{3000}', '\u{200b}', '\u{feff}'],
+            "there is a no-break or invisible space here: write a plain one",
+        ),
+        (&['–', '—', '−'], "there is a dash here: write a plain `-`"),
+        (&['\r'], "the lines end in a lone CR: save the file with LF or CRLF"),
+    ];
+    signs.into_iter().find(|(signs, _)| text.contains(*signs)).map(|(_, hint)| hint)
 }
 
 /// The parser limits brackets and dotted keys one by one, so together they can nest deeper than a

@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use chunkwise_core::{Error, Schema, Scope, Step};
 use chunkwise_sql::Reach;
 
+use super::called::Called;
 use super::classes::Class;
 use super::group::Aggregates;
 use super::lookup::Written;
@@ -125,6 +126,17 @@ impl ChunkPlan {
             processors,
             routes: routes?,
         })
+    }
+
+    /// Tells `binder` how the step calls columns. What is wrong with those settings is reported where they are bound.
+    fn name_columns(&self, binder: &mut Binder<'_>) {
+        let (problems, mut called) = (binder.problems.len(), Called::default());
+        called.extend(self.mask.iter().flat_map(|(columns, _)| binder.list(columns)).flatten());
+        called.by_processors(&self.processors, binder);
+        called.by_aggregates(&self.totals);
+        self.routes.iter().for_each(|route| called.by_route(route, binder));
+        binder.problems.truncate(problems);
+        binder.called = called.names;
     }
 
     fn bind_chunks(
@@ -306,6 +318,7 @@ impl Target for ChunkPlan {
 
 impl Work for ChunkPlan {
     fn bind(&self, name: &str, binder: &mut Binder<'_>, connections: &Connections) -> Option<Step> {
+        self.name_columns(binder);
         let step = self.bind_chunks(name, binder, connections);
         self.reader.around(step, binder)
     }
@@ -319,6 +332,7 @@ impl Work for ChunkPlan {
     }
 
     fn check(&self, binder: &mut Binder<'_>, connections: &Connections, is_first_step: bool) {
+        self.name_columns(binder);
         let checked = columns::check(&*self.reader, &self.processors, binder, is_first_step);
         if let Some((mask, place)) = &self.mask
             && let Some(mask) = binder.list(mask)

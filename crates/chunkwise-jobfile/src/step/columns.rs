@@ -158,7 +158,7 @@ fn uses_any(verb: &Verb, columns: &HashSet<String>) -> bool {
 }
 
 /// The incoming columns that `verb` names.
-fn used(verb: &Verb) -> Vec<String> {
+pub(super) fn used(verb: &Verb) -> Vec<String> {
     match verb {
         Verb::Filter(condition) | Verb::Validate { condition, .. } => condition.columns(),
         Verb::Set(columns) => columns.iter().flat_map(|(_, value)| value.columns()).collect(),
@@ -168,7 +168,7 @@ fn used(verb: &Verb) -> Vec<String> {
 }
 
 /// The columns that `verb` adds or replaces.
-fn made(verb: &Verb) -> Vec<String> {
+pub(super) fn made(verb: &Verb) -> Vec<String> {
     match verb {
         Verb::Set(columns) => columns.iter().map(|(name, _)| name.clone()).collect(),
         Verb::Rename(columns) => columns.iter().map(|(_, new)| new.clone()).collect(),

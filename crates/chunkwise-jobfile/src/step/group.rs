@@ -40,7 +40,7 @@ impl Aggregates {
 }
 
 pub(crate) struct GroupPlan {
-    by: Vec<Late<String>>,
+    pub(super) by: Vec<Late<String>>,
     pub(super) set: Aggregates,
     place: Place,
 }

@@ -58,7 +58,7 @@ impl LookupPlan {
         })
     }
 
-    fn reach(&self) -> Reach {
+    pub(super) fn reach(&self) -> Reach {
         Reach::of(std::slice::from_ref(&self.sql))
     }
 

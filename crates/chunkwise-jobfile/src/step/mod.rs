@@ -2,6 +2,7 @@
 //!
 //! To add a type, implement its trait and name its reading function in the list of its role.
 
+mod called;
 mod child;
 mod chunk;
 mod classes;
@@ -184,6 +185,11 @@ pub(crate) trait WriterPlan: Target {
     /// Whether it names the columns that it wants, so that further ones do no harm.
     fn picks_its_columns(&self) -> bool {
         false
+    }
+
+    /// The columns that its settings name.
+    fn called(&self, _: &mut Binder<'_>) -> Vec<String> {
+        Vec::new()
     }
 
     /// What it does to the tables of its connection, with rows of which the `computed` columns are new.

@@ -18,7 +18,7 @@ use crate::facts::expression;
 pub(super) struct RoutePlan {
     pub writer: Box<dyn WriterPlan>,
     pub place: Place,
-    when: Option<(Expr, Place)>,
+    pub when: Option<(Expr, Place)>,
     pub shape: Vec<ProcessorPlan>,
     each: bool,
     pub totals: Aggregates,

@@ -94,6 +94,10 @@ impl Target for TableWriterPlan {
 }
 
 impl WriterPlan for TableWriterPlan {
+    fn called(&self, binder: &mut Binder<'_>) -> Vec<String> {
+        binder.list(&self.key).unwrap_or_default()
+    }
+
     fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<NewWriter> {
         self.writer(binder, connections).map(boxed_copies)
     }
@@ -205,6 +209,10 @@ impl WriterPlan for SqlWriterPlan {
         connections: &Connections,
     ) -> Option<NewWriter<Group>> {
         self.writer(binder, connections).map(boxed_copies)
+    }
+
+    fn called(&self, _: &mut Binder<'_>) -> Vec<String> {
+        self.entries.iter().flat_map(|entry| entry.sql.placeholders()).collect()
     }
 
     fn picks_its_columns(&self) -> bool {

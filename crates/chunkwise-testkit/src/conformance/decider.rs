@@ -54,6 +54,7 @@ pub(super) fn some_rejects() -> Vec<Reject> {
         .map(|number| Reject::new(number, Phase::Read, &Error::conversion("a \0 ?")))
         .collect();
     (rejects[0].source, rejects[0].line) = (Some("in.csv".to_owned()), Some(7));
+    rejects[0].encoding = Some(("latin-1".to_owned(), b"\r\n".to_vec()));
     (rejects[0].heading, rejects[0].raw) = (b"id\r\n".to_vec(), Some(b"\xff\0\\".to_vec()));
     rejects
 }

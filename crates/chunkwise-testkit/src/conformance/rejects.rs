@@ -124,6 +124,7 @@ fn read<R: Reader>(reader: &mut R, from: Option<&(SavedState, Scope)>) -> Vec<Re
         let mut reject = Reject::new(0, Phase::Read, &Error::new("data", "skipped"));
         (reject.source, reject.line) = (Some(origin.source.to_string()), Some(origin.line));
         (reject.heading, reject.raw) = (origin.heading.to_vec(), Some(origin.raw.to_vec()));
+        reject.encoding = origin.encoding.map(|(name, end)| (name.to_owned(), end.to_vec()));
         let position = SavedState::of(&reader.position()).expect("the position cannot be saved");
         records.push(Record { outcome, reject, behind: (position, scope.clone()) });
     }

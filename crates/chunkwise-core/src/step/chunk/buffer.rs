@@ -13,8 +13,8 @@ pub(super) struct Chunk<I, O> {
     pub outputs: Vec<O>,
     /// For each output, the index of its record.
     pub output_records: Vec<usize>,
-    /// The name and the heading of each input that the records came from.
-    sources: Vec<(Arc<str>, Vec<u8>)>,
+    /// Each input that the records came from.
+    sources: Vec<Source>,
     /// The records' texts, if the step may need them.
     raw: Vec<u8>,
     pub bytes: usize,
@@ -80,8 +80,12 @@ impl<I, O> Chunk<I, O> {
         let start = self.raw.len();
         self.bytes += origin.map_or(size_of::<I>(), |origin| origin.size);
         let place = origin.map(|origin| {
-            if self.sources.last().is_none_or(|(name, _)| !Arc::ptr_eq(name, origin.source)) {
-                self.sources.push((Arc::clone(origin.source), origin.heading.to_vec()));
+            if self.sources.last().is_none_or(|last| !Arc::ptr_eq(&last.name, origin.source)) {
+                self.sources.push(Source {
+                    name: Arc::clone(origin.source),
+                    heading: origin.heading.to_vec(),
+                    encoding: origin.encoding.map(|(name, end)| (name.to_owned(), end.to_vec())),
+                });
             }
             if keeps_raw {
                 self.raw.extend_from_slice(origin.raw);
@@ -196,10 +200,10 @@ impl<I, O> Chunk<I, O> {
         &self.raw[self.records[record].raw.clone()]
     }
 
-    /// The record's source, line and heading, if its reader gave them.
-    pub fn origin(&self, record: usize) -> Option<(&str, u64, &[u8])> {
+    /// The record's source and line, if its reader gave them.
+    pub fn origin(&self, record: usize) -> Option<(&Source, u64)> {
         let (source, line) = self.records.get(record)?.place?;
-        Some((&self.sources[source].0, line, &self.sources[source].1))
+        Some((&self.sources[source], line))
     }
 
     /// `error`, placed at the record that it is about, or at several of which it is about one.
@@ -208,11 +212,11 @@ impl<I, O> Chunk<I, O> {
             self.origin(records.start),
             records.end.checked_sub(1).and_then(|last| self.origin(last)),
         ) {
-            (Some((source, line, _)), _) if records.len() == 1 => {
-                error.at(format_args!("{source}:{line}"))
+            (Some((source, line)), _) if records.len() == 1 => {
+                error.at(format_args!("{}:{line}", source.name))
             }
-            (Some((source, first, _)), Some((_, last, _))) if error.is("data") => {
-                error.at(format_args!("{source}, lines {first} to {last}"))
+            (Some((source, first)), Some((_, last))) if error.is("data") => {
+                error.at(format_args!("{}, lines {first} to {last}", source.name))
             }
             _ => error,
         }
@@ -234,4 +238,11 @@ impl<I, O> Chunk<I, O> {
         let (position, progress) = (self.position.clone(), self.progress);
         Advance { counters, position, complete: self.last, progress, ..Advance::default() }
     }
+}
+
+/// What the records of one input have in common.
+pub(super) struct Source {
+    pub name: Arc<str>,
+    pub heading: Vec<u8>,
+    pub encoding: Option<(String, Vec<u8>)>,
 }

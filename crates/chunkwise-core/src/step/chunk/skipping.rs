@@ -119,10 +119,11 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
     fn reject(&self, record: usize, number: u64, phase: Phase, error: &Error) -> Reject {
         let mut reject =
             Reject { masked: self.masking.is_on(), ..Reject::new(number, phase, error) };
-        if let Some((source, line, heading)) = self.chunk.origin(record) {
-            (reject.source, reject.line) = (Some(self.masking.name(source)), Some(line));
+        if let Some((source, line)) = self.chunk.origin(record) {
+            (reject.source, reject.line) = (Some(self.masking.name(&source.name)), Some(line));
             (reject.heading, reject.raw) =
-                (heading.to_vec(), Some(self.masking.raw(self.chunk.raw(record))));
+                (source.heading.clone(), Some(self.masking.raw(self.chunk.raw(record))));
+            reject.encoding = source.encoding.clone();
         }
         reject
     }

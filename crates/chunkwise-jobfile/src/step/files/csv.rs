@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
-
 use std::sync::Arc;
 
 use chunkwise_core::{Column, Error, Result, Schema, Type};
-use chunkwise_files::{CsvFormat, CsvReader, CsvWriter};
+use chunkwise_files::{CsvFormat, CsvReader, CsvWriter, Encoding, Spelling};
+use toml::de::DeValue;
 
+use super::spelling::{SpellingPlan, TypePlan};
 use super::{Creator, InputFormat, Opener, OutputPlan, file_reader};
 use crate::binder::Binder;
 use crate::document::{Place, Table, quoted};
@@ -34,24 +35,128 @@ impl Setting for Delimiter {
     }
 }
 
-struct CsvReaderPlan {
-    types: Vec<(String, Late<Type>)>,
-    names: Option<(Vec<Late<String>>, Place)>,
+#[derive(Clone, Copy)]
+struct Quote(Option<u8>);
+
+impl Setting for Quote {
+    const EXPECTED: &str = "one ASCII character other than a line end, or false";
+
+    fn from_text(text: &str) -> Option<Self> {
+        match text.as_bytes() {
+            b"" | b"false" | b"none" => Some(Self(None)),
+            &[byte] if !matches!(byte, b'\r' | b'\n') => Some(Self(Some(byte))),
+            _ => None,
+        }
+    }
+
+    fn is_native(value: &DeValue<'_>) -> bool {
+        value.is_bool()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct LineCount(u64);
+
+impl Setting for LineCount {
+    const EXPECTED: &str = "a number of lines";
+
+    fn from_text(text: &str) -> Option<Self> {
+        text.trim_ascii().parse().ok().map(Self)
+    }
+
+    fn is_native(value: &DeValue<'_>) -> bool {
+        value.is_integer()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct IsCrlf(bool);
+
+impl Setting for IsCrlf {
+    const EXPECTED: &str = "`lf` or `crlf`";
+
+    fn from_text(text: &str) -> Option<Self> {
+        match &*text.to_ascii_lowercase() {
+            "lf" | "\n" => Some(Self(false)),
+            "crlf" | "\r\n" => Some(Self(true)),
+            _ => None,
+        }
+    }
+}
+
+/// The keys that the reader and the writer share.
+struct DialectPlan {
+    encoding: Option<Late<Encoding>>,
     delimiter: Option<Late<Delimiter>>,
+    quote: Option<Late<Quote>>,
+    spelling: SpellingPlan,
+    types: Vec<(String, TypePlan)>,
+}
+
+struct Dialect {
+    encoding: Encoding,
+    delimiter: Option<u8>,
+    quote: Option<u8>,
+    spelling: Spelling,
+    types: Vec<(String, Type, Spelling)>,
+}
+
+impl DialectPlan {
+    fn read(table: &mut Table<'_>) -> Self {
+        let types =
+            table.optional("types", |node| node.entries(|node| column_entry(node, TypePlan::read)));
+        Self {
+            types: types.unwrap_or_default(),
+            encoding: table.optional("encoding", Late::read),
+            delimiter: table.optional("delimiter", Late::read),
+            quote: table.optional("quote", Late::read),
+            spelling: SpellingPlan::of_file(table),
+        }
+    }
+
+    fn bind(&self, binder: &mut Binder<'_>) -> Option<Dialect> {
+        let (encoding, delimiter, quote) = (
+            binder.optional(&self.encoding),
+            binder.optional(&self.delimiter),
+            binder.optional(&self.quote),
+        );
+        let spelling = self.spelling.bind(binder);
+        let types = binder.each(&self.types, |binder, (name, plan)| {
+            plan.bind(spelling.as_ref(), binder).map(|(ty, own)| (name.clone(), ty, own))
+        });
+        Some(Dialect {
+            encoding: encoding?.unwrap_or_default(),
+            delimiter: delimiter?.map(|delimiter| delimiter.0),
+            quote: quote?.map_or(Some(b'"'), |quote| quote.0),
+            spelling: spelling?,
+            types: types?,
+        })
+    }
+}
+
+struct CsvReaderPlan {
+    dialect: DialectPlan,
+    names: Option<(Vec<Late<String>>, Place)>,
+    skip_lines: Option<Late<LineCount>>,
+    skip_footer: Option<Late<LineCount>>,
+    skip_empty_rows: Option<Late<bool>>,
+    keep_blank_lines: Option<Late<bool>>,
+    force_encoding: Option<Late<bool>>,
     max_record_bytes: Option<Late<NonZeroUsize>>,
     max_columns: Option<Late<NonZeroUsize>>,
-    keep_blank_lines: Option<Late<bool>>,
 }
 
 pub(crate) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPlan>> {
-    let types = table.optional("types", |node| node.entries(|node| column_entry(node, Late::read)));
     let plan = CsvReaderPlan {
-        types: types.unwrap_or_default(),
+        dialect: DialectPlan::read(table),
         names: table.optional("names", |node| Some((node.list(Late::read)?, node.key_place()))),
-        delimiter: table.optional("delimiter", Late::read),
+        skip_lines: table.optional("skip-lines", Late::read),
+        skip_footer: table.optional("skip-footer", Late::read),
+        skip_empty_rows: table.optional("skip-empty-rows", Late::read),
+        keep_blank_lines: table.optional("keep-blank-lines", Late::read),
+        force_encoding: table.optional("force-encoding", Late::read),
         max_record_bytes: table.optional("max-record-bytes", Late::read),
         max_columns: table.optional("max-columns", Late::read),
-        keep_blank_lines: table.optional("keep-blank-lines", Late::read),
     };
     file_reader(Some(plan), table)
 }
@@ -60,33 +165,49 @@ impl InputFormat for CsvReaderPlan {
     type Reader = CsvReader;
 
     fn bind(&self, binder: &mut Binder<'_>) -> Option<Opener<CsvReader>> {
-        let types = binder.entries(&self.types);
-        let names = self.names.as_ref().map_or(Some(None), |(list, _)| binder.list(list).map(Some));
-        let delimiter = binder.optional(&self.delimiter);
-        let max_bytes = binder.optional(&self.max_record_bytes);
-        let max_columns = binder.optional(&self.max_columns);
-        let keep_blank_lines = binder.optional(&self.keep_blank_lines)?;
-        let (types, names) = (types?, names?);
-        let (delimiter, max_bytes, max_columns) = (delimiter?, max_bytes?, max_columns?);
+        let dialect = self.dialect.bind(binder);
+        let names = binder.if_any(&self.names, |(names, _), binder| binder.list(names));
+        let [top, footer] =
+            [&self.skip_lines, &self.skip_footer].map(|lines| binder.optional(lines));
+        let [empty, blank, force] =
+            [&self.skip_empty_rows, &self.keep_blank_lines, &self.force_encoding]
+                .map(|flag| binder.optional(flag));
+        let [bytes, columns] =
+            [&self.max_record_bytes, &self.max_columns].map(|max| binder.optional(max));
+        let (Dialect { encoding, delimiter, quote, spelling, types }, names) = (dialect?, names?);
+        let (top, footer, empty, blank, force, bytes, columns) =
+            (top?, footer?, empty?, blank?, force?, bytes?, columns?);
+        let called = binder.called.clone();
         Some(Arc::new(move |input| {
-            let reader = CsvReader::open(input).types(types.clone());
-            let reader = with(reader, names.clone(), |reader, names| reader.names(names));
-            let reader = with(reader, delimiter, |reader, delimiter| reader.delimiter(delimiter.0));
-            let reader = with(reader, max_bytes, |reader, max| reader.max_record_bytes(max.get()));
-            let reader = with(reader, keep_blank_lines, CsvReader::keep_blank_lines);
-            with(reader, max_columns, |reader, max| reader.max_columns(max.get()))
+            let reader =
+                CsvReader::open(input).encoding(encoding).quote(quote).spelling(spelling.clone());
+            let reader = types
+                .iter()
+                .fold(reader, |reader, (name, ty, own)| reader.column(name, *ty, own.clone()));
+            let reader =
+                with(reader.called(&called), names.clone(), |reader, names| reader.names(names));
+            let reader = with(reader, delimiter, CsvReader::delimiter);
+            let reader = with(reader, top, |reader, lines| reader.skip_lines(lines.0));
+            let reader = with(reader, footer, |reader, lines| reader.skip_footer(lines.0));
+            let reader = with(reader, empty, CsvReader::skip_empty_rows);
+            let reader = with(reader, blank, CsvReader::keep_blank_lines);
+            let reader = with(reader, force, CsvReader::force_encoding);
+            let reader = with(reader, bytes, |reader, max| reader.max_record_bytes(max.get()));
+            with(reader, columns, |reader, max| reader.max_columns(max.get()))
         }))
     }
 
     fn declared(&self, binder: &mut Binder<'_>) -> Option<Declared> {
-        let types = binder.entries(&self.types)?;
+        let plans = &self.dialect.types;
+        let types = binder
+            .each(plans, |binder, (name, plan)| Some((name.clone(), binder.get(&plan.ty)?)))?;
         let Some((names, place)) = &self.names else {
             let columns = types.into_iter().map(|(name, ty)| Column::new(name, ty));
             return Some(Declared::Typed(columns.collect()));
         };
         let names = binder.list(names)?;
         let named: HashSet<_> = names.iter().collect();
-        let strays: Vec<_> = self.types.iter().filter(|(name, _)| !named.contains(name)).collect();
+        let strays: Vec<_> = plans.iter().filter(|(name, _)| !named.contains(name)).collect();
         for (name, ty) in &strays {
             let error =
                 Error::config(format!("{} has a type, but is not in `names`", quoted(name)));
@@ -94,7 +215,7 @@ impl InputFormat for CsvReaderPlan {
             binder.report(&ty.place, error.with_hint(hint));
         }
         let types: HashMap<_, _> = types.into_iter().collect();
-        let type_of = |name| types.get(name).copied().unwrap_or(Type::Text);
+        let type_of = |name: &String| types.get(name).copied().unwrap_or(Type::Text);
         let schema = Schema::new(names.iter().map(|name| Column::new(name, type_of(name))));
         binder.accept(place, schema).filter(|_| strays.is_empty()).map(Declared::All)
     }
@@ -105,10 +226,31 @@ impl InputFormat for CsvReaderPlan {
 }
 
 pub(crate) fn writer(table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {
-    let delimiter: Option<Late<Delimiter>> = table.optional("delimiter", Late::read);
+    let dialect = DialectPlan::read(table);
+    let line_end: Option<Late<IsCrlf>> = table.optional("line-end", Late::read);
+    let flags = ["byte-order-mark", "quote-all", "column-names", "excel"]
+        .map(|key| table.optional(key, Late::<bool>::read));
     let format = move |binder: &mut Binder<'_>| -> Option<Creator<CsvFormat>> {
-        let delimiter = binder.optional(&delimiter)?.map(|delimiter| delimiter.0);
-        Some(Box::new(move |path| with(CsvWriter::create(path), delimiter, CsvWriter::delimiter)))
+        let (dialect, line_end) = (dialect.bind(binder), binder.optional(&line_end));
+        let [mark, quote_all, names, excel] = flags.each_ref().map(|flag| binder.optional(flag));
+        let Dialect { encoding, delimiter, quote, spelling, types } = dialect?;
+        let (line_end, mark, quote_all, names, excel) =
+            (line_end?, mark?, quote_all?, names?, excel?);
+        Some(Box::new(move |path| {
+            let writer =
+                CsvWriter::create(path).encoding(encoding).quote(quote).spelling(spelling.clone());
+            let writer = types
+                .iter()
+                .fold(writer, |writer, (name, ty, own)| writer.column(name, *ty, own.clone()));
+            let writer = with(writer, delimiter, CsvWriter::delimiter);
+            let writer = with(writer, line_end, |writer, is_crlf| writer.crlf(is_crlf.0));
+            let writer = with(
+                with(writer, mark, CsvWriter::byte_order_mark),
+                quote_all,
+                CsvWriter::quote_all,
+            );
+            with(with(writer, names, CsvWriter::column_names), excel, CsvWriter::excel)
+        }))
     };
     OutputPlan::read(Some(format), table)
 }

@@ -60,6 +60,10 @@ impl<B: Send + Sync> Target for OutputPlan<B> {
 impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync> WriterPlan
     for OutputPlan<B>
 {
+    fn called(&self, binder: &mut Binder<'_>) -> Vec<String> {
+        binder.optional(&self.split_by).flatten().into_iter().collect()
+    }
+
     fn bind(&self, binder: &mut Binder<'_>, _: &Connections) -> Option<NewWriter> {
         let path = binder.stored(&self.path).map(|path| self.path.place.folder().join(path));
         let (create, overwrite, gzip) =

@@ -76,7 +76,7 @@ impl SpellingPlan {
 
 /// An entry of `types`: a type's name, or a table of `type` and the column's own spelling.
 pub(super) struct TypePlan {
-    ty: Late<Type>,
+    pub ty: Late<Type>,
     spelling: SpellingPlan,
     pub place: Place,
 }
