@@ -4,9 +4,11 @@
 //! that its committed part is unchanged, and write through one output file, which can be cut back
 //! to a checkpoint and shows under its name only when it is complete.
 
+mod control;
 mod csv;
 mod encoding;
 mod failure;
+mod fixed;
 mod input;
 mod many;
 mod matching;
@@ -14,12 +16,16 @@ mod output;
 mod spelling;
 mod writer;
 
+pub use self::control::{Controls, Position};
 pub use self::csv::{CsvFormat, CsvReader, CsvWriter};
 pub use self::encoding::Encoding;
+pub use self::fixed::{
+    Align, Boundary, Field, FixedPosition, FixedWidthReader, FixedWidthWriter, Framing, Sign, Usage,
+};
 pub use self::input::Input;
 pub use self::many::Files;
 pub use self::matching::matching_files;
 pub use self::spelling::Spelling;
 pub use self::writer::FileWriter;
 #[doc(hidden)]
-pub use self::writer::Format;
+pub use self::{control::Controlled, fixed::FixedFormat, writer::Format};

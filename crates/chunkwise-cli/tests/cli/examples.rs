@@ -7,12 +7,15 @@ use serde_json::json;
 use crate::world::{Ended, KILLED, KINDS, Kind, World};
 
 /// A world with a copy of the example, whose tables are made and filled.
-fn set_up(kind: Kind, example: &str) -> World {
+pub fn set_up(kind: Kind, example: &str) -> World {
     let world = World::new(kind);
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples").join(example);
     for file in folder.read_dir().unwrap().map(Result::unwrap) {
         let name = file.file_name().into_string().unwrap();
-        if !["north-", "south-", "changes-"].iter().any(|output| name.starts_with(output)) {
+        if !["north-", "south-", "changes-", "payout-"]
+            .iter()
+            .any(|output| name.starts_with(output))
+        {
             world.write(&name, std::fs::read(file.path()).unwrap());
         }
     }

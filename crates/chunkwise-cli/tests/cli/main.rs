@@ -5,6 +5,7 @@ mod commands;
 mod comparing;
 mod examples;
 mod exports;
+mod fixed_width;
 mod flows;
 mod intake;
 mod kills;

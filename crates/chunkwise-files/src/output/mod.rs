@@ -45,6 +45,11 @@ impl Layout {
         std::mem::take(&mut self.preamble)
     }
 
+    /// The same, with further `settings`.
+    pub(crate) fn and(self, settings: &[u8]) -> Self {
+        Self { fingerprint: self.fingerprint ^ crc32fast::hash(settings), ..self }
+    }
+
     /// `settings` are those that shape the records, and that `preamble` does not show.
     pub(crate) fn new(preamble: Vec<u8>, settings: &[u8]) -> Self {
         Self { fingerprint: crc32fast::hash(&[&preamble, settings].concat()), preamble }

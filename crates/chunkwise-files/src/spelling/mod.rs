@@ -134,7 +134,7 @@ impl Spelling {
 }
 
 /// A value is quoted whole or not at all, so that hiding a secret one finds it.
-fn not(text: &str, expected: &str) -> Error {
+pub(crate) fn not(text: &str, expected: &str) -> Error {
     Error::conversion(match text.len() {
         ..=200 => format!("\"{text}\" is not {expected}"),
         bytes => format!("a value of {bytes} bytes is not {expected}"),

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use chunkwise_core::protocol::Participant;
 use chunkwise_core::{ChunkContext, Error, Result, Schema, Scope, Value, Writer};
-use chunkwise_row::Row;
+use chunkwise_row::{Row, Variables};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -25,6 +25,11 @@ pub trait Format: Send + 'static {
     /// All that a file's later bytes depend on, such as a trailer's sums. Each file has its own, which
     /// commits and rolls back with it.
     type State: Default + Serialize + DeserializeOwned + Send;
+
+    /// Fails if it is already known that it cannot write rows of `schema`.
+    fn check(&self, _schema: &Schema, _variables: &dyn Variables) -> Result<()> {
+        Ok(())
+    }
 
     /// Prepares for rows of `schema`, and says what each file begins with.
     fn open(&mut self, schema: &Schema, scope: &Scope) -> Result<Layout>;
@@ -106,6 +111,11 @@ impl<F: Format> FileWriter<F> {
     /// The most files that a split may make. 10,000 unless it is set.
     pub fn max_files(self, max_files: usize) -> Self {
         Self { max_files, ..self }
+    }
+
+    /// Fails if its fields, headers or trailers do not suit rows of `schema`. It touches no file.
+    pub fn check(&self, schema: &Schema, variables: &dyn Variables) -> Result<()> {
+        self.format.check(schema, variables)
     }
 
     fn append_directly(&mut self, rows: &[Row]) -> Result<()> {

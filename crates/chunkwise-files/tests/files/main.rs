@@ -6,6 +6,8 @@ mod blank_lines;
 mod csv_spectrum;
 mod dialects;
 mod engine;
+mod fixed_reading;
+mod fixed_writing;
 mod fuzz;
 mod many;
 mod masking;

@@ -9,19 +9,20 @@ use crate::document::{Node, Place};
 use crate::late::Late;
 use crate::template::Language;
 
+pub(super) fn aggregate(node: Node<'_>) -> Option<(Aggregate, Place)> {
+    let aggregate = node.accept(Aggregate::parse(&Language::Expression.read(node)?))?;
+    for (namespace, name) in aggregate.argument().variables() {
+        Language::Expression.check_variable(node, &format!("{namespace}.{name}"));
+    }
+    Some((aggregate, node.place()))
+}
+
 /// Names, each with an aggregate such as `sum(amount)`.
 #[derive(Default)]
 pub(super) struct Aggregates(pub Vec<(String, (Aggregate, Place))>);
 
 impl Aggregates {
     pub fn read(node: Node<'_>) -> Option<Self> {
-        let aggregate = |node: Node<'_>| {
-            let aggregate = node.accept(Aggregate::parse(&Language::Expression.read(node)?))?;
-            for (namespace, name) in aggregate.argument().variables() {
-                Language::Expression.check_variable(node, &format!("{namespace}.{name}"));
-            }
-            Some((aggregate, node.place()))
-        };
         by_column(node, aggregate).map(Self)
     }
 

@@ -57,10 +57,14 @@ use crate::rehearsal::{Rehearsal, Samples};
 use crate::{Guarantee, Preview, StepReport};
 
 pub(crate) const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] =
-    &[("csv", files::csv::reader), ("query", query::reader)];
+    &[("csv", files::csv::reader), ("fixed-width", files::fixed::reader), ("query", query::reader)];
 
-pub(crate) const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] =
-    &[("csv", files::csv::writer), ("table", sql::table_writer), ("sql", sql::sql_writer)];
+pub(crate) const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] = &[
+    ("csv", files::csv::writer),
+    ("fixed-width", files::fixed::writer),
+    ("table", sql::table_writer),
+    ("sql", sql::sql_writer),
+];
 
 pub(crate) const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] = &[
     ("sql", sql::tasklet),

@@ -66,7 +66,8 @@ impl Aggregate {
         self.compile(schema, variables).map(|fold| fold.ty)
     }
 
-    pub(super) fn compile(&self, schema: &Schema, variables: &dyn Variables) -> Result<Fold> {
+    /// Prepares it for rows of `schema`.
+    pub fn compile(&self, schema: &Schema, variables: &dyn Variables) -> Result<Fold> {
         let argument = self.argument.compile(schema, variables)?;
         let ty = match (self.function, argument.ty()) {
             (Function::Count, _) => Some(Type::Integer),
@@ -87,9 +88,11 @@ impl Aggregate {
 
 /// An aggregate that is ready for the rows of one schema.
 #[derive(Debug)]
-pub(super) struct Fold {
+pub struct Fold {
     function: Function,
+    /// What it takes from each row.
     pub argument: Compiled,
+    /// The type of its value, if that is known.
     pub ty: Option<Type>,
 }
 
@@ -109,10 +112,12 @@ impl Fold {
         }
     }
 
+    /// Takes `row` into the value `so_far`.
     pub fn add(&self, so_far: &mut Value, row: &[Value]) -> Result<()> {
         self.add_value(so_far, self.argument.eval(row)?)
     }
 
+    /// As [`add`](Self::add), with the value of its argument.
     pub fn add_value(&self, so_far: &mut Value, value: Value) -> Result<()> {
         *so_far = match self.function {
             _ if value.is_null() => return Ok(()),

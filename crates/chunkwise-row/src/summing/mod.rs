@@ -5,7 +5,7 @@ mod group_by;
 mod summary;
 mod totals;
 
-pub use self::aggregate::Aggregate;
+pub use self::aggregate::{Aggregate, Fold};
 pub use self::group_by::GroupBy;
 pub use self::summary::Summary;
 pub use self::totals::Totals;

@@ -1,6 +1,9 @@
 //! Readers and writers of files. A format adds its own keys to those that all of them have.
 
+mod controls;
 pub(super) mod csv;
+mod fields;
+pub(super) mod fixed;
 mod input;
 mod intake;
 mod output;

@@ -3,12 +3,13 @@
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::Path;
 
+use chunkwise_core::Schema;
 use chunkwise_files::{FileWriter, Format};
 
 use crate::Guarantee;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
-use crate::document::Table;
+use crate::document::{Place, Table};
 use crate::late::{Late, with};
 use crate::step::{NewWriter, Target, WriterPlan};
 
@@ -62,6 +63,19 @@ impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync> Writ
 {
     fn called(&self, binder: &mut Binder<'_>) -> Vec<String> {
         binder.optional(&self.split_by).flatten().into_iter().collect()
+    }
+
+    fn inquire(
+        &self,
+        rows: Option<&Schema>,
+        place: &Place,
+        binder: &mut Binder<'_>,
+        _: &Connections,
+    ) {
+        if let Some((rows, create)) = rows.zip((self.format)(binder)) {
+            let checked = create(Path::new("")).check(rows, binder);
+            binder.accept(place, checked);
+        }
     }
 
     fn bind(&self, binder: &mut Binder<'_>, _: &Connections) -> Option<NewWriter> {

@@ -1,0 +1,283 @@
+//! The order of a file's records, and the state that they depend on.
+
+use std::fmt::Write;
+
+use chunkwise_core::{Column, Error, Key, Result, Schema, Scope, Value};
+use chunkwise_row::{Fold, Variables};
+use serde::{Deserialize, Serialize};
+
+use super::counters::Counters;
+use super::record::{Facts, Record, Sight};
+use super::{Beginning, Controls, Declared, Medium, Position};
+use crate::fixed::Content;
+use crate::output::Layout;
+use crate::writer::Format;
+
+/// The format `M` with [`Controls`].
+pub struct Controlled<M> {
+    pub(crate) medium: M,
+    pub(crate) controls: Controls,
+    opened: Option<Opened<M>>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct State {
+    counters: Counters,
+    /// That of the open group.
+    key: Key,
+    group_totals: Key,
+    file_totals: Key,
+}
+
+/// The records at one position.
+#[derive(Default)]
+struct Section {
+    title: &'static str,
+    records: Vec<Record>,
+    folds: Vec<Fold>,
+}
+
+struct Opened<M> {
+    medium: M,
+    controls: Controls,
+    schema: Schema,
+    beginning: Beginning,
+    key: Vec<usize>,
+    /// By position.
+    sections: [Section; POSITIONS.len()],
+}
+
+const POSITIONS: [(Position, &str); 6] = [
+    (Position::FileHeader, "`file-header`"),
+    (Position::GroupHeader, "`group-header`"),
+    (Position::Row, ""),
+    (Position::GroupTrailer, "`group-trailer`"),
+    (Position::FileTrailer, "`file-trailer`"),
+    (Position::Filler, "`block`"),
+];
+
+impl<M: Medium> Controlled<M> {
+    pub(crate) fn new(medium: M, controls: Controls) -> Self {
+        Self { medium, controls, opened: None }
+    }
+
+    fn prepare(&self, schema: &Schema, variables: &dyn Variables) -> Result<Opened<M>> {
+        let (mut medium, mut controls) = (self.medium.clone(), self.controls.clone());
+        let beginning = medium.begin(schema, &mut controls)?;
+        let is_of_groups = |record: &Declared| {
+            matches!(record.position, Position::GroupHeader | Position::GroupTrailer)
+        };
+        if controls.group_by.is_empty() && controls.records.iter().any(is_of_groups) {
+            return Err(Error::config("a group's header or trailer needs `group-by`"));
+        }
+        let index_of = |name: &String| {
+            schema
+                .index_of(name)
+                .ok_or_else(|| Error::config(format!("there is no column `{name}` to group by")))
+        };
+        let key = controls.group_by.iter().map(index_of).collect::<Result<_>>()?;
+        let mut opened = Opened {
+            medium,
+            controls,
+            schema: schema.clone(),
+            beginning,
+            key,
+            sections: Default::default(),
+        };
+        POSITIONS.iter().try_for_each(|(position, _)| opened.compile(*position, variables))?;
+        Ok(opened)
+    }
+
+    fn opened(&mut self) -> Result<&mut Opened<M>> {
+        self.opened
+            .as_mut()
+            .ok_or_else(|| Error::internal("a writer was used before it was opened"))
+    }
+}
+
+impl<M: Medium> Opened<M> {
+    fn compile(&mut self, position: Position, variables: &dyn Variables) -> Result<()> {
+        let all = self.schema.columns();
+        let columns: Vec<Column> = match position {
+            Position::GroupTrailer => self.key.iter().map(|index| all[*index].clone()).collect(),
+            Position::FileTrailer | Position::Filler => Vec::new(),
+            _ => all.to_vec(),
+        };
+        let sight = Sight { rows: &self.schema, columns: &columns, variables };
+        let mut section = Section { title: POSITIONS[position as usize].1, ..Section::default() };
+        for declared in self.controls.records.iter().filter(|record| record.position == position) {
+            let record = Record::new(declared, sight, &self.medium, &mut section.folds);
+            section.records.push(record.map_err(|error| blameless(section.about(error)))?);
+        }
+        self.sections[position as usize] = section;
+        Ok(())
+    }
+
+    /// What must stay the same while a file is unfinished. It leaves out what mends a failure, such as a
+    /// `replacement`, or a wider field in the file's trailer.
+    fn settings(&self, scope: &Scope) -> String {
+        let mut text = format!("{:?}{:?}", self.controls.group_by, self.controls.block);
+        for Declared { position, fields, when } in &self.controls.records {
+            for field in fields {
+                _ = match (&field.content, position) {
+                    (Content::Aggregate(aggregate), _) => write!(text, "{position:?}{aggregate:?}"),
+                    (_, Position::FileHeader | Position::FileTrailer) => continue,
+                    (Content::Value(expr), _) => {
+                        let of_step = expr
+                            .variables()
+                            .into_iter()
+                            .filter(|(namespace, _)| namespace == "step");
+                        let values: Vec<_> = of_step
+                            .map(|(_, name)| {
+                                scope.step_context().value(&name).map(Value::to_string)
+                            })
+                            .collect();
+                        write!(text, "{expr:?}{values:?}")
+                    }
+                    _ => write!(text, "{}", field.name),
+                };
+                if *position != Position::FileTrailer {
+                    _ = write!(
+                        text,
+                        "{:?}",
+                        (field.start, field.width, field.scale, field.usage, field.sign, when)
+                    );
+                }
+            }
+        }
+        text
+    }
+
+    /// No row is to blame for what fails outside its own records and its group's header.
+    fn write(
+        &mut self,
+        position: Position,
+        state: &mut State,
+        row: &[Value],
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let (columns, totals) = match position {
+            Position::GroupTrailer => (&state.key.0[..], &state.group_totals.0[..]),
+            _ => (row, &state.file_totals.0[..]),
+        };
+        let (block, section) = (self.block(), &mut self.sections[position as usize]);
+        let written = section.records.iter_mut().try_for_each(|record| {
+            let facts = Facts { columns, totals, counters: state.counters.next(block) };
+            record
+                .write(&facts, out)
+                .map(|is_written| state.counters.records += i64::from(is_written))
+        });
+        written.map_err(|error| match position {
+            Position::Row | Position::GroupHeader => section.about(error),
+            _ => blameless(section.about(error)),
+        })
+    }
+
+    fn block(&self) -> i64 {
+        self.controls.block.map_or(1, |records| records.try_into().unwrap_or(i64::MAX))
+    }
+
+    fn zeros(&self, position: Position) -> Key {
+        self.sections[position as usize].folds.iter().map(Fold::zero).collect()
+    }
+
+    fn begin_file(&mut self, state: &mut State, row: &[Value], out: &mut Vec<u8>) -> Result<()> {
+        state.file_totals = self.zeros(Position::FileTrailer);
+        self.write(Position::FileHeader, state, row, out)?;
+        out.extend_from_slice(&self.beginning.names);
+        Ok(())
+    }
+
+    fn end_group(&mut self, state: &mut State, out: &mut Vec<u8>) -> Result<()> {
+        if state.counters.groups == 0 {
+            Ok(())
+        } else {
+            self.write(Position::GroupTrailer, state, &[], out)
+        }
+    }
+
+    fn break_on_key(&mut self, state: &mut State, row: &[Value], out: &mut Vec<u8>) -> Result<()> {
+        let key = self.key.iter().map(|index| &row[*index]);
+        if self.key.is_empty()
+            || state.counters.groups > 0
+                && key.zip(&state.key.0).all(|(new, old)| new.order(old).is_eq())
+        {
+            return Ok(());
+        }
+        self.end_group(state, out)?;
+        state.key = self.key.iter().map(|index| row[*index].clone()).collect();
+        state.group_totals = self.zeros(Position::GroupTrailer);
+        state.counters.groups += 1;
+        state.counters.before_group = (state.counters.records, state.counters.rows);
+        self.write(Position::GroupHeader, state, row, out)
+    }
+}
+
+impl Section {
+    fn about(&self, error: Error) -> Error {
+        if self.title.is_empty() { error } else { error.about(self.title) }
+    }
+
+    fn add(&self, totals: &mut Key, row: &[Value]) -> Result<()> {
+        self.folds.iter().zip(&mut totals.0).try_for_each(|(fold, total)| {
+            let value = fold.argument.eval(row).map_err(|error| self.about(error))?;
+            fold.add_value(total, value).map_err(|error| blameless(self.about(error)))
+        })
+    }
+}
+
+/// `error`, so that no row is skipped for it.
+fn blameless(error: Error) -> Error {
+    if error.is("data") {
+        error.hint().into_iter().fold(Error::config(error.message()), Error::with_hint)
+    } else {
+        error
+    }
+}
+
+impl<M: Medium> Format for Controlled<M> {
+    type State = State;
+
+    fn check(&self, schema: &Schema, variables: &dyn Variables) -> Result<()> {
+        self.prepare(schema, variables).map(drop)
+    }
+
+    fn open(&mut self, schema: &Schema, scope: &Scope) -> Result<Layout> {
+        let mut opened = self.prepare(schema, scope)?;
+        let layout =
+            std::mem::take(&mut opened.beginning.layout).and(opened.settings(scope).as_bytes());
+        self.opened = Some(opened);
+        Ok(layout)
+    }
+
+    fn record(&mut self, state: &mut State, row: &[Value], out: &mut Vec<u8>) -> Result<()> {
+        let opened = self.opened()?;
+        if state.counters.rows == 0 {
+            opened.begin_file(state, row, out)?;
+        }
+        opened.break_on_key(state, row, out)?;
+        state.counters.rows += 1;
+        if let Some(own) = &mut opened.beginning.rows {
+            own(row, out)?;
+            state.counters.records += 1;
+        }
+        opened.write(Position::Row, state, row, out)?;
+        opened.sections[Position::GroupTrailer as usize].add(&mut state.group_totals, row)?;
+        opened.sections[Position::FileTrailer as usize].add(&mut state.file_totals, row)
+    }
+
+    fn end(&mut self, state: &mut State, scope: &Scope, out: &mut Vec<u8>) -> Result<()> {
+        let opened = self.opened()?;
+        if state.counters.rows == 0 {
+            opened.begin_file(state, &vec![Value::Null; opened.schema.columns().len()], out)?;
+        }
+        opened.end_group(state, out)?;
+        // The step's context has moved on since the writer opened.
+        opened.compile(Position::FileTrailer, scope)?;
+        opened.write(Position::FileTrailer, state, &[], out)?;
+        while state.counters.records % opened.block() != 0 {
+            opened.write(Position::Filler, state, &[], out)?;
+        }
+        Ok(())
+    }
+}
