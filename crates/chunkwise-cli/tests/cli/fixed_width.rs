@@ -237,3 +237,62 @@ fn a_check_finds_what_is_wrong_with_fields_and_controls() {
         world.run("check job.toml").expect(2).says(&[problem]);
     }
 }
+
+#[test]
+fn a_skipped_row_is_in_no_total_of_either_format() {
+    let world = World::new(Kind::Sqlite);
+    world.write("in.csv", "Shop,Amount\na,1.50\nb,1000.00\na,2.25\nc,x\nc,3.00\n");
+    world.write("job.toml", r#"name = "report"
+parameters = { day = { type = "date" } }
+[[step]]
+name = "write"
+commit-interval = 2
+skip = { limit = 2, include = ["data"] }
+totals = { all = "sum(amount)" }
+reader = { type = "csv", path = "in.csv", types = { amount = "decimal" } }
+[[step.writer]]
+type = "csv"
+path = "out.csv"
+delimiter = ";"
+decimal-mark = ","
+byte-order-mark = true
+group-by = "shop"
+file-header.fields = [{ text = "H;1" }, { value = "params.day", format = "%d/%m/%Y" }]
+group-trailer.fields = [{ text = "S" }, { name = "shop" }, { value = "sum(amount)" }]
+file-trailer.fields = [{ text = "T" }, { value = "group_number" }, { value = "record_number" }, { value = "step.all" }]
+[[step.writer]]
+type = "fixed-width"
+path = "out.txt"
+split-rows = 2
+fields = [{ name = "shop", start = 1, width = 1 }, { name = "amount", start = 2, width = 4, type = "decimal", scale = 2 }]
+file-trailer.fields = [{ width = 1, value = "count(*)" }, { width = 4, value = "sum(amount)", scale = 2 }]"#);
+    through_kills(&world, "run job.toml day=2025-01-31").expect(0);
+    assert_eq!(
+        world.read("out.csv"),
+        "\u{feff}\"H;1\";31/01/2025\nshop;amount\na;1,50\na;2,25\nS;a;3,75\nc;3,00\nS;c;3,00\nT;2;7;6,75\n"
+    );
+    assert_eq!(
+        [world.read("out-0001.txt"), world.read("out-0002.txt")],
+        ["a0150\na0225\n20375\n", "c0300\n10300\n"]
+    );
+}
+
+#[test]
+fn a_reject_of_text_is_shown_and_replayed_in_its_encoding() {
+    let world = World::new(Kind::Sqlite);
+    world.write("in.dat", b"TITLE!Jo\xE3o1xAna 02");
+    world.write("job.toml", "name = 'load'\n[[step]]\nname = 'load'\nskip = { limit = 1, include = ['data'] }
+        writer = { type = 'csv', path = 'out.csv' }
+        [step.reader]\ntype = 'fixed-width'\npath = 'in.dat'\nencoding = 'latin-1'\nframing = 'none'\nskip-lines = 1
+        fields = [{ name = 'name', width = 4 }, { name = 'n', width = 2, type = 'integer' }]");
+    world.run("run job.toml").expect(0);
+    assert_eq!(world.run("rejects 1 --json").expect(0).json()[0]["raw"], "João1x");
+    world.run("rejects 1 --export bad.dat").expect(0);
+    assert_eq!(std::fs::read(world.path("bad.dat")).unwrap(), b"Jo\xE3o1x\n");
+    world.write("bad.dat", b"Jo\xE3o01\r\n");
+    world.run("replay 1 bad.dat").expect(0);
+    assert_eq!(
+        [world.read("out.csv"), world.read("out.replay-1.csv")],
+        ["name,n\nAna,2\n", "name,n\nJoão,1\n"]
+    );
+}

@@ -3,12 +3,13 @@
 use std::fmt::Write;
 
 use chunkwise_core::{Column, Error, Key, Result, Schema, Scope, Value};
-use chunkwise_row::{Fold, Variables};
+use chunkwise_row::{Expr, Fold, Variables};
 use serde::{Deserialize, Serialize};
 
-use super::counters::Counters;
+use super::counters::{Counters, NAMES};
 use super::record::{Facts, Record, Sight};
 use super::{Beginning, Controls, Declared, Medium, Position};
+use crate::Field;
 use crate::fixed::Content;
 use crate::output::Layout;
 use crate::writer::Format;
@@ -237,6 +238,16 @@ fn blameless(error: Error) -> Error {
 
 impl<M: Medium> Format for Controlled<M> {
     type State = State;
+
+    fn called(&self) -> Vec<String> {
+        let records = &self.controls.records;
+        let fields =
+            self.medium.fields().iter().chain(records.iter().flat_map(|record| &record.fields));
+        let conditions = records.iter().flat_map(|record| &record.when).flat_map(Expr::columns);
+        let names =
+            fields.flat_map(Field::columns).chain(conditions).chain(self.controls.group_by.clone());
+        names.filter(|name| !NAMES.contains(&name.as_str())).collect()
+    }
 
     fn check(&self, schema: &Schema, variables: &dyn Variables) -> Result<()> {
         self.prepare(schema, variables).map(drop)

@@ -100,6 +100,11 @@ pub type Encoder = Box<dyn FnMut(&[Value], &mut Vec<u8>) -> Result<()> + Send>;
 
 /// A format whose files can have [`Controls`]. It is `pub` only because [`Controlled`] shows it.
 pub trait Medium: Clone + Send + 'static {
+    /// Those of a row's own record, if it has any.
+    fn fields(&self) -> &[Field] {
+        &[]
+    }
+
     /// Prepares for rows of `schema`, and adds to `controls` what it writes itself.
     fn begin(&mut self, schema: &Schema, controls: &mut Controls) -> Result<Beginning>;
 

@@ -5,8 +5,8 @@ use chunkwise_row::{Compiled, Expr, Fold, Variable, Variables};
 
 use super::counters::NAMES;
 use super::{Declared, Encoder, Medium, Position};
-use crate::Field;
 use crate::fixed::Content;
+use crate::{Field, Spelling};
 
 /// So that a power of ten is still an integer.
 const MAX_DIGITS: u8 = 18;
@@ -110,10 +110,15 @@ impl Record {
         folds: &mut Vec<Fold>,
     ) -> Result<Self> {
         let (mut varying, mut values, mut types) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, field) in declared.fields.iter().enumerate() {
+        let mut fields = declared.fields.clone();
+        for (index, field) in fields.iter_mut().enumerate() {
             let settled = settle(field, declared.position, sight, folds)
                 .map_err(|error| error.about(field.title(index)))?;
             let (source, constant, ty) = settled;
+            if ty.or(field.own_type()).is_none() {
+                // A check does not know a context's type, nor so whether a format suits it.
+                field.spelling = Spelling::default();
+            }
             varying.extend(source.map(|source| (index, field.clone(), source)));
             values.push(constant);
             types.push(ty);
@@ -126,12 +131,7 @@ impl Record {
             }
             when => when.map(|(when, _)| when),
         };
-        Ok(Self {
-            when,
-            encoder: medium.encoder(&declared.fields, &types, &values)?,
-            varying,
-            values,
-        })
+        Ok(Self { when, encoder: medium.encoder(&fields, &types, &values)?, varying, values })
     }
 
     /// Appends it, or returns false if its condition does not hold.

@@ -1,6 +1,7 @@
 //! CSV. Reading goes from bytes to lines (`lines`), cells (`split`), records (`records`), and rows (`typing`).
 
 mod blank_lines;
+mod controls;
 mod format;
 pub(crate) mod header;
 mod likely_cause;

@@ -142,6 +142,16 @@ impl Field {
         })
     }
 
+    /// The columns from which it is written.
+    pub(crate) fn columns(&self) -> Vec<String> {
+        match &self.content {
+            Content::Column => vec![self.name.clone()],
+            Content::Text(_) => Vec::new(),
+            Content::Value(expr) => expr.columns(),
+            Content::Aggregate(aggregate) => aggregate.argument().columns(),
+        }
+    }
+
     /// How errors name it, at `index` among its record's.
     pub(crate) fn title(&self, index: usize) -> String {
         if self.name.is_empty() {

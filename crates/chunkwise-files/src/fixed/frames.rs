@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::charset::Charset;
 use super::cutter::{Cut, Cutter};
 use super::{Boundary, Framing, hex};
+use crate::Encoding;
 use crate::input::{Input, InputFile, Passes, Prefix};
 
 /// Where a reader of a fixed-width file stands: a byte offset, its line, and a hash of all before it.
@@ -34,6 +35,8 @@ pub(crate) struct Frames {
     shows_hex: bool,
     /// Whether the input is an export of rejects in hex.
     reads_hex: bool,
+    /// That of the rejects, unless it is UTF-8.
+    encoding_name: Option<&'static str>,
     line: u64,
     offset: u64,
     current: Option<Cut>,
@@ -61,18 +64,21 @@ impl Frames {
         }
         let reads_hex = is_export && shows_hex;
         if reads_hex {
-            charset = Charset::new(Default::default())?;
+            charset = Charset::new(Encoding::UTF_8)?;
             framing.max_record_bytes =
                 framing.max_record_bytes.saturating_mul(2).saturating_add(32);
         }
         let file = InputFile::open(input, from.map_or(passes, |_| Passes::Several))?;
         let skipped = framing.skip_lines;
+        let encoding_name =
+            (!shows_hex && framing.encoding != Encoding::UTF_8).then(|| framing.encoding.name());
         let (cutter, source) = (Cutter { file, framing, charset, shape, boundary }, input.name());
         let mut frames = Self {
             cutter,
             source,
             shows_hex,
             reads_hex,
+            encoding_name,
             line: 0,
             offset: 0,
             current: None,
@@ -180,7 +186,8 @@ impl Frames {
         } else {
             self.cutter.bytes(cut)
         };
-        Some(Origin::new(&self.source, self.line, raw))
+        let origin = Origin::new(&self.source, self.line, raw);
+        Some(self.encoding_name.map_or(origin, |name| origin.encoded(name, b"\n")))
     }
 
     /// `error` with the place of the current record.

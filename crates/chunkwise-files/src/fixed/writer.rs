@@ -112,6 +112,10 @@ impl FixedFormat {
 }
 
 impl Medium for FixedFormat {
+    fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
     fn begin(&mut self, schema: &Schema, controls: &mut Controls) -> Result<Beginning> {
         controls.records.insert(
             0,

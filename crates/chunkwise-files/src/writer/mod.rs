@@ -26,6 +26,11 @@ pub trait Format: Send + 'static {
     /// commits and rolls back with it.
     type State: Default + Serialize + DeserializeOwned + Send;
 
+    /// The columns that its settings name.
+    fn called(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Fails if it is already known that it cannot write rows of `schema`.
     fn check(&self, _schema: &Schema, _variables: &dyn Variables) -> Result<()> {
         Ok(())
@@ -81,6 +86,14 @@ impl<F: Format> FileWriter<F> {
         Self { format, path, outputs, max_files: 10_000, columns, split_column, preamble, pending }
     }
 
+    /// This writer, which is not open yet, with another format around its own.
+    pub(crate) fn wrapped<G: Format>(self, wrap: impl FnOnce(F) -> G) -> FileWriter<G> {
+        let mut writer = FileWriter::of(wrap(self.format), self.path).max_files(self.max_files);
+        let (Outputs { file, book, .. }, new) = (self.outputs, &mut writer.outputs);
+        (new.file, new.book.split, new.book.gzip) = (file, book.split, book.gzip);
+        writer
+    }
+
     /// Whether to replace a file of that name, or a part file that nobody is writing. Unless this is
     /// set, either is an error. The old file stays until the new one is complete.
     pub fn overwrite(mut self, overwrite: bool) -> Self {
@@ -111,6 +124,11 @@ impl<F: Format> FileWriter<F> {
     /// The most files that a split may make. 10,000 unless it is set.
     pub fn max_files(self, max_files: usize) -> Self {
         Self { max_files, ..self }
+    }
+
+    /// The columns that its fields, headers and trailers name.
+    pub fn called(&self) -> Vec<String> {
+        self.format.called()
     }
 
     /// Fails if its fields, headers or trailers do not suit rows of `schema`. It touches no file.

@@ -1,14 +1,16 @@
 //! The fields of a writer, and its headers and trailers.
 
 use chunkwise_core::Error;
-use chunkwise_files::{Controls, Field, Position, Spelling};
+use chunkwise_files::{Controlled, Controls, CsvFormat, Field, Position, Spelling};
 use chunkwise_row::{Aggregate, Expr};
 
 use super::fields::{Few, FieldPlan};
+use super::{Creator, OutputPlan};
 use crate::binder::Binder;
 use crate::document::{Node, Table};
 use crate::facts::expression;
 use crate::late::{AnyText, Late, with};
+use crate::step::WriterPlan;
 use crate::step::group::aggregate;
 
 const POSITIONS: [(&str, Position); 5] = [
@@ -23,7 +25,6 @@ const POSITIONS: [(&str, Position); 5] = [
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     Fixed,
-    #[expect(dead_code)]
     Delimited,
 }
 
@@ -149,8 +150,7 @@ impl ControlsPlan {
         Self { group_by, records: records.flatten().collect() }
     }
 
-    #[expect(dead_code)]
-    pub fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.group_by.is_empty() && self.records.is_empty()
     }
 
@@ -166,4 +166,21 @@ impl ControlsPlan {
         };
         Some(self.records.iter().zip(fields).fold(Controls::default().group_by(group_by?), add))
     }
+}
+
+/// The `csv` writer that `plain` makes, with the headers and trailers of `table`.
+pub(super) fn csv_writer(
+    plain: impl Fn(&mut Binder<'_>) -> Option<Creator<CsvFormat>> + Send + Sync + 'static,
+    table: &mut Table<'_>,
+) -> Option<Box<dyn WriterPlan>> {
+    let controls = ControlsPlan::read(table, Kind::Delimited);
+    if controls.is_empty() {
+        return OutputPlan::read(Some(plain), table);
+    }
+    let format = move |binder: &mut Binder<'_>| -> Option<Creator<Controlled<CsvFormat>>> {
+        let (create, controls) =
+            plain(binder).zip(controls.bind(Some(&Spelling::default()), binder))?;
+        Some(Box::new(move |path| create(path).controls(controls.clone())))
+    };
+    OutputPlan::read(Some(format), table)
 }

@@ -8,8 +8,9 @@ use chunkwise_core::{Column, Error, Result, Schema, Type};
 use chunkwise_files::{CsvFormat, CsvReader, CsvWriter, Encoding, Spelling};
 use toml::de::DeValue;
 
+use super::controls::csv_writer;
 use super::spelling::{SpellingPlan, TypePlan};
-use super::{Creator, InputFormat, Opener, OutputPlan, file_reader};
+use super::{Creator, InputFormat, Opener, file_reader};
 use crate::binder::Binder;
 use crate::document::{Place, Table, quoted};
 use crate::late::{Late, Setting, with};
@@ -252,5 +253,5 @@ pub(crate) fn writer(table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {
             with(with(writer, names, CsvWriter::column_names), excel, CsvWriter::excel)
         }))
     };
-    OutputPlan::read(Some(format), table)
+    csv_writer(format, table)
 }

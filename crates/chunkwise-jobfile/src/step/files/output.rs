@@ -62,7 +62,8 @@ impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync> Writ
     for OutputPlan<B>
 {
     fn called(&self, binder: &mut Binder<'_>) -> Vec<String> {
-        binder.optional(&self.split_by).flatten().into_iter().collect()
+        let own = (self.format)(binder).map(|create| create(Path::new("")).called());
+        own.into_iter().flatten().chain(binder.optional(&self.split_by).flatten()).collect()
     }
 
     fn inquire(
