@@ -1,6 +1,6 @@
 //! Settings whose values may be known only when their step starts.
 
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::{NonZeroU16, NonZeroU32, NonZeroUsize};
 use std::time::Duration;
 
 use chunkwise_core::{Error, Result, Type, Value};
@@ -148,28 +148,28 @@ impl Setting for Name {
     }
 }
 
-impl Setting for NonZeroUsize {
-    const EXPECTED: &str = "a whole number of at least 1";
+macro_rules! whole_numbers {
+    ($($ty:ty => $range:literal),* $(,)?) => {$(
+        impl Setting for $ty {
+            const EXPECTED: &str = concat!("a whole number ", $range);
 
-    fn from_text(text: &str) -> Option<Self> {
-        text.trim_ascii().parse().ok()
-    }
+            fn from_text(text: &str) -> Option<Self> {
+                text.trim_ascii().parse().ok()
+            }
 
-    fn is_native(value: &DeValue<'_>) -> bool {
-        value.is_integer()
-    }
+            fn is_native(value: &DeValue<'_>) -> bool {
+                value.is_integer()
+            }
+        }
+    )*};
 }
 
-impl Setting for NonZeroU32 {
-    const EXPECTED: &str = "a whole number from 1 to 4294967295";
-
-    fn from_text(text: &str) -> Option<Self> {
-        text.trim_ascii().parse().ok()
-    }
-
-    fn is_native(value: &DeValue<'_>) -> bool {
-        value.is_integer()
-    }
+whole_numbers! {
+    NonZeroUsize => "of at least 1",
+    NonZeroU32 => "from 1 to 4294967295",
+    NonZeroU16 => "from 1 to 65535",
+    u64 => "of at least 0",
+    u8 => "from 0 to 255",
 }
 
 impl Setting for f64 {

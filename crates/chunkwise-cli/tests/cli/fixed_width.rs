@@ -161,7 +161,8 @@ fn the_public_card_transactions_are_posted_from_ebcdic_and_from_ascii() {
             world.sql("SELECT kind, count(*), sum(amount_cents), sum(amount_cents < 0) FROM transactions GROUP BY 1"),
             "01|250|12920083|0\n03|50|-2439929|50"
         );
-        world.sql("SELECT * FROM transactions ORDER BY id")
+        assert_eq!(world.sql("SELECT amount_cents FROM transactions ORDER BY rowid LIMIT 2"), "50477\n-91900");
+world.sql("SELECT * FROM transactions ORDER BY id")
     });
     assert_eq!(posted[0], posted[1]);
 }

@@ -175,8 +175,10 @@ impl Cutter {
         }
         let found = self.file.peek(wanted)?.len();
         let mut length = found;
+        // A mainframe's record may have packed numbers between the fields that are read.
+        let searched = if self.charset.is_ebcdic() && found == wanted { 1 } else { found };
         if !self.shape.has_binary_fields
-            && let Some(end) = self.line_end_in(&self.file.pending()[..found])
+            && let Some(end) = self.line_end_in(&self.file.pending()[..searched])
         {
             let is_last = self.file.peek(end + TAIL_BYTES)?.len() < end + TAIL_BYTES;
             if !is_last || !self.is_tail(&self.file.pending()[end..]) {
@@ -185,7 +187,7 @@ impl Cutter {
                     end + 1
                 ));
                 return Err(error.with_hint(
-                    "set `framing = \"lines\"`, or check `encoding` and the fields' `usage`",
+                    "set `framing = \"lines\"`, or check `encoding`, or give a binary field its `usage`",
                 ));
             }
             length = end;

@@ -24,7 +24,8 @@ impl Slot {
             }
             (Value::Null, None) => return Ok(()),
             (Value::Null, Some(null)) if !is_computational => {
-                return self.write_text(null, charset, bytes, scratch);
+                // Zeros before it would hide it from a reader.
+                return self.write_text(null, charset.space, charset, bytes, scratch);
             }
             (Value::Null, Some(null)) => {
                 converted = Value::parse(null, self.ty)?;
@@ -37,7 +38,7 @@ impl Slot {
             }
         };
         match value {
-            Value::Text(text) => self.write_text(text, charset, bytes, scratch),
+            Value::Text(text) => self.write_text(text, self.pad, charset, bytes, scratch),
             Value::Bytes(raw) if raw.len() == bytes.len() => {
                 bytes.copy_from_slice(raw);
                 Ok(())
@@ -48,7 +49,7 @@ impl Slot {
             Value::Integer(_) | Value::Decimal(_) | Value::Float(_) => {
                 self.write_number(value, charset, bytes, scratch)
             }
-            _ => self.write_text(&self.spelt(value)?, charset, bytes, scratch),
+            _ => self.write_text(&self.spelt(value)?, self.pad, charset, bytes, scratch),
         }
     }
 
@@ -61,6 +62,7 @@ impl Slot {
     fn write_text(
         &self,
         text: &str,
+        pad: u8,
         charset: &Charset,
         bytes: &mut [u8],
         encoded: &mut Vec<u8>,
@@ -78,7 +80,7 @@ impl Slot {
                 }
             }
         }
-        self.place(encoded, bytes).ok_or_else(|| {
+        self.place(encoded, pad, bytes).ok_or_else(|| {
             let error = Error::conversion(format!(
                 "the value has {} bytes in {}, and does not fit",
                 encoded.len(),
@@ -110,9 +112,9 @@ impl Slot {
         }
     }
 
-    fn place(&self, content: &[u8], bytes: &mut [u8]) -> Option<()> {
+    fn place(&self, content: &[u8], pad: u8, bytes: &mut [u8]) -> Option<()> {
         let spare = bytes.len().checked_sub(content.len())?;
-        bytes.fill(self.pad);
+        bytes.fill(pad);
         let start = if self.align == Align::Left { 0 } else { spare };
         bytes[start..start + content.len()].copy_from_slice(content);
         Some(())
@@ -189,21 +191,21 @@ impl Slot {
         let (sign, last) = (charset.sign(is_negative), bytes.len() - 1);
         let (at, rest) = match self.field.sign {
             Sign::Overpunch | Sign::LeadingOverpunch => {
-                self.place(digits, bytes)?;
+                self.place(digits, self.pad, bytes)?;
                 let at = if self.field.sign == Sign::Overpunch { last } else { 0 };
                 bytes[at] = charset.punch(is_negative, bytes[at]);
                 return Some(());
             }
             Sign::Trailing => (last, 0..last),
-            Sign::Minus | Sign::None if !is_negative => return self.place(digits, bytes),
+            Sign::Minus | Sign::None if !is_negative => return self.place(digits, self.pad, bytes),
             Sign::Minus if charset.digit(self.pad) != b'0' => {
                 digits.insert(0, sign);
-                return self.place(digits, bytes);
+                return self.place(digits, self.pad, bytes);
             }
             _ => (0, 1..last + 1),
         };
         bytes[at] = sign;
-        self.place(digits, &mut bytes[rest])
+        self.place(digits, self.pad, &mut bytes[rest])
     }
 }
 

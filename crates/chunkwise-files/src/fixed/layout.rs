@@ -78,7 +78,8 @@ impl RecordLayout {
             _ if characters == Ok(length) => "widths count bytes, and it has so many characters in UTF-8: convert the file back to its own encoding, and set `encoding`".into(),
             _ if found < length && record.contains(&b'\t') => "it has a tab, which may stand for several spaces".into(),
             _ if found < length => "the file may be cut off; if its lines have lost the spaces at their ends, set `pad-short-lines = true`".into(),
-            _ if found.is_multiple_of(length) => format!("for a file with no line ends, set `record-length = {length}`"),
+            _ if record[length..].iter().all(|byte| *byte == self.charset.space) => format!("it ends in spaces too many: remove them, or if all lines have them, set `record-length = {found}`"),
+_ if found.is_multiple_of(length) => format!("for a file with no line ends, set `record-length = {length}`"),
             _ => format!("if the fields leave the rest out, set `record-length = {found}`"),
         };
         let kind = if found < length { "short" } else { "long" };

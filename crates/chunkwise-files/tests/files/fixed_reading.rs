@@ -156,6 +156,7 @@ fn every_framing_gives_the_same_rows_and_restarts_anywhere() {
         (b"\xEF\xBB\xBFabcde \r\n", sized.clone()),
         (b"abc\nde ", sized),
         (b"\x81\x82\x83\x84\x85\x40", encoded("cp037")),
+        (b"\x81\x82\x83\x15\x0D\x84\x85\x40\x25\x0C\x15", encoded("cp037").record_length(5)),
         (b"\x81\x82\x83\x15\x84\x85\x40\r\x25", encoded("cp037").boundary(Boundary::Lines)),
         (b"\0\x07\0\0abc\0\x06\0\0de", plain.clone().boundary(Boundary::Rdw).pad_short_lines(true)),
         (b"\0\x03\0\0abc\0\x03\0\0de ", plain.boundary(Boundary::RdwExclusive)),
@@ -195,6 +196,7 @@ fn a_record_of_another_length_is_refused_and_reading_goes_on() {
             &["field `n`", "ends in the middle"],
         ),
         (b"abc0001abc", plain.clone().record_length(7), "+-", &["short record at byte 7"]),
+        (b"abc0001 \n", plain.clone(), "-", &["spaces too many"]),
         (b"abc0001abc0002", plain.clone(), "-", &["record-length = 7"]),
         (
             b"\0\x0B\0\0abc0001\0\x0B\0\0ab",
@@ -217,6 +219,11 @@ fn a_record_of_another_length_is_refused_and_reading_goes_on() {
         (&[b'a'; 100], plain.clone().max_record_bytes(50), "limit of 50 bytes"),
         (b"\xFF\xFEa\0", plain.clone(), "UTF-16"),
         (b"\xEF\xBB\xBFabc0001", encoded("latin-1"), "byte-order mark"),
+        (
+            b"\x81\x82\x83\xF0\xF0\xF0\xF1\x25\x81\x82\x83\xF0\xF0\xF0\xF2\x25",
+            encoded("cp037"),
+            "framing = \"lines\"",
+        ),
         (b"title\n", plain.skip_lines(2), "ends within"),
     ];
     for (content, framing, cause) in fatal {

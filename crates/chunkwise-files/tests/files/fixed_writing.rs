@@ -5,7 +5,9 @@ use std::num::NonZeroU16;
 
 use chunkwise_core::protocol::Participant;
 use chunkwise_core::{ChunkContext, Column, Decimal, Result, Schema, Scope, Type, Value, Writer};
-use chunkwise_files::{Align, Boundary, Controls, Field, FixedWidthWriter, Position, Sign, Usage};
+use chunkwise_files::{
+    Align, Boundary, Controls, Field, FixedWidthWriter, Position, Sign, Spelling, Usage,
+};
 use chunkwise_row::{Aggregate, Expr, Row};
 use chunkwise_testkit::conformance;
 
@@ -54,12 +56,16 @@ fn f(width: usize) -> Field {
 
 #[test]
 fn a_value_fills_exactly_its_bytes() {
-    let cases: [(_, &[u8]); 14] = [
+    let cases: [(_, &[u8]); 15] = [
         (one("JOÃO", "latin-1", f(6)), b"JO\xC3O  "),
         (one("JOA\u{303}O ß😀", "ascii", f(9).fold_accents(true).replacement("?")), b"JOAO ss? "),
         (one("홍길동", "cp949", f(5).truncate(true)), b"\xC8\xAB\xB1\xE6 "),
         (one("42", "ascii", f(4).align(Align::Right).pad('0')), b"0042"),
         (one(Value::Null, "ascii", f(3)), b"   "),
+        (
+            one(Value::Null, "ascii", f(4).spelling(Spelling::default().null_values(["N/A"]))),
+            b" N/A",
+        ),
         (one(-12, "ascii", f(5)), b"-0012"),
         (one(-12, "ascii", f(5).pad(' ')), b"  -12"),
         (one(12, "ascii", f(5).scale(2).sign(Sign::Trailing)), b"1200+"),

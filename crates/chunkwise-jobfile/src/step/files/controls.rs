@@ -4,7 +4,7 @@ use chunkwise_core::Error;
 use chunkwise_files::{Controlled, Controls, CsvFormat, Field, Position, Spelling};
 use chunkwise_row::{Aggregate, Expr};
 
-use super::fields::{Few, FieldPlan};
+use super::fields::FieldPlan;
 use super::{Creator, OutputPlan};
 use crate::binder::Binder;
 use crate::document::{Node, Table};
@@ -47,7 +47,7 @@ pub(super) struct WrittenPlan {
     field: FieldPlan,
     text: Option<Late<AnyText>>,
     value: Option<Computed>,
-    digits: Option<Late<Few>>,
+    digits: Option<Late<u8>>,
     truncate: Option<Late<bool>>,
     fold_accents: Option<Late<bool>>,
     replacement: Option<Late<AnyText>>,
@@ -106,11 +106,7 @@ impl WrittenPlan {
             Some(Computed::Aggregate(aggregate)) => field?.aggregate(aggregate.clone()),
             None => with(field?, text?, Field::text),
         };
-        let field = with(
-            with(field, digits?.map(|digits| digits.0), Field::digits),
-            truncate?,
-            Field::truncate,
-        );
+        let field = with(with(field, digits?, Field::digits), truncate?, Field::truncate);
         Some(with(
             with(field, fold_accents?, Field::fold_accents),
             replacement?,

@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 
 use chunkwise_core::Type;
 use chunkwise_files::{Align, Boundary, Encoding, Field, Framing, Sign, Spelling, Usage};
-use toml::de::DeValue;
 
 use super::spelling::SpellingPlan;
 use crate::binder::Binder;
@@ -36,29 +35,13 @@ words!(Boundary, "`lines`, `none`, `lines-or-none`, `rdw` or `rdw-exclusive`",
     "lines" => Lines, "none" => None, "lines-or-none" => LinesOrNone, "rdw" => Rdw,
     "rdw-exclusive" => RdwExclusive);
 
-/// A count that may be 0.
-#[derive(Clone, Copy)]
-pub(super) struct Few(pub u8);
-
-impl Setting for Few {
-    const EXPECTED: &str = "a whole number from 0 to 255";
-
-    fn from_text(text: &str) -> Option<Self> {
-        text.trim_ascii().parse().ok().map(Self)
-    }
-
-    fn is_native(value: &DeValue<'_>) -> bool {
-        value.is_integer()
-    }
-}
-
 /// The keys of a field that is read. One that is written has more.
 pub(super) struct FieldPlan {
     name: Option<Late<String>>,
     start: Option<Late<NonZeroUsize>>,
     width: Option<Late<NonZeroUsize>>,
     ty: Option<Late<Type>>,
-    scale: Option<Late<Few>>,
+    scale: Option<Late<u8>>,
     usage: Option<Late<Usage>>,
     sign: Option<Late<Sign>>,
     align: Option<Late<Align>>,
@@ -122,8 +105,7 @@ impl FieldPlan {
             .spelling(spelling);
         let field =
             with(with(field, start?.map(NonZeroUsize::get), Field::start), ty?, Field::of_type);
-        let field =
-            with(with(field, scale?.map(|scale| scale.0), Field::scale), usage?, Field::usage);
+        let field = with(with(field, scale?, Field::scale), usage?, Field::usage);
         Some(with(with(with(field, sign?, Field::sign), align?, Field::align), pad?, Field::pad))
     }
 }
@@ -136,7 +118,7 @@ pub(super) struct FramingPlan {
     max_record_bytes: Option<Late<NonZeroUsize>>,
     max_columns: Option<Late<NonZeroUsize>>,
     pad_short_lines: Option<Late<bool>>,
-    skip_lines: Option<Late<Few>>,
+    skip_lines: Option<Late<u64>>,
 }
 
 impl FramingPlan {
@@ -174,7 +156,7 @@ impl FramingPlan {
         );
         let framing =
             with(with(framing, length?, Framing::record_length), pads?, Framing::pad_short_lines);
-        let framing = with(framing, skipped?.map(|lines| lines.0.into()), Framing::skip_lines);
+        let framing = with(framing, skipped?, Framing::skip_lines);
         Some(with(
             with(framing, max_bytes?, Framing::max_record_bytes),
             max_columns?,

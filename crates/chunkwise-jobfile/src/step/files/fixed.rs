@@ -4,7 +4,6 @@ use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use chunkwise_files::{Controlled, FixedFormat, FixedWidthReader, FixedWidthWriter};
-use toml::de::DeValue;
 
 use super::controls::{ControlsPlan, Kind, WrittenPlan};
 use super::fields::{FieldPlan, FramingPlan};
@@ -61,18 +60,6 @@ impl Setting for LineEnd {
         ends.into_iter()
             .find(|(name, end)| name.eq_ignore_ascii_case(text) || *end == text)
             .map(|(_, end)| Self(end))
-    }
-}
-
-impl Setting for NonZeroU16 {
-    const EXPECTED: &str = "a whole number from 1 to 65535";
-
-    fn from_text(text: &str) -> Option<Self> {
-        text.trim_ascii().parse().ok()
-    }
-
-    fn is_native(value: &DeValue<'_>) -> bool {
-        value.is_integer()
     }
 }
 
