@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::failure::cannot;
+use crate::seal::{Broken, Seal};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -23,12 +24,18 @@ const GZIP_MAGIC: &[u8] = b"\x1f\x8b\x08";
 pub struct Input {
     pub(crate) path: PathBuf,
     is_gzip: bool,
+    seal: Option<Seal>,
 }
 
 impl Input {
     /// Says whether it is gzip, whatever its name.
     pub fn gzip(self, is_gzip: bool) -> Self {
         Self { is_gzip, ..self }
+    }
+
+    /// With a `seal`, a pass fails where its bytes are not those that an earlier pass got.
+    pub(crate) fn sealed(self, seal: Option<Seal>) -> Self {
+        Self { seal, ..self }
     }
 
     /// What errors and rejects call it.
@@ -40,12 +47,20 @@ impl Input {
 impl<P: Into<PathBuf>> From<P> for Input {
     fn from(path: P) -> Self {
         let path = path.into();
-        Self { is_gzip: has_gzip_name(&path), path }
+        Self { is_gzip: has_gzip_name(&path), path, seal: None }
     }
 }
 
 pub(crate) fn has_gzip_name(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
+/// The refusal of a restart whose committed input is not what it was.
+pub(crate) fn changed(message: String) -> Error {
+    Error::new(class::CHANGED_INPUT, message).with_hint(
+        "put the committed part back as it was (the records behind it may change), \
+         or run the new file as a new instance",
+    )
 }
 
 /// The first `offset` bytes of a file, wherever that file is.
@@ -91,7 +106,7 @@ pub(crate) struct InputFile {
 }
 
 impl InputFile {
-    pub fn open(&Input { ref path, is_gzip }: &Input, passes: Passes) -> Result<Self> {
+    pub fn open(&Input { ref path, is_gzip, ref seal }: &Input, passes: Passes) -> Result<Self> {
         // Asked before opening, because opening a pipe waits for its writer.
         let metadata = fs::metadata(path).map_err(|error| match error.kind() {
             ErrorKind::NotFound => Error::new(class::IO, "the input file does not exist")
@@ -111,11 +126,14 @@ impl InputFile {
             .with_hint("to check, resume or replay it, save its data to a file"));
         }
         let file = Arc::new(File::open(path).map_err(cannot("open the input file", path))?);
-        let raw = Arc::clone(&file);
+        let raw: Box<dyn Read + Send> = match seal {
+            Some(seal) => Box::new(seal.over(Arc::clone(&file))),
+            None => Box::new(Arc::clone(&file)),
+        };
         Ok(Self {
             path: path.to_owned(),
             file,
-            bytes: if is_gzip { Box::new(MultiGzDecoder::new(raw)) } else { Box::new(raw) },
+            bytes: if is_gzip { Box::new(MultiGzDecoder::new(raw)) } else { raw },
             is_gzip,
             size: metadata.is_file().then_some(metadata.len()),
             buffer: vec![0; BUFFER_BYTES],
@@ -172,6 +190,11 @@ impl InputFile {
         let count = loop {
             match self.bytes.read(&mut self.buffer[self.end..]) {
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) if error.get_ref().is_some_and(|cause| cause.is::<Broken>()) => {
+                    let error = Error::new(class::CHANGED_INPUT, Broken.to_string())
+                        .at(self.path.display());
+                    return Err(error.with_hint("run the job again once the file is complete"));
+                }
                 Err(error) if self.is_gzip && error.raw_os_error().is_none() => {
                     let error = cannot("unpack the input file", &self.path)(error);
                     return Err(error.with_hint(
@@ -227,12 +250,8 @@ impl InputFile {
         Ok(())
     }
 
-    /// The refusal of a restart whose committed input is not what it was.
     pub fn changed(&self, message: String) -> Error {
-        Error::new(class::CHANGED_INPUT, message).at(self.path.display()).with_hint(
-            "put the committed part back as it was (the records behind it may change), \
-             or run the new file as a new instance",
-        )
+        changed(message).at(self.path.display())
     }
 
     pub fn progress(&self) -> Option<Progress> {

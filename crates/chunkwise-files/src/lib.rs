@@ -13,11 +13,13 @@ mod input;
 mod many;
 mod matching;
 mod output;
+mod records;
+mod seal;
 mod spelling;
 mod writer;
 
 pub use self::control::{Controls, Position};
-pub use self::csv::{CsvFormat, CsvReader, CsvWriter};
+pub use self::csv::{CsvField, CsvFormat, CsvReader, CsvWriter};
 pub use self::encoding::Encoding;
 pub use self::fixed::{
     Align, Boundary, Field, FixedPosition, FixedWidthReader, FixedWidthWriter, Framing, Sign, Usage,
@@ -25,6 +27,7 @@ pub use self::fixed::{
 pub use self::input::Input;
 pub use self::many::Files;
 pub use self::matching::matching_files;
+pub use self::records::{ControlTotal, Occurs, RecordReader, RecordType, Role};
 pub use self::spelling::Spelling;
 pub use self::writer::FileWriter;
 #[doc(hidden)]

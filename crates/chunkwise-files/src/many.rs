@@ -36,7 +36,8 @@ pub struct Files<R: Reader> {
     schema: Option<Schema>,
     finished: Vec<(String, R::Position)>,
     current: Option<(String, R)>,
-    waiting: VecDeque<(String, PathBuf)>,
+    /// Each with the position at which its first opening left it.
+    waiting: VecDeque<(String, PathBuf, R::Position)>,
 }
 
 impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
@@ -180,7 +181,7 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Reader for Files<R> {
     fn open(&mut self, from: Option<Self::Position>, cx: &mut ChunkContext<'_>) -> Result<()> {
         (self.finished, self.current) = (from.unwrap_or_default(), None);
         let begun: HashSet<_> = self.finished.iter().map(|(name, _)| name.clone()).collect();
-        self.waiting =
+        let mut waiting: VecDeque<_> =
             self.list(cx)?.into_iter().filter(|(name, _)| !begun.contains(name)).collect();
         let path_of = |name: &str| {
             if name.is_empty() { self.pattern.clone() } else { self.pattern.with_file_name(name) }
@@ -189,7 +190,7 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Reader for Files<R> {
             Some((name, at)) => (name.clone(), path_of(&name), Some(at)),
             None => {
                 let none = || Error::new(class::IO, "no file matches").at(self.pattern.display());
-                let (name, path) = self.waiting.pop_front().ok_or_else(|| {
+                let (name, path) = waiting.pop_front().ok_or_else(|| {
                     none().with_hint("check the path, or set `allow-no-files = true`")
                 })?;
                 (name, path, None)
@@ -204,7 +205,10 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Reader for Files<R> {
         {
             self.require_unchanged(&path, end.clone(), cx)?;
         }
-        self.waiting.iter().try_for_each(|(_, path)| self.opened(path, None, cx).map(drop))?;
+        let waiting = waiting.into_iter().map(|(name, path)| {
+            self.opened(&path, None, cx).map(|reader| (name, path, reader.position()))
+        });
+        self.waiting = waiting.collect::<Result<_>>()?;
 
         let added = [(&self.file_column, Type::Text), (&self.line_column, Type::Integer)];
         let added =
@@ -220,9 +224,9 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Reader for Files<R> {
             if let Some(row) = reader.read(cx)? {
                 return Ok(Some(self.placed(row)));
             }
-            let Some((name, path)) = self.waiting.pop_front() else { break };
+            let Some((name, path, start)) = self.waiting.pop_front() else { break };
             // No record is to blame, so skipping one would drop the whole file.
-            let next = self.opened(&path, None, cx).map_err(|error| {
+            let next = self.opened(&path, Some(start), cx).map_err(|error| {
                 if error.is("data") { Error::config(error.to_string()) } else { error }
             })?;
             self.finished.extend(

@@ -12,9 +12,10 @@ pub fn set_up(kind: Kind, example: &str) -> World {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples").join(example);
     for file in folder.read_dir().unwrap().map(Result::unwrap) {
         let name = file.file_name().into_string().unwrap();
-        if !["north-", "south-", "changes-", "payout-"]
-            .iter()
-            .any(|output| name.starts_with(output))
+        if file.path().is_file()
+            && !["north-", "south-", "changes-", "payout-", "exceptions-", "subtotals-"]
+                .iter()
+                .any(|output| name.starts_with(output))
         {
             world.write(&name, std::fs::read(file.path()).unwrap());
         }
@@ -42,7 +43,7 @@ pub fn through_kills(world: &World, command: &str) -> Ended {
     runs.find(|ended| ended.status != KILLED).expect("a run that gets through")
 }
 
-fn context(world: &World, step: &str) -> serde_json::Value {
+pub fn context(world: &World, step: &str) -> serde_json::Value {
     let history = world.history();
     let mut steps = history.iter().flat_map(|execution| execution["steps"].as_array().unwrap());
     steps.find(|found| found["name"] == step).unwrap()["context"].clone()

@@ -1,6 +1,7 @@
 //! The real binary, in scratch folders, against real databases.
 
 mod bad_input;
+mod bank_files;
 mod commands;
 mod comparing;
 mod examples;
@@ -13,6 +14,7 @@ mod mysql;
 mod operating;
 mod orders;
 mod proxy;
+mod records;
 mod retries;
 mod skips;
 mod takeover;

@@ -7,12 +7,13 @@ pub(crate) mod header;
 mod likely_cause;
 mod lines;
 mod malformed;
-pub(crate) mod masker;
+mod masker;
 mod opened;
 mod preamble;
 mod reader;
-pub(crate) mod records;
-pub(crate) mod split;
+mod records;
+mod several;
+mod split;
 mod typing;
 mod writer;
 
@@ -20,6 +21,7 @@ use chunkwise_core::{Error, Result};
 
 pub use self::format::CsvFormat;
 pub use self::reader::CsvReader;
+pub use self::several::CsvField;
 pub use self::writer::CsvWriter;
 use crate::Encoding;
 

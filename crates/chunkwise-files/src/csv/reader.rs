@@ -61,12 +61,12 @@ use crate::{Encoding, Spelling};
 /// changed. What stands behind it may change, and the file may move. A pipe can be read, but not
 /// resumed.
 pub struct CsvReader {
-    input: Input,
+    pub(super) input: Input,
     source: Arc<str>,
-    framing: Framing,
-    columns: Columns,
+    pub(super) framing: Framing,
+    pub(super) columns: Columns,
     names: Option<Vec<String>>,
-    skip_empty_rows: Option<bool>,
+    pub(super) skip_empty_rows: Option<bool>,
     keep_blank_lines: Option<bool>,
     /// How often a first run reads the file.
     passes: Passes,

@@ -59,14 +59,7 @@ impl Typing {
                 misfit.get_or_insert_with(|| explained(error, text, &column.name, record));
                 Value::Null
             };
-            values.push(match (text, column.ty, spelling) {
-                ("", ty, _) if ty != Type::Text || !cell.is_quoted() => Value::Null,
-                (_, Type::Text, None) => Value::from(text),
-                // The second try is for the hint.
-                (_, ty, None) => Value::parse(text, ty)
-                    .unwrap_or_else(|_| Spelling::default().parse(text, ty).unwrap_or_else(refuse)),
-                (_, ty, Some(spelling)) => spelling.parse(text, ty).unwrap_or_else(refuse),
-            });
+            values.push(cell_value(text, cell.is_quoted(), column.ty, spelling.as_ref(), refuse));
         }
         let Some(error) = misfit else {
             self.is_at_top = false;
@@ -74,6 +67,25 @@ impl Typing {
         };
         self.remains = Some(Row(values));
         Err(error)
+    }
+}
+
+/// `spelling` is `None` for the default, which is read by a shorter way.
+#[inline(always)]
+pub(super) fn cell_value(
+    text: &str,
+    is_quoted: bool,
+    ty: Type,
+    spelling: Option<&Spelling>,
+    refuse: impl FnOnce(Error) -> Value,
+) -> Value {
+    match (text, ty, spelling) {
+        ("", ty, _) if ty != Type::Text || !is_quoted => Value::Null,
+        (_, Type::Text, None) => Value::from(text),
+        // The second try is for the hint.
+        (_, ty, None) => Value::parse(text, ty)
+            .unwrap_or_else(|_| Spelling::default().parse(text, ty).unwrap_or_else(refuse)),
+        (_, ty, Some(spelling)) => spelling.parse(text, ty).unwrap_or_else(refuse),
     }
 }
 

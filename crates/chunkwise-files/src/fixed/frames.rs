@@ -29,6 +29,15 @@ pub(crate) struct Shape {
     pub has_binary_fields: bool,
 }
 
+impl Shape {
+    /// Whether rejects have their records in hex.
+    pub(super) fn shows_hex(self, framing: &Framing, charset: &Charset) -> bool {
+        self.has_binary_fields
+            || charset.is_ebcdic()
+            || matches!(framing.boundary, Some(Boundary::Rdw | Boundary::RdwExclusive))
+    }
+}
+
 pub(crate) struct Frames {
     cutter: Cutter,
     source: Arc<str>,
@@ -58,7 +67,7 @@ impl Frames {
         let is_binary = shape.has_binary_fields || charset.is_ebcdic();
         let (mut framing, mut shape) = (framing.clone(), shape);
         let mut boundary = framing.boundary_for(is_binary);
-        let shows_hex = is_binary || matches!(boundary, Boundary::Rdw | Boundary::RdwExclusive);
+        let shows_hex = shape.shows_hex(&framing, &charset);
         if is_export {
             (boundary, framing.skip_lines, shape.has_binary_fields) = (Boundary::Lines, 0, false);
         }

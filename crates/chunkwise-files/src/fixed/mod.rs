@@ -12,6 +12,7 @@ mod layout;
 mod masker;
 mod number;
 mod reader;
+mod several;
 mod slot;
 mod writer;
 

@@ -15,6 +15,7 @@ mod output_file;
 mod ownership;
 mod properties;
 mod reading;
+mod records;
 mod rejects;
 mod replay;
 mod restart;

@@ -10,7 +10,7 @@ use toml::de::DeValue;
 
 use super::controls::csv_writer;
 use super::spelling::{SpellingPlan, TypePlan};
-use super::{Creator, InputFormat, Opener, file_reader};
+use super::{Creator, InputFormat, Opener, file_reader, records};
 use crate::binder::Binder;
 use crate::document::{Place, Table, quoted};
 use crate::late::{Late, Setting, with};
@@ -135,7 +135,7 @@ impl DialectPlan {
     }
 }
 
-struct CsvReaderPlan {
+pub(super) struct CsvReaderPlan {
     dialect: DialectPlan,
     names: Option<(Vec<Late<String>>, Place)>,
     skip_lines: Option<Late<LineCount>>,
@@ -159,7 +159,16 @@ pub(crate) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPlan>> {
         max_record_bytes: table.optional("max-record-bytes", Late::read),
         max_columns: table.optional("max-columns", Late::read),
     };
-    file_reader(Some(plan), table)
+    if !records::are_declared(table) {
+        return file_reader(Some(plan), table);
+    }
+    for node in
+        ["names", "types", "keep-blank-lines"].iter().filter_map(|key| table.node.entry(key))
+    {
+        let message = format!("a reader with `record` has no {} of its own", quoted(node.key()));
+        node.report(&node.key_place(), Error::config(message));
+    }
+    records::reader(plan, table)
 }
 
 impl InputFormat for CsvReaderPlan {

@@ -7,6 +7,7 @@ use chunkwise_files::{Controlled, FixedFormat, FixedWidthReader, FixedWidthWrite
 
 use super::controls::{ControlsPlan, Kind, WrittenPlan};
 use super::fields::{FieldPlan, FramingPlan};
+use super::records::{self, FixedRecords};
 use super::spelling::SpellingPlan;
 use super::{Creator, InputFormat, Opener, OutputPlan, file_reader};
 use crate::binder::Binder;
@@ -23,6 +24,9 @@ struct FixedReaderPlan {
 
 pub(crate) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPlan>> {
     let (framing, spelling) = (FramingPlan::of_reader(table), SpellingPlan::of_file(table));
+    if records::are_declared(table) {
+        return records::reader(FixedRecords(framing, spelling), table);
+    }
     let fields =
         table.required("fields", |node| Some((FieldPlan::read_all(node)?, node.key_place())));
     file_reader(

@@ -7,6 +7,7 @@ pub(super) mod fixed;
 mod input;
 mod intake;
 mod output;
+mod records;
 mod spelling;
 
 use self::input::{InputFormat, Opener, file_reader};
