@@ -20,6 +20,7 @@ mod args;
 mod commands;
 mod crash;
 mod definition;
+mod guess;
 mod outcome;
 mod redact;
 mod report;

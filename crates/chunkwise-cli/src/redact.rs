@@ -7,7 +7,7 @@ fn arguments() -> impl Iterator<Item = String> {
 }
 
 /// `argument` without whatever a URL in it says about credentials and options.
-fn without_password(argument: &str) -> String {
+pub fn without_password(argument: &str) -> String {
     let Some((scheme, rest)) = argument.split_once("://") else { return argument.to_owned() };
     let (user, address) = match rest.rsplit_once('@') {
         Some((credentials, _)) if credentials.contains('?') => return format!("{scheme}://***"),

@@ -155,6 +155,16 @@ pub(crate) fn expression(node: Node<'_>) -> Option<(Expr, Place)> {
         Expr::parse(&text)
             .map_err(|error| typography(&text).into_iter().fold(error, Error::with_hint)),
     )?;
+    // SQL takes text in curly quotes for a column's name.
+    if expression
+        .columns()
+        .iter()
+        .any(|name| name.starts_with(['‘', '’', '“', '„']) && !text.contains(&format!("\"{name}")))
+    {
+        return node.refuse(
+            Error::config("this text is in curly quotes").with_hint("write straight ones"),
+        );
+    }
     for (namespace, name) in expression.variables() {
         Language::Expression.check_variable(node, &format!("{namespace}.{name}"));
     }

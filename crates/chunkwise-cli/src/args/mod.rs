@@ -61,6 +61,8 @@ pub enum Command {
     Run(Run),
     /// List every problem of a job file, then each step's delivery guarantee
     Check(Check),
+    /// Print a job file that loads files like a sample into a database
+    Init(Init),
     /// List executions, newest first
     History(History),
     /// Show one execution with its steps and contexts
@@ -122,6 +124,15 @@ pub struct Check {
     /// Also ask the databases about tables, columns, rights and types
     #[arg(long)]
     pub connect: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Init {
+    /// A file like those that the job will read
+    pub sample: PathBuf,
+    /// The database to load them into
+    #[arg(long, value_name = "URL")]
+    pub to: String,
 }
 
 #[derive(clap::Args)]

@@ -3,6 +3,7 @@
 mod check;
 mod dry_run;
 mod history;
+mod init;
 mod launch;
 mod operate;
 mod recorded;
@@ -24,6 +25,7 @@ pub fn dispatch(Args { command, global }: &Args) -> Outcome {
         Command::State(args) => state::state(global, args),
         Command::Run(args) => run::run(global, args),
         Command::Check(args) => check::check(global, args),
+        Command::Init(args) => init::init(global, args),
         Command::History(args) => history::history(global, args),
         Command::Show(args) => history::show(global, args),
         Command::Stop(args) => operate::stop(global, args),
