@@ -162,7 +162,6 @@ impl InputFile {
         &self.buffer[self.start - count..self.start]
     }
 
-    #[allow(dead_code)]
     pub fn last_consumed(&self) -> Option<u8> {
         self.last_consumed
     }

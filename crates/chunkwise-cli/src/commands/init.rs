@@ -20,11 +20,10 @@ pub fn init(global: &Global, args: &Init) -> Outcome {
         guess.doubts.iter().for_each(|doubt| report::say(format!("check: {doubt}")));
         return Ok(Status::COMPLETED);
     }
-    let reader: Map<_, _> = guess
-        .settings
-        .iter()
-        .map(|setting| (setting.key.to_owned(), setting.value.clone()))
-        .collect();
+    let settings =
+        guess.settings.iter().map(|setting| (setting.key.to_owned(), setting.value.clone()));
+    let reader: Map<_, _> =
+        [("type".to_owned(), guess.reader.into())].into_iter().chain(settings).collect();
     let columns = guess.columns.iter().map(|column| {
         [("name".to_owned(), column.name.as_str().into())]
             .into_iter()
@@ -82,10 +81,9 @@ fn job_file(sample: &Path, guess: &Guess, target: String) -> Result<String> {
         "# skip = { limit = 100, include = [\"data\"] }  # Sets bad records aside, for `chunkwise rejects`.".into(),
         "\n[step.reader]".into(),
     ]);
-    let mut settings =
-        guess.settings.iter().map(|Setting { key, value, comment }| entry(key, value, comment));
+    lines.extend([entry("type", &guess.reader.into(), ""), "path = \"${params.input}\"".into()]);
     lines.extend(
-        settings.next().into_iter().chain(["path = \"${params.input}\"".into()]).chain(settings),
+        guess.settings.iter().map(|Setting { key, value, comment }| entry(key, value, comment)),
     );
     lines.push("\n[step.reader.types]".into());
     lines.extend(guess.columns.iter().map(|column @ Column { name, ty, spelling, comment }| {

@@ -4,7 +4,7 @@ use chunkwise::files::Spelling;
 use chunkwise::{Type, Value};
 use serde_json::Map;
 
-use super::{Column, Guess, excerpt};
+use super::{Column, Guess, Source, excerpt};
 
 /// A decimal mark and a thousands mark.
 type Marks = (char, Option<char>);
@@ -51,12 +51,19 @@ impl<'a> Values<'a> {
         Self { kind: Kind::of(&texts), texts, null_words }
     }
 
+    /// The first text that is no number or date, where most are.
+    fn odd_one(&self) -> Option<&str> {
+        let is_typed = |text: &&str| {
+            [Type::Decimal, Type::Date].into_iter().any(|ty| Value::parse(text, ty).is_ok())
+        };
+        let (typed, others): (Vec<&str>, Vec<_>) = self.texts.iter().copied().partition(is_typed);
+        others.first().copied().filter(|_| typed.len() > others.len())
+    }
+
     /// The first text that is another value under each of two spellings.
     fn differing(&self, ty: Type, one: &Spelling, other: &Spelling) -> Option<&str> {
-        self.texts
-            .iter()
-            .copied()
-            .find(|text| one.parse(text, ty).ok() != other.parse(text, ty).ok())
+        let mut marked = self.texts.iter().copied().filter(|text| text.parse::<i64>().is_err());
+        marked.find(|text| one.parse(text, ty).ok() != other.parse(text, ty).ok())
     }
 }
 
@@ -72,12 +79,13 @@ impl Kind {
             return Self::Text("");
         }
         let has_letters = texts.iter().any(|text| text.contains(char::is_alphabetic));
-        let marks: Vec<_> = MARKS
-            .into_iter()
-            .filter(|marks| !has_letters && all_fit(&marked(*marks), Type::Decimal))
-            .collect();
+        let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+        let fits = |spelling: Spelling| {
+            texts.iter().all(|text| is_digits(text) || spelling.parse(text, Type::Decimal).is_ok())
+        };
+        let marks: Vec<_> =
+            MARKS.into_iter().filter(|marks| !has_letters && fits(marked(*marks))).collect();
         if !marks.is_empty() {
-            let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
             return if texts
                 .iter()
                 .any(|text| matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) && is_digits(text))
@@ -150,9 +158,21 @@ pub fn has_header(rows: &[&[String]], guess: &mut Guess) -> bool {
     has_header
 }
 
-/// Adds the columns to `guess`. Where the delimiter `suggests_comma`, that is the likelier decimal mark.
-pub fn guess(names: Vec<String>, rows: &[&[String]], suggests_comma: bool, guess: &mut Guess) {
-    let columns: Vec<_> = (0..names.len()).map(|column| Values::of(rows, column)).collect();
+/// Adds the columns to `guess`.
+pub fn guess(names: Vec<String>, rows: &[&[String]], source: Source, guess: &mut Guess) {
+    let mut columns: Vec<_> = (0..names.len()).map(|column| Values::of(rows, column)).collect();
+    for Values { kind, .. } in &mut columns {
+        match (source, &*kind) {
+            (Source::Json, Kind::Numbers(_) | Kind::Canonical(Type::Boolean | Type::Float)) => {
+                *kind = Kind::Text("")
+            }
+            (Source::Sheet, Kind::Numbers(fit)) if fit[0] == MARKS[0] => {
+                *kind = Kind::Numbers(vec![MARKS[0]])
+            }
+            _ => {}
+        }
+    }
+    let suggests_comma = source == Source::Delimited(b';');
     // What one column proves decides for those that are in doubt.
     let votes = |marks: &Marks| {
         columns
@@ -181,6 +201,12 @@ pub fn guess(names: Vec<String>, rows: &[&[String]], suggests_comma: bool, guess
         };
         let ty = match &values.kind {
             Kind::Text(why) => {
+                if let Some(text) = values.odd_one().filter(|_| why.is_empty()) {
+                    doubt(format!(
+                        "most of its values are numbers or dates, but it stays text for {}",
+                        excerpt(text)
+                    ));
+                }
                 comment = (*why).into();
                 Type::Text
             }

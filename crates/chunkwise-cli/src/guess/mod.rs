@@ -3,6 +3,7 @@
 mod columns;
 mod delimited;
 mod sample;
+mod table;
 
 use std::path::Path;
 
@@ -14,7 +15,8 @@ use self::sample::Sample;
 /// What was found, as a reader's keys.
 #[derive(Default)]
 pub struct Guess {
-    /// Its `type` comes first.
+    /// Its `type`.
+    pub reader: &'static str,
     pub settings: Vec<Setting>,
     pub columns: Vec<Column>,
     /// What a person should check.
@@ -37,12 +39,22 @@ pub struct Column {
     pub comment: String,
 }
 
+/// What holds the values, which says how likely each spelling is.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Delimited(u8),
+    Sheet,
+    /// Its strings are no numbers.
+    #[allow(dead_code)]
+    Json,
+}
+
 impl Guess {
     pub fn of(path: &Path) -> Result<Self> {
         let mut guess = Self::default();
         Sample::read(path)
             .and_then(|sample| {
-                delimited::guess(&sample, &mut guess)?;
+                delimited::guess(&sample, sample.text(&mut guess)?, &mut guess)?;
                 if sample.is_gzip
                     != path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz"))
                 {

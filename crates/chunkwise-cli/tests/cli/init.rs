@@ -67,6 +67,7 @@ fn other_dialects_and_awkward_headers_load() {
         ("name\nAda Lovelace\nTotal\n".into(), "Ada Lovelace\nTotal"),
         ("a,b\n1,\"x\n\ny\"\n2,z\nEnd of report\n\n".into(), "1|x\n\ny\n2|z"),
         ("a;b\n1,5;2,5\n3,5;4,5\n".into(), "1.5|2.5\n3.5|4.5"),
+        ("a, b\n1, \"x, y\"\n2, z\n3, \n".into(), "1|x, y\n2|z\n3|"),
         ("a,b\n".into(), ""),
     ] {
         let world = World::new(Kind::Sqlite);

@@ -94,7 +94,9 @@ impl Header {
             }
         }
         if let Some(index) = self.names.iter().position(String::is_empty) {
-            let error = Error::config(format!("column {} has no name", index + 1));
+            let is_trailing = self.names[index..].iter().all(String::is_empty);
+            let why = if is_trailing { ", since the header ends in empty cells" } else { "" };
+            let error = Error::config(format!("column {} has no name{why}", index + 1));
             return Err(error.with_hint(self.naming_hint()));
         }
         let columns = self.names.iter().zip(declared);

@@ -91,6 +91,9 @@ pub(super) fn of_cell_count(record: &Record<'_>, expected: usize, is_first: bool
     };
     let (is_long, line) = (record.cell_count > expected, record.line);
     let mend = match is_long {
+        true if record.cells.iter().any(|cell| record.text[cell.span()].starts_with(" \"")) => {
+            "a space stands before a quote: set `trim = true`"
+        }
         true => "quote a cell that holds the delimiter",
         false => "add the missing cells, and quote a cell that holds a line end",
     };

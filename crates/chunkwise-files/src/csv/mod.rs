@@ -37,11 +37,13 @@ pub(crate) struct Dialect {
     pub encoding: Encoding,
     pub delimiter: u8,
     pub quote: Option<u8>,
+    /// Whether spaces around a cell are no part of it.
+    pub trim: bool,
 }
 
 impl Default for Dialect {
     fn default() -> Self {
-        Self { encoding: Encoding::UTF_8, delimiter: b',', quote: Some(b'"') }
+        Self { encoding: Encoding::UTF_8, delimiter: b',', quote: Some(b'"'), trim: false }
     }
 }
 
@@ -69,6 +71,7 @@ pub(crate) struct Framing {
     pub force_encoding: bool,
     pub delimiter: Option<u8>,
     pub quote: Option<u8>,
+    pub trim: bool,
     pub skip_lines: u64,
     pub skip_footer: u64,
     pub max_record_bytes: usize,
@@ -83,6 +86,7 @@ impl Default for Framing {
             force_encoding: false,
             delimiter: None,
             quote,
+            trim: false,
             skip_lines: 0,
             skip_footer: 0,
             max_record_bytes: 16 << 20,
@@ -95,6 +99,6 @@ impl Framing {
     /// The dialect of a file that says nothing about its own.
     fn dialect(&self) -> Result<Dialect> {
         let delimiter = self.delimiter.unwrap_or(Dialect::default().delimiter);
-        Dialect { encoding: self.encoding, delimiter, quote: self.quote }.checked()
+        Dialect { encoding: self.encoding, delimiter, quote: self.quote, trim: self.trim }.checked()
     }
 }

@@ -23,6 +23,8 @@ pub(super) struct Opened {
     pub blank_lines: BlankLines,
     /// Until the job says, they are kept with one warning.
     pub skip_empty_rows: Option<bool>,
+    /// Whether the next record is the first, in a job that says nothing about trimming.
+    pub may_be_spaced: bool,
     pub source: Arc<str>,
     pub heading: Vec<u8>,
 }
@@ -46,6 +48,13 @@ impl Opened {
                     record.line
                 );
             }
+            if std::mem::take(&mut self.may_be_spaced) && is_spaced(&record) {
+                tracing::warn!(
+                    "{}:{}: the space after each delimiter is read as text: set `trim` to true to drop it, or to false",
+                    self.source,
+                    record.line
+                );
+            }
             if record.lines.input.pending().len() <= LAST_RECORD_BYTES && matches!(row, Some(Ok(_)))
             {
                 warn_of_total(&record, &self.source);
@@ -57,6 +66,10 @@ impl Opened {
         }
         Ok(None)
     }
+}
+
+fn is_spaced(Record { cells, text, .. }: &Record<'_>) -> bool {
+    cells.len() > 1 && cells[1..].iter().all(|cell| text[cell.span()].starts_with(' '))
 }
 
 /// Under a column of text, a total row fits as well as any other.

@@ -67,6 +67,7 @@ pub struct CsvReader {
     pub(super) columns: Columns,
     names: Option<Vec<String>>,
     pub(super) skip_empty_rows: Option<bool>,
+    says_trim: bool,
     keep_blank_lines: Option<bool>,
     /// How often a first run reads the file.
     passes: Passes,
@@ -84,6 +85,7 @@ impl CsvReader {
             columns: Columns::default(),
             names: None,
             skip_empty_rows: None,
+            says_trim: false,
             keep_blank_lines: None,
             passes: Passes::One,
             opened: None,
@@ -149,6 +151,12 @@ impl CsvReader {
     /// The ASCII character around cells, which is `"` unless it is set. With `None`, every quote is text.
     pub fn quote(mut self, quote: Option<u8>) -> Self {
         self.framing.quote = quote;
+        self
+    }
+
+    /// Whether to drop the spaces around an unquoted cell, and before a quoted one.
+    pub fn trim(mut self, trim: bool) -> Self {
+        (self.framing.trim, self.says_trim) = (trim, true);
         self
     }
 
@@ -241,9 +249,16 @@ impl Reader for CsvReader {
         typing.is_at_top = from.is_none();
         let blank_lines =
             BlankLines::new(self.keep_blank_lines, typing.schema().columns().len(), source.clone());
-        let skip_empty_rows = self.skip_empty_rows;
-        self.opened =
-            Some(Opened { records, typing, blank_lines, skip_empty_rows, source, heading });
+        let (skip_empty_rows, may_be_spaced) = (self.skip_empty_rows, !self.says_trim);
+        self.opened = Some(Opened {
+            records,
+            typing,
+            blank_lines,
+            skip_empty_rows,
+            may_be_spaced,
+            source,
+            heading,
+        });
         Ok(())
     }
 

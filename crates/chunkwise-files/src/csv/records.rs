@@ -144,6 +144,8 @@ impl Records {
             refuse_utf8(&mut self.lines)?;
             self.may_be_utf8 = false;
         }
+        self.splitter
+            .trim_ends(self.decoded.as_ref().map_or(self.lines.input.pending(), String::as_bytes));
         self.consume_record(length);
         self.lines.number = last_line;
         if let Some(stray) = self.splitter.stray_text {

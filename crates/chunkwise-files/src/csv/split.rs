@@ -33,6 +33,12 @@ impl Cell {
         self.start - quote..self.end + quote
     }
 
+    /// The cell without the spaces at its end, unless they are in quotes.
+    fn trimmed(self, record: &[u8]) -> Self {
+        let spaces = record[self.start..self.end].iter().rev().take_while(|byte| **byte == b' ');
+        if self.is_quoted() { self } else { Self { end: self.end - spaces.count(), ..self } }
+    }
+
     /// The cell's text, in a record that need not be valid UTF-8.
     pub fn lossy_text(self, record: &[u8]) -> String {
         let content = String::from_utf8_lossy(&record[self.start..self.end]);
@@ -92,6 +98,7 @@ struct Cursor {
 pub(super) struct Splitter {
     delimiter: u8,
     quote: Option<u8>,
+    trim: bool,
     /// Further cells are only counted, so that a record of delimiters takes no memory.
     max_cells: usize,
     cursor: Cursor,
@@ -103,10 +110,11 @@ pub(super) struct Splitter {
 }
 
 impl Splitter {
-    pub fn new(Dialect { delimiter, quote, .. }: Dialect, max_cells: usize) -> Self {
+    pub fn new(Dialect { delimiter, quote, trim, .. }: Dialect, max_cells: usize) -> Self {
         Self {
             delimiter,
             quote,
+            trim: trim && delimiter != b' ',
             max_cells,
             cursor: Cursor::default(),
             cells: Vec::new(),
@@ -134,6 +142,9 @@ impl Splitter {
                 State::BeforeCell if byte == quote && has_quote => {
                     next += 1;
                     (state, cell_start) = (State::Quoted(Quoting::Around), next);
+                }
+                State::BeforeCell if byte == b' ' && self.trim => {
+                    (next, cell_start) = (next + 1, next + 1)
                 }
                 State::BeforeCell | State::Unquoted => {
                     let Some(ahead) = memchr3(self.delimiter, b'\n', b'\r', &bytes[next..]) else {
@@ -189,6 +200,13 @@ impl Splitter {
             State::BeforeCell | State::Unquoted => self.add_cell(cell_start, next, Quoting::None),
             State::AfterQuote(quoting) => self.add_cell(cell_start, next - 1, quoting),
             State::Quoted(_) => {}
+        }
+    }
+
+    /// Finishes trimming the cells of `record`, if they are to be trimmed.
+    pub fn trim_ends(&mut self, record: &[u8]) {
+        if self.trim {
+            self.cells.iter_mut().for_each(|cell| *cell = cell.trimmed(record));
         }
     }
 

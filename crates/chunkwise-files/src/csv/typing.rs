@@ -98,7 +98,11 @@ fn explained(error: Error, text: &str, column: &str, record: &Record<'_>) -> Err
             "this line seems to be a header: remove it, or with `names` set `skip-lines = {line}`"
         ));
     }
-    let has_gaps = record.cells.iter().any(|cell| cell.span().is_empty());
+    if text.trim_ascii().is_empty() {
+        return error.with_hint("if spaces stand for no value, set `trim = true`");
+    }
+    let has_gaps =
+        2 * record.cells.iter().filter(|cell| cell.span().is_empty()).count() >= record.cell_count;
     let footer =
         (has_gaps || likely_cause::is_total(record)).then(|| likely_cause::of_footer(record));
     footer.flatten().into_iter().fold(error, Error::with_hint)

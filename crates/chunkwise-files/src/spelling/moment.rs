@@ -80,6 +80,9 @@ impl Spelling {
             if ty == Type::Timestamptz && Value::parse(text, Type::Timestamp).is_ok() {
                 return error.with_hint("set `time-zone`, or make the type `timestamp`");
             }
+            if text.parse::<f64>().is_ok_and(|days| (10_000.0..80_000.0).contains(&days)) {
+                return error.with_hint("this may be a spreadsheet's count of days: format the cells as dates, and save again");
+            }
             let formats: Vec<_> =
                 Self::formats_of(text, ty).map(|format| format!("`{format}`")).collect();
             match formats.is_empty() {

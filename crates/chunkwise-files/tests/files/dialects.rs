@@ -244,6 +244,17 @@ fn empty_rows_and_totals_are_kept_with_a_warning_unless_the_job_says() {
 }
 
 #[test]
+fn spaces_around_cells_are_trimmed_on_request() {
+    let folder = Folder::new();
+    let reader = || folder.csv("a, b, c\n x , \" y, z \",  \n").trim(true);
+    conformance::reader(reader, &[row(&["x", " y, z ", "NULL"])]);
+    let path = folder.put("spaced.csv", "a, b\n1, x\n").display().to_string();
+    assert_eq!(warnings(&path), [""; 0]);
+    assert_eq!(read_all(CsvReader::open(&path)).unwrap(), [row(&["1", " x"])]);
+    assert!(warnings(&path)[0].contains("`trim`"));
+}
+
+#[test]
 fn with_no_quote_every_quote_is_text() {
     let (folder, rows) = (Folder::new(), [row(&["\"x", "y\""])]);
     write_all(folder.out().quote(None), &texts(&["a", "b"]), &rows).unwrap();
@@ -315,7 +326,9 @@ fn no_damage_in_any_dialect_makes_the_reader_panic_or_hang() {
                 .encoding(encoding(name))
                 .skip_lines(2)
                 .skip_footer(bytes.len() as u64 % 3);
-            let Ok(mut reading) = Reading::start(reader.types([("a", Type::Integer)])) else {
+            let Ok(mut reading) =
+                Reading::start(reader.trim(bytes.len() % 2 == 0).types([("a", Type::Integer)]))
+            else {
                 continue;
             };
             let masker = reading.0.masker(&["a".into()]).unwrap();

@@ -143,6 +143,7 @@ pub(super) struct CsvReaderPlan {
     skip_empty_rows: Option<Late<bool>>,
     keep_blank_lines: Option<Late<bool>>,
     force_encoding: Option<Late<bool>>,
+    trim: Option<Late<bool>>,
     max_record_bytes: Option<Late<NonZeroUsize>>,
     max_columns: Option<Late<NonZeroUsize>>,
 }
@@ -155,6 +156,7 @@ pub(crate) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPlan>> {
         skip_footer: table.optional("skip-footer", Late::read),
         skip_empty_rows: table.optional("skip-empty-rows", Late::read),
         keep_blank_lines: table.optional("keep-blank-lines", Late::read),
+        trim: table.optional("trim", Late::read),
         force_encoding: table.optional("force-encoding", Late::read),
         max_record_bytes: table.optional("max-record-bytes", Late::read),
         max_columns: table.optional("max-columns", Late::read),
@@ -182,12 +184,13 @@ impl InputFormat for CsvReaderPlan {
         let [empty, blank, force] =
             [&self.skip_empty_rows, &self.keep_blank_lines, &self.force_encoding]
                 .map(|flag| binder.optional(flag));
+        let trim = binder.optional(&self.trim);
         let [bytes, columns] =
             [&self.max_record_bytes, &self.max_columns].map(|max| binder.optional(max));
         let (Dialect { encoding, delimiter, quote, spelling, types }, names) = (dialect?, names?);
         let (top, footer, empty, blank, force, bytes, columns) =
             (top?, footer?, empty?, blank?, force?, bytes?, columns?);
-        let called = binder.called.clone();
+        let (trim, called) = (trim?, binder.called.clone());
         Some(Arc::new(move |input| {
             let reader =
                 CsvReader::open(input).encoding(encoding).quote(quote).spelling(spelling.clone());
@@ -201,6 +204,7 @@ impl InputFormat for CsvReaderPlan {
             let reader = with(reader, footer, |reader, lines| reader.skip_footer(lines.0));
             let reader = with(reader, empty, CsvReader::skip_empty_rows);
             let reader = with(reader, blank, CsvReader::keep_blank_lines);
+            let reader = with(reader, trim, CsvReader::trim);
             let reader = with(reader, force, CsvReader::force_encoding);
             let reader = with(reader, bytes, |reader, max| reader.max_record_bytes(max.get()));
             with(reader, columns, |reader, max| reader.max_columns(max.get()))
