@@ -10,13 +10,20 @@ mod encoding;
 mod failure;
 mod fixed;
 mod input;
+mod json;
 mod many;
 mod matching;
 mod output;
 mod records;
 mod seal;
 mod spelling;
+mod trail;
+mod tree;
 mod writer;
+#[cfg(feature = "xlsx")]
+mod xlsx;
+#[cfg(feature = "xml")]
+mod xml;
 
 pub use self::control::{Controls, Position};
 pub use self::csv::{CsvField, CsvFormat, CsvReader, CsvWriter};
@@ -25,10 +32,18 @@ pub use self::fixed::{
     Align, Boundary, Field, FixedPosition, FixedWidthReader, FixedWidthWriter, Framing, Sign, Usage,
 };
 pub use self::input::Input;
+pub use self::json::{JsonReader, JsonWriter};
 pub use self::many::Files;
 pub use self::matching::matching_files;
 pub use self::records::{ControlTotal, Occurs, RecordReader, RecordType, Role};
 pub use self::spelling::Spelling;
+#[doc(hidden)]
+pub use self::tree::Syntax;
+pub use self::tree::{TreeField, TreeReader};
 pub use self::writer::FileWriter;
+#[cfg(feature = "xlsx")]
+pub use self::xlsx::XlsxReader;
+#[cfg(feature = "xml")]
+pub use self::xml::{XmlReader, XmlWriter};
 #[doc(hidden)]
 pub use self::{control::Controlled, fixed::FixedFormat, writer::Format};

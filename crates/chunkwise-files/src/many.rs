@@ -28,6 +28,7 @@ const SHARE: u64 = 1000;
 pub struct Files<R: Reader> {
     pattern: PathBuf,
     build: Box<dyn Fn(&Path) -> R + Send>,
+    following: fn(R, &R) -> R,
     max_files: usize,
     listed_under: Option<String>,
     file_column: Option<String>,
@@ -52,6 +53,7 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
         Self {
             pattern,
             build,
+            following: |reader, _| reader,
             max_files: 10_000,
             listed_under: None,
             file_column,
@@ -72,6 +74,12 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
     /// Adds a column with the line on which each row's record starts.
     pub fn line_column(self, name: impl Into<String>) -> Self {
         Self { line_column: Some(name.into()), ..self }
+    }
+
+    /// Lets each further file's reader learn from one that is open, as
+    /// [`TreeReader::following`](crate::TreeReader::following) does.
+    pub fn following(self, following: fn(R, &R) -> R) -> Self {
+        Self { following, ..self }
     }
 
     /// The most files that may match, since the checkpoint names each. 10,000 unless it is set.
@@ -118,7 +126,7 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
         from: Option<R::Position>,
         cx: &mut ChunkContext<'_>,
     ) -> Result<R> {
-        let mut reader = (self.build)(path);
+        let mut reader = self.reader().into_iter().fold((self.build)(path), self.following);
         self.replayed.iter().try_for_each(|file| reader.redirect(file))?;
         reader.open(from, cx)?;
         match &self.current {

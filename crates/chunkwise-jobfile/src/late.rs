@@ -65,6 +65,11 @@ impl<T: Setting> Late<T> {
         Some(Self { key: key.to_owned(), place, binding })
     }
 
+    /// What a key that is left out at `place` means.
+    pub fn by_default(value: T, place: Place) -> Self {
+        Self { key: String::new(), place, binding: Binding::Known(value) }
+    }
+
     /// The value, if it is written out in the job file.
     pub fn known(&self) -> Option<&T> {
         match &self.binding {

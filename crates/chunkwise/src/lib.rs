@@ -48,7 +48,9 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | `csv` (default) | The CSV reader and writer. |
+//! | `csv` (default) | Readers and writers of files: CSV, fixed width and JSON. |
+//! | `xml` | The XML reader and writer. |
+//! | `xlsx` | The reader of Excel workbooks. |
 //! | `sqlite` (default) | SQLite, bundled, as a repository and a target. |
 //! | `mysql` | MySQL and MariaDB as a repository and a target. |
 //! | `postgres` | PostgreSQL as a repository and a target. |

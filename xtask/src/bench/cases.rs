@@ -3,6 +3,7 @@
 use std::num::NonZeroU32;
 
 use super::database::Engine;
+use super::files::FileFormat;
 use crate::orders::Workload;
 
 const ORDERS_JOB: &str = include_str!("../../bench/orders.toml");
@@ -39,6 +40,8 @@ pub enum Loader {
     Bulk,
     /// PostgreSQL's table, which holds every row, goes to a CSV file.
     Export(Exporter),
+    /// chunkwise reads a file of this format, and loads nothing.
+    Read(FileFormat),
 }
 
 #[derive(Clone, Copy)]
@@ -53,13 +56,15 @@ pub enum Target {
     TimeRatio(f64),
     /// As that, in at most this many MiB.
     TimeRatioWithin(f64, f64),
+    /// Our bytes a second over the baseline's are at least this.
+    ByteRate(f64),
     /// Our peak memory is at most this many MiB, and no more than the baseline's. One round is run.
     FlatMemory(f64),
 }
 
 pub fn all(rows: u64) -> Vec<Case> {
     use Engine::{MariaDb, Postgres, Sqlite};
-    use Target::{FlatMemory, TimeRatio, TimeRatioWithin};
+    use Target::{ByteRate, FlatMemory, TimeRatio, TimeRatioWithin};
 
     let job = |text, workload| Load {
         loader: Loader::Job { text, parameters: &[] },
@@ -90,6 +95,17 @@ pub fn all(rows: u64) -> Vec<Case> {
         }
     };
     let case = |name, engine, ours, baseline, target| Case { name, engine, ours, baseline, target };
+    let read = |format, rows| Load {
+        loader: Loader::Read(format),
+        workload: Workload::clean(rows),
+        upserts: false,
+    };
+    let speed = |name, format| {
+        case(name, Sqlite, read(format, rows), read(FileFormat::Csv, rows), ByteRate(0.5))
+    };
+    let memory = |name, format| {
+        case(name, Sqlite, read(format, rows * 10), read(format, rows), FlatMemory(64.0))
+    };
     vec![
         case("postgres", Postgres, plain, bulk, TimeRatio(1.2)),
         case("sqlite", Sqlite, plain, bulk, TimeRatio(0.7)),
@@ -101,6 +117,14 @@ pub fn all(rows: u64) -> Vec<Case> {
         case("postgres-refused-rows", Postgres, refused, plain, TimeRatio(3.0)),
         case("sqlite-refused-rows", Sqlite, refused, plain, TimeRatio(3.0)),
         case("memory", Postgres, tenfold, plain, FlatMemory(64.0)),
+        speed("fixed-width-read", FileFormat::FixedWidth),
+        speed("jsonl-read", FileFormat::JsonLines),
+        memory("csv-memory", FileFormat::Csv),
+        memory("gzip-memory", FileFormat::Gzip),
+        memory("fixed-width-memory", FileFormat::FixedWidth),
+        memory("jsonl-memory", FileFormat::JsonLines),
+        memory("json-memory", FileFormat::Json),
+        memory("xml-memory", FileFormat::Xml),
         among_many("postgres-launch", Postgres, &["run", "job.toml", "--next"]),
         among_many("sqlite-launch", Sqlite, &["run", "job.toml", "--next"]),
         among_many("postgres-history", Postgres, &["history", "tiny"]),

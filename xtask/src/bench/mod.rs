@@ -4,6 +4,7 @@
 mod cases;
 mod database;
 mod export;
+mod files;
 mod report;
 mod repository;
 mod runner;
@@ -85,7 +86,7 @@ fn build_release_binary() -> Result<PathBuf> {
 
 fn run_rounds(runner: &mut Runner, case: &Case, timed_rounds: u32) -> Result<Vec<Round>> {
     let count = match case.target {
-        Target::TimeRatio(_) | Target::TimeRatioWithin(..) => timed_rounds,
+        Target::TimeRatio(_) | Target::TimeRatioWithin(..) | Target::ByteRate(_) => timed_rounds,
         Target::FlatMemory(_) => 1,
     };
     let mut rounds = Vec::new();

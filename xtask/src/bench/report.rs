@@ -36,13 +36,19 @@ pub struct Round {
 /// Sums up the `rounds` of a case, of which there is at least one.
 pub fn line(case: &Case, rounds: &[Round]) -> Line {
     let spread = |figure: fn(&Round) -> f64| Spread::of(rounds.iter().map(figure).collect());
-    let ratio = spread(|round| round.ours.seconds / round.baseline.seconds);
+    let ratio = match case.target {
+        Target::ByteRate(_) => spread(|round| byte_rate(round.ours) / byte_rate(round.baseline)),
+        _ => spread(|round| round.ours.seconds / round.baseline.seconds),
+    };
     let peak = spread(|round| round.ours.peak_mib).max;
     let baseline_peak = spread(|round| round.baseline.peak_mib).max;
     let (target, met) = match case.target {
         Target::TimeRatio(limit) => (format!("ratio <= {limit}"), ratio.median <= limit),
         Target::TimeRatioWithin(limit, mib) => {
             (format!("ratio <= {limit}, <= {mib} MiB"), ratio.median <= limit && peak <= mib)
+        }
+        Target::ByteRate(least) => {
+            (format!("ratio of bytes a second >= {least}"), ratio.median >= least)
         }
         Target::FlatMemory(limit) => (
             format!("<= {limit} MiB, <= {MEMORY_NOISE} x baseline"),
@@ -57,7 +63,12 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
             Loader::Bulk => case.engine.bulk_loader_name().into(),
             Loader::Export(_) => "psql \\copy to".into(),
             Loader::Command(_) => format!("{} executions", case.baseline.workload.rows),
-            Loader::Job { .. } => format!("chunkwise, {} rows", case.baseline.workload.rows),
+            Loader::Read(_) if matches!(case.target, Target::ByteRate(_)) => {
+                "chunkwise, CSV".into()
+            }
+            Loader::Job { .. } | Loader::Read(_) => {
+                format!("chunkwise, {} rows", case.baseline.workload.rows)
+            }
         },
         format!("{:.3}", spread(|round| round.ours.seconds).median),
         format!("{:.3}", spread(|round| round.baseline.seconds).median),
@@ -67,6 +78,10 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
         target,
         if met { "yes" } else { "NO" }.into(),
     ]
+}
+
+fn byte_rate(run: Measurement) -> f64 {
+    run.input_bytes.unwrap_or(0) as f64 / run.seconds
 }
 
 pub fn table(mut lines: Vec<Line>) -> String {
@@ -127,8 +142,11 @@ mod tests {
     fn summary(case: &str, rounds: &[[(f64, f64); 2]]) -> Line {
         let case = cases::all(1).into_iter().find(|known| known.name == case).unwrap();
         let rounds = rounds.iter().map(|round| {
-            let [ours, baseline] =
-                round.map(|(seconds, peak_mib)| Measurement { seconds, peak_mib });
+            let [ours, baseline] = round.map(|(seconds, peak_mib)| Measurement {
+                seconds,
+                peak_mib,
+                input_bytes: Some(100),
+            });
             Round { ours, baseline }
         });
         line(&case, &rounds.collect::<Vec<_>>())
@@ -143,6 +161,13 @@ mod tests {
         assert_eq!(summary("postgres", &rounds)[3..], expected);
         assert_eq!(summary("postgres", &rounds[..2])[5], "1.00 (0.50 to 1.50)");
         assert_eq!(summary("postgres", &rounds[..2])[9], "yes");
+    }
+
+    #[test]
+    fn a_reader_must_reach_half_of_the_baselines_bytes_a_second() {
+        for (seconds, met) in [(1.9, "yes"), (2.1, "NO")] {
+            assert_eq!(summary("jsonl-read", &[[(seconds, 1.0), (1.0, 1.0)]])[9], met);
+        }
     }
 
     #[test]

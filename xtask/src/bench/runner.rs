@@ -13,14 +13,16 @@ use wait4::Wait4;
 
 use super::cases::{Load, Loader};
 use super::database::{Database, Engine};
-use super::export;
 use super::repository::Repository;
+use super::{export, files};
 use crate::orders::{Totals, Workload};
 
 #[derive(Clone, Copy)]
 pub struct Measurement {
     pub seconds: f64,
     pub peak_mib: f64,
+    /// The size of what was read, where a case asks for that.
+    pub input_bytes: Option<u64>,
 }
 
 pub struct Runner {
@@ -45,6 +47,10 @@ impl Runner {
             }
             Loader::Export(by) => {
                 return export::measure(by, load.workload, &self.binary, self.scratch.path());
+            }
+            Loader::Read(format) => {
+                let csv = self.scratch.path().join(self.generate(load.workload, false)?);
+                return files::measure(format, &csv, load.workload.rows, &self.binary);
             }
             Loader::Job { text, parameters } => Some((text, parameters)),
             Loader::Bulk => None,
@@ -127,7 +133,11 @@ pub fn time(command: &mut Command, folder: &Path) -> Result<Measurement> {
     let seconds = start.elapsed().as_secs_f64();
     let printed = fs::read_to_string(log_path)?;
     ensure!(used.status.success(), "{command:?} ended with {}:\n{printed}", used.status);
-    Ok(Measurement { seconds, peak_mib: used.rusage.maxrss as f64 / f64::from(1 << 20) })
+    Ok(Measurement {
+        seconds,
+        peak_mib: used.rusage.maxrss as f64 / f64::from(1 << 20),
+        input_bytes: None,
+    })
 }
 
 #[cfg(test)]

@@ -24,4 +24,5 @@ mod spelling;
 mod splitting;
 mod support;
 mod takeover;
+mod trees;
 mod writing;

@@ -17,6 +17,8 @@ pub(crate) enum Declared {
     All(Schema),
     /// It gives the types of these, and any others are text.
     Typed(Vec<Column>),
+    /// The input has a say about types too.
+    Surveyed,
 }
 
 /// One processor. Its parts all see the same incoming row.
@@ -43,7 +45,9 @@ pub(super) fn known(
 ) -> Option<Schema> {
     match reader.declared(binder) {
         Some(Declared::All(schema)) => Some(schema),
-        Some(Declared::Typed(_)) if is_first_step || binder.defined.is_some() => {
+        Some(Declared::Typed(_) | Declared::Surveyed)
+            if is_first_step || binder.defined.is_some() =>
+        {
             reader.header(binder)?.0.ok()
         }
         _ => reader.inquire(binder, connections),
@@ -106,6 +110,7 @@ fn assumed<'p>(
     let mut columns = match declared {
         Declared::All(schema) => return follow(schema, processors, binder),
         Declared::Typed(columns) => columns,
+        Declared::Surveyed => return Vec::new(),
     };
     let mut seen: HashSet<_> = columns.iter().map(|column| column.name.clone()).collect();
     for parts in processors {

@@ -56,12 +56,22 @@ use crate::parameters::Parameters;
 use crate::rehearsal::{Rehearsal, Samples};
 use crate::{Guarantee, Preview, StepReport};
 
-pub(crate) const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] =
-    &[("csv", files::csv::reader), ("fixed-width", files::fixed::reader), ("query", query::reader)];
+pub(crate) const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] = &[
+    ("csv", files::csv::reader),
+    ("fixed-width", files::fixed::reader),
+    ("jsonl", files::trees::jsonl_reader),
+    ("json", files::trees::json_reader),
+    ("xml", files::trees::xml_reader),
+    ("xlsx", files::xlsx::reader),
+    ("query", query::reader),
+];
 
 pub(crate) const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] = &[
     ("csv", files::csv::writer),
     ("fixed-width", files::fixed::writer),
+    ("jsonl", files::trees::jsonl_writer),
+    ("json", files::trees::json_writer),
+    ("xml", files::trees::xml_writer),
     ("table", sql::table_writer),
     ("sql", sql::sql_writer),
 ];

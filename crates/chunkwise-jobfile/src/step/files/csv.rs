@@ -14,7 +14,7 @@ use super::{Creator, InputFormat, Opener, file_reader, records};
 use crate::binder::Binder;
 use crate::document::{Place, Table, quoted};
 use crate::late::{Late, Setting, with};
-use crate::step::processor::column_entry;
+
 use crate::step::{Declared, ReaderPlan, WriterPlan};
 use crate::suggest;
 
@@ -56,7 +56,7 @@ impl Setting for Quote {
 }
 
 #[derive(Clone, Copy)]
-struct LineCount(u64);
+pub(super) struct LineCount(pub u64);
 
 impl Setting for LineCount {
     const EXPECTED: &str = "a number of lines";
@@ -104,10 +104,8 @@ struct Dialect {
 
 impl DialectPlan {
     fn read(table: &mut Table<'_>) -> Self {
-        let types =
-            table.optional("types", |node| node.entries(|node| column_entry(node, TypePlan::read)));
         Self {
-            types: types.unwrap_or_default(),
+            types: TypePlan::read_all(table),
             encoding: table.optional("encoding", Late::read),
             delimiter: table.optional("delimiter", Late::read),
             quote: table.optional("quote", Late::read),
@@ -122,9 +120,7 @@ impl DialectPlan {
             binder.optional(&self.quote),
         );
         let spelling = self.spelling.bind(binder);
-        let types = binder.each(&self.types, |binder, (name, plan)| {
-            plan.bind(spelling.as_ref(), binder).map(|(ty, own)| (name.clone(), ty, own))
-        });
+        let types = TypePlan::bind_all(&self.types, spelling.as_ref(), binder);
         Some(Dialect {
             encoding: encoding?.unwrap_or_default(),
             delimiter: delimiter?.map(|delimiter| delimiter.0),
@@ -212,31 +208,38 @@ impl InputFormat for CsvReaderPlan {
     }
 
     fn declared(&self, binder: &mut Binder<'_>) -> Option<Declared> {
-        let plans = &self.dialect.types;
-        let types = binder
-            .each(plans, |binder, (name, plan)| Some((name.clone(), binder.get(&plan.ty)?)))?;
-        let Some((names, place)) = &self.names else {
-            let columns = types.into_iter().map(|(name, ty)| Column::new(name, ty));
-            return Some(Declared::Typed(columns.collect()));
-        };
-        let names = binder.list(names)?;
-        let named: HashSet<_> = names.iter().collect();
-        let strays: Vec<_> = plans.iter().filter(|(name, _)| !named.contains(name)).collect();
-        for (name, ty) in &strays {
-            let error =
-                Error::config(format!("{} has a type, but is not in `names`", quoted(name)));
-            let hint = suggest::hint(name, "names", names.iter().map(String::as_str));
-            binder.report(&ty.place, error.with_hint(hint));
-        }
-        let types: HashMap<_, _> = types.into_iter().collect();
-        let type_of = |name: &String| types.get(name).copied().unwrap_or(Type::Text);
-        let schema = Schema::new(names.iter().map(|name| Column::new(name, type_of(name))));
-        binder.accept(place, schema).filter(|_| strays.is_empty()).map(Declared::All)
+        declared(&self.dialect.types, &self.names, binder)
     }
 
     fn header(reader: CsvReader) -> Option<Result<Schema>> {
         Some(reader.columns())
     }
+}
+
+/// What `types` and `names` say about the columns.
+pub(super) fn declared(
+    plans: &[(String, TypePlan)],
+    names: &Option<(Vec<Late<String>>, Place)>,
+    binder: &mut Binder<'_>,
+) -> Option<Declared> {
+    let types =
+        binder.each(plans, |binder, (name, plan)| Some((name.clone(), binder.get(&plan.ty)?)))?;
+    let Some((names, place)) = names else {
+        let columns = types.into_iter().map(|(name, ty)| Column::new(name, ty));
+        return Some(Declared::Typed(columns.collect()));
+    };
+    let names = binder.list(names)?;
+    let named: HashSet<_> = names.iter().collect();
+    let strays: Vec<_> = plans.iter().filter(|(name, _)| !named.contains(name)).collect();
+    for (name, ty) in &strays {
+        let error = Error::config(format!("{} has a type, but is not in `names`", quoted(name)));
+        let hint = suggest::hint(name, "names", names.iter().map(String::as_str));
+        binder.report(&ty.place, error.with_hint(hint));
+    }
+    let types: HashMap<_, _> = types.into_iter().collect();
+    let type_of = |name: &String| types.get(name).copied().unwrap_or(Type::Text);
+    let schema = Schema::new(names.iter().map(|name| Column::new(name, type_of(name))));
+    binder.accept(place, schema).filter(|_| strays.is_empty()).map(Declared::All)
 }
 
 pub(crate) fn writer(table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {

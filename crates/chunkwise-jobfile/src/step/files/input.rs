@@ -38,6 +38,11 @@ pub(super) trait InputFormat: Send + Sync + 'static {
     fn header(_reader: Self::Reader) -> Option<Result<Schema>> {
         None
     }
+
+    /// The reader of a further file, with what it takes from one that is `open`.
+    fn following(reader: Self::Reader, _open: &Self::Reader) -> Self::Reader {
+        reader
+    }
 }
 
 struct InputPlan<F> {
@@ -105,9 +110,8 @@ impl<F: InputFormat> ReaderPlan for InputPlan<F> {
             (path?, open?, max_files?, file_column?, line_column?);
         let is_intake = self.intake.is_some();
         Some(downstream?.behind(move |_| {
-            let files = with(Files::matching(&path, open.clone()), max_files, |files, max| {
-                files.max_files(max.get())
-            });
+            let files = Files::matching(&path, open.clone()).following(F::following);
+            let files = with(files, max_files, |files, max| files.max_files(max.get()));
             let files = with(
                 with(files, file_column.clone(), Files::file_column),
                 line_column.clone(),
@@ -166,6 +170,7 @@ impl<F: InputFormat> ReaderPlan for InputPlan<F> {
                 Declared::All(binder.accept(&self.path.place, extended(&schema, added))?)
             }
             Declared::Typed(columns) => Declared::Typed([columns, added].concat()),
+            Declared::Surveyed => Declared::Surveyed,
         })
     }
 

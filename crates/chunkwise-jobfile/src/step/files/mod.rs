@@ -9,6 +9,8 @@ mod intake;
 mod output;
 mod records;
 mod spelling;
+pub(super) mod trees;
+pub(super) mod xlsx;
 
 use self::input::{InputFormat, Opener, file_reader};
 use self::output::{Creator, OutputPlan};

@@ -7,6 +7,7 @@ use jiff::tz::TimeZone;
 use crate::binder::Binder;
 use crate::document::{Node, Place, Table};
 use crate::late::{AnyText, Late, Setting, with};
+use crate::step::processor::column_entry;
 
 impl Setting for Encoding {
     const EXPECTED: &str = "an encoding such as `utf-8`, `utf-16`, `latin-1`, `windows-1252`, `cp949`, `shift_jis` or `cp037`";
@@ -82,6 +83,23 @@ pub(super) struct TypePlan {
 }
 
 impl TypePlan {
+    /// The entries of `types`.
+    pub fn read_all(table: &mut Table<'_>) -> Vec<(String, Self)> {
+        let types =
+            table.optional("types", |node| node.entries(|node| column_entry(node, Self::read)));
+        types.unwrap_or_default()
+    }
+
+    pub fn bind_all(
+        types: &[(String, Self)],
+        file: Option<&Spelling>,
+        binder: &mut Binder<'_>,
+    ) -> Option<Vec<(String, Type, Spelling)>> {
+        binder.each(types, |binder, (name, plan)| {
+            plan.bind(file, binder).map(|(ty, own)| (name.clone(), ty, own))
+        })
+    }
+
     pub fn read(node: Node<'_>) -> Option<Self> {
         let place = node.place();
         if !node.value().is_table() {
@@ -91,6 +109,13 @@ impl TypePlan {
             let spelling = SpellingPlan::of_column(table);
             Some(Self { ty: table.required("type", Late::read)?, spelling, place })
         })
+    }
+
+    /// From the table of a field, which is text unless that has a `type`.
+    pub fn of_field(table: &mut Table<'_>, place: Place) -> Self {
+        let ty = table.optional("type", Late::read);
+        let ty = ty.unwrap_or_else(|| Late::by_default(Type::Text, place.clone()));
+        Self { ty, spelling: SpellingPlan::of_column(table), place }
     }
 
     /// Its type, and its spelling in a `file` of that one. Its settings are bound also without that.
