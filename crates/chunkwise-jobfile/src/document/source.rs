@@ -40,7 +40,7 @@ impl Source {
         }
         if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, _, ..] | [_, 0, ..] = bytes[..] {
             let error = Error::config("the job file is not UTF-8, and seems to be UTF-16");
-            return Err(refuse("", None, error.with_hint("save it as UTF-8")));
+            return Err(refuse("\n", Some(0..0), error.with_hint("save it as UTF-8")));
         }
         match std::str::from_utf8(&bytes) {
             Ok(text) => {
