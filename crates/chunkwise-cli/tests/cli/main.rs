@@ -4,11 +4,8 @@ mod bad_input;
 mod bank_files;
 mod commands;
 mod comparing;
-<<<<<<< HEAD
-mod dialects;
-=======
 mod converting;
->>>>>>> 5c11ef6 (Read and write JSON Lines, JSON and XML, and read xlsx)
+mod dialects;
 mod examples;
 mod exports;
 mod fixed_width;
