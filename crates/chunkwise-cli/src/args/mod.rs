@@ -133,6 +133,9 @@ pub struct Init {
     /// The database to load them into
     #[arg(long, value_name = "URL")]
     pub to: String,
+    /// The sheet of a workbook [default: its first]
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
 }
 
 #[derive(clap::Args)]

@@ -13,7 +13,7 @@ use crate::report::{self, thousands};
 
 pub fn init(global: &Global, args: &Init) -> Outcome {
     let target = connection(&args.to).map_err(|error| Failure::usage(error.about("--to")))?;
-    let guess = Guess::of(&args.sample).map_err(Failure::usage)?;
+    let guess = Guess::of(&args.sample, args.sheet.as_deref()).map_err(Failure::usage)?;
     let job = job_file(&args.sample, &guess, target).map_err(Failure::usage)?;
     if !global.json {
         report::print(job)?;

@@ -5,14 +5,18 @@ use std::collections::HashSet;
 use chunkwise::{Error, Result};
 use csv_nose::{Quote, Sniffer};
 
-use super::sample::{Sample, Text};
+use super::sample::{HEAD_BYTES, Sample, Text};
 use super::table::{self, End, Record, usual_width};
 use super::{Guess, Source};
 
 /// In the order in which they are preferred.
 const DELIMITERS: &[u8] = b"\t;|,";
-pub fn guess(sample: &Sample, Text { head, tail }: Text, guess: &mut Guess) -> Result<()> {
+pub fn guess(sample: &Sample, Text { mut head, tail }: Text, guess: &mut Guess) -> Result<()> {
     guess.reader = "csv";
+    if !sample.is_whole {
+        let no_line = || Error::config(format!("no line ends within the first {HEAD_BYTES} bytes"));
+        head.truncate(head.rfind('\n').ok_or_else(no_line)? + 1);
+    }
     let (delimiter, quote, has_sep_line) = dialect(&head);
     let mut records = split(&head, delimiter, quote)?;
     records.drain(..usize::from(has_sep_line));

@@ -4,10 +4,12 @@ mod columns;
 mod delimited;
 mod sample;
 mod table;
+mod typed;
 
 use std::path::Path;
 
-use chunkwise::{Result, Type};
+use chunkwise::files::Input;
+use chunkwise::{Error, Result, Type};
 use serde_json::{Map, Value};
 
 use self::sample::Sample;
@@ -45,24 +47,44 @@ enum Source {
     Delimited(u8),
     Sheet,
     /// Its strings are no numbers.
-    #[allow(dead_code)]
     Json,
 }
 
 impl Guess {
-    pub fn of(path: &Path) -> Result<Self> {
+    pub fn of(path: &Path, sheet: Option<&str>) -> Result<Self> {
         let mut guess = Self::default();
-        Sample::read(path)
-            .and_then(|sample| {
-                delimited::guess(&sample, sample.text(&mut guess)?, &mut guess)?;
-                if sample.is_gzip
-                    != path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz"))
-                {
-                    guess.set("gzip", sample.is_gzip, "Its name says otherwise.");
-                }
-                Ok(guess)
-            })
-            .map_err(|error| error.at(path.display()))
+        guess.examine(path, sheet).map_err(|error| error.at(path.display()))?;
+        Ok(guess)
+    }
+
+    fn examine(&mut self, path: &Path, sheet: Option<&str>) -> Result<()> {
+        let sample = Sample::read(path)?;
+        let input = Input::from(path).gzip(sample.is_gzip);
+        if sample.is_gzip != path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz")) {
+            self.set("gzip", sample.is_gzip, "Its name says otherwise.");
+        }
+        if sample.head.starts_with(b"PK\x03\x04") {
+            return typed::sheet(input, sheet, self);
+        }
+        if sheet.is_some() {
+            return Err(Error::config("the sample is no workbook, so it has no `--sheet`"));
+        }
+        let text = sample.text(self)?;
+        let mut signs = text.head.chars().filter(|c| !c.is_whitespace());
+        match (signs.next(), signs.next()) {
+            (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | ']')) => {
+                typed::json(input, &text.head, self)
+            }
+            (Some('<'), Some('?' | '!')) => {
+                Err(Error::config("the sample is XML, for which nothing is guessed")
+                    .with_hint("write a job file with a reader of `type = \"xml\"`"))
+            }
+            _ => delimited::guess(&sample, text, self),
+        }
+    }
+
+    fn setting(&self, key: &str) -> Option<&Value> {
+        self.settings.iter().find(|setting| setting.key == key).map(|setting| &setting.value)
     }
 
     fn set(&mut self, key: &'static str, value: impl Into<Value>, comment: impl Into<String>) {

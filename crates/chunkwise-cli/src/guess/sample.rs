@@ -12,7 +12,7 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::{Guess, excerpt};
 
-const HEAD_BYTES: usize = 1 << 20;
+pub const HEAD_BYTES: usize = 1 << 20;
 const TAIL_BYTES: u64 = 64 << 10;
 
 pub struct Sample {
@@ -24,7 +24,7 @@ pub struct Sample {
     tail: Option<Vec<u8>>,
 }
 
-/// Whole lines, each with LF.
+/// Lines end in LF. The last of `head` may be cut.
 pub struct Text {
     pub head: String,
     pub tail: Option<String>,
@@ -72,17 +72,12 @@ impl Sample {
             let text = encoding.lossy(bytes).replace("\r\n", "\n");
             text.replace(|c| c == '\r' || (is_ebcdic && c == '\u{85}'), "\n")
         };
-        let mut head = lines(&self.head).trim_start_matches('\u{feff}').to_owned();
+        let head = lines(&self.head).trim_start_matches('\u{feff}').to_owned();
         if head.chars().filter(|c| c.is_control() && !c.is_whitespace()).count()
             > 1 + head.len() / 20
         {
             return Err(Error::config("the sample is not text")
                 .with_hint("check that this is the right file"));
-        }
-        if !self.is_whole {
-            let no_line =
-                || Error::config(format!("no line ends within the first {HEAD_BYTES} bytes"));
-            head.truncate(head.rfind('\n').ok_or_else(no_line)? + 1);
         }
         if !is_marked && encoding != Encoding::UTF_8 {
             let name = encoding.name().to_lowercase();

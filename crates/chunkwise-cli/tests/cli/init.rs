@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use crate::dialects::encoded;
 use crate::world::{KINDS, Kind, World};
 
-/// Saves the job file for `sample`, runs it, and returns what was found.
+/// Saves the job file for `sample`, runs it, and returns what was found. Options may follow its `name`.
 #[track_caller]
 fn loaded(world: &World, name: &str, sample: impl AsRef<[u8]>) -> Value {
-    world.write(name, sample);
+    world.write(name.split(' ').next().unwrap(), sample);
     let init = format!("init {name} --to {}", world.url);
     let (printed, found) =
         (world.run(&init).expect(0).stdout, world.run(&format!("{init} --json")).expect(0).json());
@@ -100,6 +100,38 @@ fn only_the_ends_of_a_long_sample_are_read() {
     let found = loaded(&World::new(Kind::Sqlite), "t.dat", packed.finish().unwrap());
     assert_eq!(found["reader"]["gzip"], true);
     assert!(found["doubts"][0].as_str().unwrap().contains("end was not read"));
+}
+
+#[test]
+fn json_and_workbooks_are_samples_too() {
+    let records = [
+        r#"{"id": 1, "zip": "10115", "day": "31.01.2025", "net": 1.5}"#,
+        r#"{"id": 2, "day": null, "net": 2}"#,
+    ];
+    for (sample, reader) in [
+        (records.join("\n"), json!({ "type": "jsonl" })),
+        (format!("[{}]", records.join(",\n")), json!({ "type": "json" })),
+        (
+            format!(r#"{{"data": {{"items": [{}]}}}}"#, records.join(",")),
+            json!({ "type": "json", "records": "data.items" }),
+        ),
+    ] {
+        let world = World::new(Kind::Sqlite);
+        let found = loaded(&world, "t.json", sample);
+        let types: Vec<_> =
+            found["columns"].as_array().unwrap().iter().map(|column| &column["type"]).collect();
+        assert_eq!(types, ["integer", "text", "date", "decimal"]);
+        assert_eq!(found["reader"], reader);
+        assert_eq!(world.sql("SELECT * FROM t"), "1|10115|2025-01-31|1.5\n2|||2");
+    }
+    let world = World::new(Kind::Sqlite);
+    let found = loaded(&world, "t.xlsx --sheet Prices", include_bytes!("prices.xlsx"));
+    assert_eq!(
+        (&found["reader"]["skip-lines"], &found["reader"]["skip-footer"]),
+        (&json!(2), &json!(1))
+    );
+    assert_eq!(world.sql("SELECT id, price, day FROM t"), "1|19.9|2024-01-31\n2|0.3|\n3|-5,5|");
+    assert!(found["doubts"].to_string().contains("stays text for `-5,5`"));
 }
 
 #[test]
