@@ -4,7 +4,7 @@ use chunkwise_core::{Error, Result};
 use serde::de::IgnoredAny;
 
 use super::extent::Extent;
-use super::members::cause;
+use super::members::{cause, foreign};
 use crate::tree::{Framing, Limits, Text, quoted};
 
 const AS_LINES: &str = "if it has one object on each line, set `type = \"jsonl\"`";
@@ -59,7 +59,7 @@ impl Array {
                 // The column is 0 behind a line end.
                 self.line +=
                     error.line().saturating_sub(1 + usize::from(error.column() == 0)) as u64;
-                Err(broken(&cause(&error)))
+                Err(broken(&cause(&error, raw)))
             }
         }
     }
@@ -88,6 +88,7 @@ impl Array {
             (b'[', true) | (b'{', false) => Ok(()),
             (b'{', true) => Err(Error::config(format!("{place} is an object, and not an array"))
                 .with_hint(format!("name the array's key in `records`; or {AS_LINES}"))),
+            _ if let Some(cause) = foreign(self.text.pending()) => Err(broken(cause)),
             (_, true) => Err(Error::config(format!("{place} is not a JSON array"))),
             (_, false) => {
                 Err(Error::config(format!("{place} is not a JSON object"))

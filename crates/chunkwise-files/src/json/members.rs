@@ -82,7 +82,7 @@ pub(super) fn of_object(json: &str, member: impl FnMut(&str, &str) -> Result<()>
     if json.starts_with('{') {
         return each(json, member);
     }
-    serde_json::from_str::<IgnoredAny>(json).map_err(|error| malformed(&error))?;
+    serde_json::from_str::<IgnoredAny>(json).map_err(|error| malformed(&error, json))?;
     Err(Error::new(class::PARSE, "the record is not an object"))
 }
 
@@ -91,20 +91,37 @@ fn each(json: &str, member: impl FnMut(&str, &str) -> Result<()>) -> Result<()> 
     let (mut parser, mut failure) = (serde_json::Deserializer::from_str(json), None);
     let members = Members { member, failure: &mut failure };
     let parsed = parser.deserialize_any(members).and_then(|()| parser.end());
-    parsed.map_err(|error| failure.unwrap_or_else(|| malformed(&error)))
+    parsed.map_err(|error| failure.unwrap_or_else(|| malformed(&error, json)))
 }
 
-/// serde_json's words, without their place.
-pub(super) fn cause(error: &serde_json::Error) -> String {
-    error.to_string().split(" at line ").next().unwrap_or_default().to_owned()
+/// What is wrong with `json`, without its place.
+pub(super) fn cause(error: &serde_json::Error, json: &[u8]) -> String {
+    let line = json.split(|byte| *byte == b'\n').nth(error.line().saturating_sub(1));
+    let rest = line.and_then(|line| line.get(error.column().saturating_sub(1)..));
+    match rest.and_then(foreign) {
+        Some(cause) => cause.to_owned(),
+        None => error.to_string().split(" at line ").next().unwrap_or_default().to_owned(),
+    }
 }
 
-fn malformed(error: &serde_json::Error) -> Error {
+/// Names what `text` starts with, if that is something that programs and people put into JSON.
+pub(super) fn foreign(text: &[u8]) -> Option<&'static str> {
+    Some(match text {
+        [b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..] => "it has no `NaN` or `Infinity`",
+        [b'/', b'/' | b'*', ..] | [b'#', ..] => "it has no comments",
+        [b'`', b'`', b'`', ..] => "it has no Markdown fences",
+        [b'\'', ..] => "its strings stand in double quotes",
+        _ => return None,
+    })
+}
+
+fn malformed(error: &serde_json::Error, json: &str) -> Error {
     if error.is_eof() {
         return Error::new(class::PARSE, "the line ends in the middle of its JSON")
             .with_hint("the file may be cut off, or the record may run over several lines");
     }
-    let message = format!("not valid JSON at byte {}: {}", error.column(), cause(error));
+    let message =
+        format!("not valid JSON at byte {}: {}", error.column(), cause(error, json.as_bytes()));
     Error::new(class::PARSE, message)
 }
 

@@ -14,7 +14,7 @@ pub(super) struct Book {
     package: Package,
     pub sheet_name: String,
     /// The names of the other visible sheets, if the job chose none.
-    pub passed_over: Option<String>,
+    passed_over: Option<String>,
     sheet_part: String,
     /// Whether days count from 1904, as in old Mac files.
     pub is_1904: bool,
@@ -78,6 +78,12 @@ impl Book {
         of_kind("sharedStrings").take(1).try_for_each(|it| book.load_strings(&it.part))?;
         of_kind("styles").take(1).try_for_each(|it| book.load_styles(&it.part))?;
         Ok(book)
+    }
+
+    /// Says so if the job chose no sheet, and there are several.
+    pub fn doubtful_choice(&self) -> Option<String> {
+        let (name, others) = (quoted(&self.sheet_name), self.passed_over.as_ref()?);
+        Some(format!("without `sheet`, {name} is read and not {others}"))
     }
 
     pub fn sheet(&self) -> Result<Part> {

@@ -9,5 +9,6 @@ mod reader;
 mod rows;
 mod sheet;
 mod style;
+mod table;
 
 pub use self::reader::XlsxReader;

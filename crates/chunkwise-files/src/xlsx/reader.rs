@@ -12,13 +12,11 @@ use super::book::Book;
 use super::cell::Cell;
 use super::package::{Bounds, Package};
 use super::rows::Rows;
-use super::sheet::{Cells, Sheet};
+use super::sheet::Cells;
+use super::table::{Table, find_header};
 use crate::csv::header::{Columns, Header};
 use crate::trail::Trail;
 use crate::{CsvFormat, CsvReader, Input, Spelling};
-
-/// How many rows below the header a hint may come from.
-const HINT_ROWS: u64 = 30;
 
 /// Reads one sheet of an Excel workbook as [`Row`]s. Its header is matched as
 /// [`CsvReader`]'s is, and a line is a row of the sheet.
@@ -48,28 +46,6 @@ pub struct XlsxReader {
     export: Option<CsvReader>,
     table: Option<Table>,
     rows: Option<Rows>,
-}
-
-/// The rows of a sheet below its header and above its footer.
-struct Table {
-    sheet: Sheet,
-    above: u64,
-    last: u64,
-    trail: Trail,
-    has_record: bool,
-}
-
-impl Table {
-    fn next(&mut self) -> Result<Option<Cells>> {
-        self.has_record = false;
-        let next = self.sheet.next_below(self.above)?.filter(|cells| cells.row <= self.last);
-        if let Some(Cells { cells, .. }) = &next {
-            let texts = cells.iter().map(|(column, cell)| format!("{column}\0{}\0", cell.text()));
-            self.trail.add(texts.collect::<String>().as_bytes());
-            self.has_record = true;
-        }
-        Ok(next)
-    }
 }
 
 impl XlsxReader {
@@ -175,54 +151,30 @@ impl XlsxReader {
 
     /// The columns, and the last row above the records.
     fn header(&self, book: &Arc<Book>) -> Result<(Rows, u64)> {
+        self.columns_in(book)
+            .map_err(|error| book.doubtful_choice().into_iter().fold(error, Error::about))
+    }
+
+    fn columns_in(&self, book: &Arc<Book>) -> Result<(Rows, u64)> {
         if let Some(names) = &self.names {
             let columns = Header::given(names, self.bounds.xml.columns)?.columns(&self.columns)?;
             return Ok((Rows::new(columns, 0), self.skip_lines));
         }
-        let mut sheet = Sheet::open(book, self.bounds.xml)?;
-        let Cells { row, mut cells } = sheet.next_below(self.skip_lines)?.ok_or_else(|| {
-            Error::config(format!("the sheet `{}` has not even a header", book.sheet_name))
-                .with_hint("check `sheet` and `skip-lines`")
-        })?;
-        cells.retain(|(_, cell)| !cell.text().trim().is_empty());
-        let (first, mut names) = (cells.first().map_or(0, |(column, _)| *column), Vec::new());
-        for (column, cell) in cells {
-            names.resize(column - first, String::new());
-            names.push(cell.text());
-        }
-        let (mut following, mut line) = (String::new(), row);
-        while let Ok(Some(below)) = sheet.next_below(0)
-            && below.row <= row + HINT_ROWS
-            && following.len() < 1 << 16
-        {
-            following +=
-                &"\n".repeat((below.row - std::mem::replace(&mut line, below.row)) as usize);
-            following += &below.cells.iter().map(|it| it.1.text()).collect::<Vec<_>>().join("\t");
-        }
-        let columns = Header::found(names, row, following).columns(&self.columns);
+        let (header, row, first) = find_header(book, self.bounds.xml, self.skip_lines)?;
+        let columns = header.columns(&self.columns);
         let columns = columns.map_err(|error| error.at(format_args!("{}:{row}", self.source)))?;
         Ok((Rows::new(columns, first), row))
     }
 
     fn start(&self, from: Trail) -> Result<(Table, Rows)> {
         let book = self.book()?;
-        if let Some(others) = &book.passed_over {
-            let (source, name) = (&self.source, &book.sheet_name);
-            tracing::warn!("{source}: the sheet `{name}` is read, and not {others}; set `sheet`");
+        let (rows, above) = self.header(&book)?;
+        if let Some(choice) = book.doubtful_choice() {
+            tracing::warn!("{}: {choice}", self.source);
         }
-        let ((rows, above), mut last) = (self.header(&book)?, u64::MAX);
-        if self.skip_footer > 0 {
-            let mut sheet = Sheet::open(&book, self.bounds.xml)?;
-            while let Some(cells) = sheet.next_below(0)? {
-                last = cells.row.saturating_sub(self.skip_footer);
-            }
-        }
-        let sheet = Sheet::open(&book, self.bounds.xml)?;
-        let mut table = Table { sheet, above, last, trail: Trail::default(), has_record: false };
-        from.retrace(|walked| {
-            table.next().map(|cells| cells.inspect(|_| *walked = table.trail).is_some())
-        })?;
-        table.has_record = false;
+        let mut table =
+            Table::open(&book, self.bounds.xml, &rows.heading, above, self.skip_footer)?;
+        table.resume(from)?;
         Ok((table, rows))
     }
 

@@ -75,7 +75,7 @@ fn fields_take_paths_and_spellings_and_pass_over_the_rest() {
 #[test]
 fn a_bad_line_costs_only_itself() {
     let folder = Folder::new();
-    let bad: [(&[u8], _, _); 9] = [
+    let bad: [(&[u8], _, _); 10] = [
         (br#"{"n":1,"n":2}"#, class::PARSE, "column `n`: the record has it twice"),
         (br#"{"n":1,"late":2}"#, class::PARSE, "`late` is in no column"),
         (br#"{"n":"007"}"#, class::CONVERSION, "give the column its type"),
@@ -84,6 +84,7 @@ fn a_bad_line_costs_only_itself() {
         (br#"{"n":1}{"n":2}"#, class::PARSE, "trailing characters"),
         (br#"{"n":"a"#, class::PARSE, "cut off"),
         (b"{\"n\":\"\xE9\"}", class::PARSE, "set `encoding`"),
+        (br#"{"n":-Infinity}"#, class::PARSE, "no `NaN` or `Infinity`"),
         (b"5", class::PARSE, "not an object"),
     ];
     for (line, class, phrase) in bad {
@@ -105,6 +106,8 @@ fn a_file_of_another_shape_gets_its_cause() {
     for (text, phrase) in [
         (LINES, "`type = \"jsonl\"`"),
         ("", "is empty"),
+        ("// note\n[]", "no comments"),
+        ("[{\n\"a\": NaN}]", "in:2: not valid JSON: it has no `NaN`"),
         ("a,b", "not a JSON array"),
         ("[{\"a\":1},\n{\"a\":", "in:2: the file is cut off"),
         ("[{\"a\":1}", "cut off"),

@@ -48,6 +48,8 @@ fn a_table_is_found_between_its_title_and_its_footer() {
     );
     assert_eq!(table(open(&folder, &book).sheet("OLD").names(["a"])), ["a text", "old"]);
     refused(rows(open(&folder, &book).sheet("x")), class::CONFIG, &["only `Old`, `Prices`"]);
+    let two = book.with("hidden", "visible");
+    refused(rows(prices(&folder, &two)), class::CONFIG, &["`Old` is read and not `Prices`"]);
 }
 
 #[test]
@@ -113,6 +115,7 @@ fn a_restart_refuses_changed_rows_and_takes_mended_ones() {
     let position = position_behind(prices(&folder, &book()), 1);
     let resumed = |old, new| outcomes(&mut prices(&folder, &book().with(old, new)), Some(position));
     refused(resumed("Kö", "Ko").remove(0), class::CHANGED_INPUT, &["have changed"]);
+    refused(resumed("City", "Town").remove(0), class::CHANGED_INPUT, &["have changed"]);
     assert_eq!(resumed("1.234,5", "7")[0].as_ref().unwrap().0[1].to_string(), "7");
 }
 
