@@ -43,8 +43,7 @@ impl RecordReader<CsvField> {
     /// a type that has fields has one for each cell.
     pub fn csv(reader: CsvReader) -> Self {
         let CsvReader { input, framing, columns, skip_empty_rows, .. } = reader;
-        let skips_empty_rows = skip_empty_rows == Some(true);
-        Self::new(input, Delimited { framing, spelling: columns.spelling, skips_empty_rows })
+        Self::new(input, Delimited { framing, spelling: columns.spelling, skip_empty_rows })
     }
 }
 
@@ -52,7 +51,7 @@ impl RecordReader<CsvField> {
 struct Delimited {
     framing: Framing,
     spelling: Spelling,
-    skips_empty_rows: bool,
+    skip_empty_rows: Option<bool>,
 }
 
 impl Delimited {
@@ -109,13 +108,13 @@ fn cells_of(raw: &[u8], dialect: Dialect, count: usize) -> Splitter {
 
 impl Codec for (Delimited, Dialect) {
     fn source(&self, input: &Input, passes: Passes, is_replay: bool) -> Result<Box<dyn Source>> {
-        let Delimited { mut framing, skips_empty_rows, .. } = self.0.clone();
+        let Delimited { mut framing, skip_empty_rows, .. } = self.0.clone();
         framing.delimiter = Some(self.1.delimiter);
         if is_replay {
             (framing.skip_lines, framing.skip_footer) = (0, 0);
         }
         let records = Records::open(input, passes, &framing)?;
-        Ok(Box::new(Texts { records, name: input.name(), skips_empty_rows, text: Vec::new() }))
+        Ok(Box::new(Texts { records, name: input.name(), skip_empty_rows, text: Vec::new() }))
     }
 
     fn test(&self, position: Option<usize>, text: &str) -> Result<Test> {
@@ -149,7 +148,7 @@ impl Codec for (Delimited, Dialect) {
 struct Texts {
     records: Records,
     name: Arc<str>,
-    skips_empty_rows: bool,
+    skip_empty_rows: Option<bool>,
     text: Vec<u8>,
 }
 
@@ -161,15 +160,21 @@ impl Source for Texts {
                 Ok(None) => return Ok(false),
                 Ok(Some(record))
                     if record.is_blank(usize::MAX)
-                        || self.skips_empty_rows && record.is_empty_row() => {}
-                Ok(Some(record)) => break self.text.extend_from_slice(record.text.as_bytes()),
+                        || self.skip_empty_rows == Some(true) && record.is_empty_row() => {}
+                Ok(Some(record)) => {
+                    self.text.extend_from_slice(record.text.as_bytes());
+                    if !record.is_empty_row() || self.skip_empty_rows.is_some() {
+                        return Ok(true);
+                    }
+                    let error = Error::new(class::PARSE, "the row is empty, with only delimiters");
+                    return Err(self.blame(error.with_hint("set `skip-empty-rows = true`")));
+                }
                 Err(error) => {
                     self.text.extend_from_slice(self.records.raw().unwrap_or_default());
                     return Err(self.blame(error));
                 }
             }
         }
-        Ok(true)
     }
 
     fn raw(&self) -> &[u8] {

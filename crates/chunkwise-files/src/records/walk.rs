@@ -36,6 +36,11 @@ impl Walk {
         let mut fault = None;
         for kind in self.plan.choices.of(raw) {
             match self.admit(kind) {
+                // Nothing else reads it, and one that is too long may hold another record.
+                Ok(()) if self.plan.nodes[kind].role == Role::Ignored => {
+                    let is_whole = self.plan.kinds[kind].layout.read(raw, &[], &mut []);
+                    return is_whole.map(|()| kind).map_err(|error| self.plan.about(kind, error));
+                }
                 Ok(()) => return Ok(kind),
                 Err(error) => drop(fault.get_or_insert(error)),
             }
@@ -43,7 +48,8 @@ impl Walk {
         Err(fault.unwrap_or_else(|| {
             let start = raw[..raw.len().min(SHOWN_BYTES)].escape_ascii();
             Error::new(class::PARSE, format!("the record, which starts with `{start}`, is of no known type"))
-                .with_hint("check how the file is encoded and cut, or declare the type, perhaps with `role = \"ignored\"`")
+                .with_hint("declare its type, perhaps with `role = \"ignored\"`; for a title, set `skip-lines`; \
+                     or check how the file is encoded and cut")
         }))
     }
 

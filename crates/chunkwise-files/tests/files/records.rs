@@ -159,6 +159,10 @@ fn a_bad_file_is_refused_before_its_first_row() {
             &phrases,
         );
     }
+    let glued = folder.put("in", GOOD.replace("*****", "*****R0001"));
+    refused(opened(fixed(&glued), None), BAD_FILE, &["in:20", "long record"]);
+    let spaced = folder.put("in", with_delimiters(GOOD) + ";;\n");
+    refused(opened(delimited(&spaced), None), BAD_FILE, &["in:21", "skip-empty-rows"]);
     let commas = folder.put("in", with_delimiters(GOOD).replace(';', ","));
     refused(opened(delimited(&commas), None), BAD_FILE, &["in:1", "delimiter"]);
 }
