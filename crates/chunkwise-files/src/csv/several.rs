@@ -103,6 +103,7 @@ fn cells_of(raw: &[u8], dialect: Dialect, count: usize) -> Splitter {
     if splitter.split(raw).is_none() {
         splitter.finish();
     }
+    splitter.trim_ends(raw);
     splitter
 }
 
@@ -124,7 +125,9 @@ impl Codec for (Delimited, Dialect) {
                 .strip_prefix(dialect.quote.as_slice())
                 .unwrap_or(raw)
                 .starts_with(text.as_bytes()),
-            Some(position) if !dialect.quote.is_some_and(|quote| raw.contains(&quote)) => {
+            Some(position)
+                if !dialect.trim && !dialect.quote.is_some_and(|quote| raw.contains(&quote)) =>
+            {
                 raw.split(|byte| *byte == dialect.delimiter).nth(position - 1)
                     == Some(text.as_bytes())
             }
@@ -219,8 +222,9 @@ impl Layout for Cells {
             return Ok(());
         };
         // A spreadsheet fills each line up with empty cells.
-        let is_whole =
-            end.is_some_and(|end| raw[end..].iter().all(|byte| *byte == self.dialect.delimiter));
+        let is_empty =
+            |byte: &u8| *byte == self.dialect.delimiter || self.dialect.trim && *byte == b' ';
+        let is_whole = end.is_some_and(|end| raw[end..].iter().all(is_empty));
         let Some(record) = str::from_utf8(raw).ok().filter(|_| is_whole) else {
             let error = Error::new(
                 class::PARSE,

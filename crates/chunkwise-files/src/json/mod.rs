@@ -11,6 +11,7 @@ use chunkwise_core::{Error, Result};
 use self::array::Array;
 use self::lines::Lines;
 pub use self::writer::JsonWriter;
+pub(crate) use self::writer::{push_string, push_value};
 use crate::Input;
 use crate::tree::{Found, Framing, Kind, Limits, ROOT, Shape, Syntax, Text, TreeReader};
 

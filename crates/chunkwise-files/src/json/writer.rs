@@ -123,7 +123,7 @@ impl Format for JsonFormat {
     }
 }
 
-fn push_value(value: &Value, out: &mut Vec<u8>) -> Result<()> {
+pub(crate) fn push_value(value: &Value, out: &mut Vec<u8>) -> Result<()> {
     match value {
         Value::Null => out.extend_from_slice(b"null"),
         Value::Text(text) => push_string(text, out)?,
@@ -143,6 +143,6 @@ fn push_value(value: &Value, out: &mut Vec<u8>) -> Result<()> {
     Ok(())
 }
 
-fn push_string(text: &str, out: &mut Vec<u8>) -> Result<()> {
+pub(crate) fn push_string(text: &str, out: &mut Vec<u8>) -> Result<()> {
     serde_json::to_writer(out, text).map_err(|error| Error::internal(error.to_string()))
 }

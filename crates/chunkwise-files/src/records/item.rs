@@ -6,6 +6,7 @@ use chunkwise_core::{Column, Error, Result, Value};
 
 use super::Role;
 use super::plan::{Kind, Plan};
+use crate::json::{push_string, push_value};
 
 pub(super) struct Items {
     plan: Arc<Plan>,
@@ -126,17 +127,4 @@ fn push_object(list: &mut Vec<u8>, columns: &[Column], values: &[Value]) -> Resu
     }
     list.push(b'}');
     Ok(())
-}
-
-fn push_value(value: &Value, out: &mut Vec<u8>) -> Result<()> {
-    match value {
-        Value::Null => out.extend_from_slice(b"null"),
-        Value::Integer(_) | Value::Decimal(_) | Value::Boolean(_) => value.write_text(out),
-        _ => push_string(&value.to_string(), out)?,
-    }
-    Ok(())
-}
-
-fn push_string(text: &str, out: &mut Vec<u8>) -> Result<()> {
-    serde_json::to_writer(out, text).map_err(|error| Error::internal(error.to_string()))
 }

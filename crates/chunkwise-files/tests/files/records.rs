@@ -209,6 +209,15 @@ fn free_standing_records_are_bad_one_by_one() {
 }
 
 #[test]
+fn trimmed_cells_tell_the_type() {
+    let folder = Folder::new();
+    let fields = [CsvField::unread(), CsvField::new("name", Type::Text)];
+    let reader = RecordReader::csv(CsvReader::open(folder.put("in", " A , b , \n")).trim(true))
+        .record(RecordType::new("a", Role::Item).match_at(1, ["A"]).fields(fields));
+    assert_eq!(shown(&all(reader).unwrap()), ["b"]);
+}
+
+#[test]
 fn a_restart_checks_the_file_again() {
     let folder = Folder::new();
     let mut first = opened(fixed(&folder.put("in", GOOD)), None).unwrap();
