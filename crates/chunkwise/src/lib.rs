@@ -6,7 +6,7 @@
 //! goes on from the last commit.
 //!
 //! ```
-//! # #[cfg(all(feature = "csv", feature = "sqlite"))]
+//! # #[cfg(all(feature = "files", feature = "sqlite"))]
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! use chunkwise::files::CsvReader;
 //! use chunkwise::sql::{Database, RepositorySettings, SqlRepository};
@@ -37,7 +37,7 @@
 //! assert_eq!(execution.steps[0].counters.written, 1);
 //! # Ok(())
 //! # }
-//! # #[cfg(not(all(feature = "csv", feature = "sqlite")))]
+//! # #[cfg(not(all(feature = "files", feature = "sqlite")))]
 //! # fn main() {}
 //! ```
 //!
@@ -48,7 +48,7 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | `csv` (default) | Readers and writers of files: CSV, fixed width and JSON. |
+//! | `files` (default) | Readers and writers of files: CSV, fixed width and JSON. |
 //! | `xml` | The XML reader and writer. |
 //! | `xlsx` | The reader of Excel workbooks. |
 //! | `sqlite` (default) | SQLite, bundled, as a repository and a target. |
@@ -59,7 +59,7 @@
 //! | `jobfile` | TOML job files, and all of the above. |
 
 pub use chunkwise_core::*;
-#[cfg(feature = "csv")]
+#[cfg(feature = "files")]
 pub use chunkwise_files as files;
 #[cfg(feature = "jobfile")]
 pub use chunkwise_jobfile as jobfile;

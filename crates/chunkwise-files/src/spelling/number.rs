@@ -131,8 +131,13 @@ fn likely_settings(text: &str, ty: Type) -> Option<String> {
             None => format!("`decimal-mark = \"{decimal}\"`"),
         });
     }
+    let is_dressed = text.contains(|c: char| c.is_ascii_digit())
+        && (text.contains(['(', '−', '%', '$', '€', '£', '¥', '₩'])
+            || text.trim_ascii().ends_with('-'));
     match settings.len() {
-        0 if ty == Type::Integer => likely_settings(text, Type::Decimal)
+        0 if is_dressed => Some(
+"a number has no unit or parentheses, and a plain minus in front: save it so, or read it as text and compute it with `set`".to_owned()),
+0 if ty == Type::Integer => likely_settings(text, Type::Decimal)
             .map(|_| "the column's type may be `decimal`".to_owned()),
         0 => None,
         _ => Some(format!("the file may need {}", settings.join(", or "))),

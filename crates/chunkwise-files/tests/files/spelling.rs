@@ -60,6 +60,11 @@ fn a_number_in_another_spelling_is_never_another_number() {
         ambiguous.contains(r#"decimal-mark = ",""#)
             && ambiguous.contains(r#"thousands-mark = ",""#)
     );
+    assert!(
+        ["(5.25)", "5.25-", "R$ 5"]
+            .iter()
+            .all(|text| read(&plain, Type::Decimal, text).contains("plain minus"))
+    );
     assert!(read(&plain, Type::Integer, "N/A").contains("null-values"));
     assert!(plain.thousands_mark('.').check(Type::Decimal).is_err());
 

@@ -39,6 +39,7 @@ pub(crate) struct Shape {
     /// Whether it is a `SELECT ... INTO`.
     pub selects_into: bool,
     /// Whether it is MySQL's `INSERT IGNORE` or `UPDATE IGNORE`.
+    #[cfg_attr(not(feature = "mysql"), expect(dead_code))]
     pub ignores_errors: bool,
 }
 

@@ -3,7 +3,7 @@
 mod flows;
 mod groups;
 mod identity;
-#[cfg(all(feature = "csv", feature = "sqlite"))]
+#[cfg(all(feature = "files", feature = "sqlite"))]
 mod library;
 mod listeners;
 mod operator;
