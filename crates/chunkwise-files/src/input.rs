@@ -11,6 +11,7 @@ use flate2::read::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::Encoding;
 use crate::failure::cannot;
 use crate::seal::{Broken, Seal};
 
@@ -24,6 +25,7 @@ const GZIP_MAGIC: &[u8] = b"\x1f\x8b\x08";
 pub struct Input {
     pub(crate) path: PathBuf,
     is_gzip: bool,
+    force_encoding: bool,
     seal: Option<Seal>,
 }
 
@@ -38,6 +40,11 @@ impl Input {
         Self { seal, ..self }
     }
 
+    /// Whether to believe a reader's `encoding` even if the file seems to be in UTF-8.
+    pub fn force_encoding(self, force_encoding: bool) -> Self {
+        Self { force_encoding, ..self }
+    }
+
     /// What errors and rejects call it.
     pub(crate) fn name(&self) -> Arc<str> {
         self.path.to_string_lossy().into()
@@ -47,7 +54,7 @@ impl Input {
 impl<P: Into<PathBuf>> From<P> for Input {
     fn from(path: P) -> Self {
         let path = path.into();
-        Self { is_gzip: has_gzip_name(&path), path, seal: None }
+        Self { is_gzip: has_gzip_name(&path), force_encoding: false, path, seal: None }
     }
 }
 
@@ -103,10 +110,16 @@ pub(crate) struct InputFile {
     hash: RefCell<LaggingHash>,
     /// The end stays the end, so that a file which grows cannot split a record in two.
     ended: bool,
+    force_encoding: bool,
+    /// The encoding that the first text beyond ASCII has yet to bear out.
+    doubted: Option<Encoding>,
 }
 
 impl InputFile {
-    pub fn open(&Input { ref path, is_gzip, ref seal }: &Input, passes: Passes) -> Result<Self> {
+    pub fn open(
+        &Input { ref path, is_gzip, force_encoding, ref seal }: &Input,
+        passes: Passes,
+    ) -> Result<Self> {
         // Asked before opening, because opening a pipe waits for its writer.
         let metadata = fs::metadata(path).map_err(|error| match error.kind() {
             ErrorKind::NotFound => Error::new(class::IO, "the input file does not exist")
@@ -143,7 +156,37 @@ impl InputFile {
             last_consumed: None,
             hash: RefCell::new(LaggingHash { state: Xxh3::new(), next: 0 }),
             ended: false,
+            force_encoding,
+            doubted: None,
         })
+    }
+
+    /// Most encodings take any bytes. So from now on it fails if it seems to be in UTF-8, and not in `encoding`.
+    pub fn doubt(&mut self, encoding: Encoding) -> Result<()> {
+        let is_like_ascii = encoding.decode(b"a").is_ok_and(|text| text == "a");
+        self.doubted = (is_like_ascii && encoding != Encoding::UTF_8 && !self.force_encoding)
+            .then_some(encoding);
+        self.settle_doubt()
+    }
+
+    fn settle_doubt(&mut self) -> Result<()> {
+        let Some(encoding) = self.doubted.filter(|_| !self.pending().is_ascii()) else {
+            return Ok(());
+        };
+        let valid = match str::from_utf8(self.pending()) {
+            Ok(_) => self.pending(),
+            // The buffer may end within a character.
+            Err(error) if error.error_len().is_none() => &self.pending()[..error.valid_up_to()],
+            Err(_) => {
+                self.doubted = None;
+                return Ok(());
+            }
+        };
+        if encoding.is_belied_by(valid) {
+            Err(encoding.garbles_utf8().at(self.path.display()))
+        } else {
+            Ok(())
+        }
     }
 
     /// The bytes that are read and not yet consumed.
@@ -213,6 +256,7 @@ impl InputFile {
         }
         self.end += count;
         self.ended = count == 0;
+        self.settle_doubt()?;
         Ok(!self.ended)
     }
 

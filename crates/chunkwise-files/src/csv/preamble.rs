@@ -116,15 +116,12 @@ fn skip_lines(
 /// Most encodings take any bytes, so that UTF-8 would load garbled. `lines` stands before the first record
 /// that is not ASCII.
 pub(super) fn refuse_utf8(lines: &mut Lines) -> Result<()> {
+    let encoding = lines.encoding;
     let start = lines.input.peek(EVIDENCE_BYTES)?;
-    if start.is_ascii() || !is_utf8(start) {
+    if !is_utf8(start) || !encoding.is_belied_by(start) {
         return Ok(());
     }
-    let encoding = lines.encoding;
-    Err(Error::config(format!("the file seems to be in UTF-8, which {encoding} would garble"))
-        .with_hint(format!(
-            "leave `encoding` out; if it is in {encoding}, set `force-encoding = true`"
-        )))
+    Err(encoding.garbles_utf8())
 }
 
 /// The last character may be cut, if the file goes on.

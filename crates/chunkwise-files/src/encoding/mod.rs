@@ -103,7 +103,14 @@ impl Encoding {
     /// `bytes` as text. A byte-order mark is a character like any other.
     pub fn decode(self, bytes: &[u8]) -> Result<Cow<'_, str>> {
         let text = match self.0 {
-            Kind::Web(web) => web.decode_without_bom_handling_and_without_replacement(bytes),
+            Kind::Web(web) => {
+                web.decode_without_bom_handling_and_without_replacement(bytes).filter(|text| {
+                    // The web reads a byte that has no character as a control code.
+                    !web.is_single_byte()
+                        || text.is_ascii()
+                        || !text.contains(|c| ('\u{80}'..='\u{9F}').contains(&c))
+                })
+            }
             Kind::Page(page) if bytes.is_ascii() && (page.decode)(b'A') == Some('A') => {
                 str::from_utf8(bytes).ok().map(Cow::Borrowed)
             }
@@ -115,13 +122,27 @@ impl Encoding {
         };
         text.ok_or_else(|| {
             let hint = match self.name() {
-                "latin-1" => {
+                "latin-1" | "ISO-8859-15" => {
                     "the file is probably in Windows-1252: set `encoding = \"windows-1252\"`"
                 }
                 _ => "set `encoding` to the file's own, such as `windows-1252` or `cp949`",
             };
             Error::new(class::PARSE, format!("these bytes are not valid {self}")).with_hint(hint)
         })
+    }
+
+    /// Whether bytes that are valid UTF-8 are unlikely to be its own. A Korean or Chinese character often
+    /// passes for two bytes of UTF-8, in which it would take three.
+    pub(crate) fn is_belied_by(self, utf8: &[u8]) -> bool {
+        let is_wide = matches!(self.0, Kind::Web(web) if !web.is_single_byte());
+        utf8.iter().any(|byte| *byte >= if is_wide { 0xE0 } else { 0x80 })
+    }
+
+    pub(crate) fn garbles_utf8(self) -> Error {
+        Error::config(format!("the file seems to be in UTF-8, which {self} would garble"))
+            .with_hint(format!(
+                "leave `encoding` out; if it is in {self}, set `force-encoding = true`"
+            ))
     }
 
     /// `bytes` as text to show, with U+FFFD for those that are not valid.
@@ -164,6 +185,13 @@ impl Encoding {
                 );
                 out.truncate(start + written);
                 if let EncoderResult::Unmappable(c) = result {
+                    return Err(lacks(c));
+                }
+                // The web writes some characters as others, such as `¥` as a backslash.
+                let written = self.lossy(&out[start..]);
+                if let Some((c, _)) =
+                    text.chars().zip(written.chars()).find(|(meant, got)| meant != got)
+                {
                     return Err(lacks(c));
                 }
             }

@@ -77,7 +77,10 @@ impl Frames {
             framing.max_record_bytes =
                 framing.max_record_bytes.saturating_mul(2).saturating_add(32);
         }
-        let file = InputFile::open(input, from.map_or(passes, |_| Passes::Several))?;
+        let mut file = InputFile::open(input, from.map_or(passes, |_| Passes::Several))?;
+        if !shows_hex && !is_export {
+            file.doubt(framing.encoding)?;
+        }
         let skipped = framing.skip_lines;
         let encoding_name =
             (!shows_hex && framing.encoding != Encoding::UTF_8).then(|| framing.encoding.name());

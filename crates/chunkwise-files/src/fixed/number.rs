@@ -78,7 +78,10 @@ impl Slot {
             _ => self.field.spelling.parse(rest, self.ty),
         };
         number.map_err(|error| {
-            self.likely_setting(bytes, bare, charset).into_iter().fold(error, Error::with_hint)
+            // A field's own setting is likelier than one of the spelling's.
+            self.likely_setting(bytes, bare, charset)
+                .into_iter()
+                .fold(error, |error, hint| Error::conversion(error.message()).with_hint(hint))
         })
     }
 

@@ -7,7 +7,7 @@ use jiff::tz::{Offset, TimeZone};
 
 use super::{Spelling, not, perhaps_null};
 
-const USUAL_DATES: [&str; 20] = [
+const USUAL_DATES: [&str; 23] = [
     "%Y-%m-%d",
     "%d/%m/%Y",
     "%m/%d/%Y",
@@ -21,6 +21,9 @@ const USUAL_DATES: [&str; 20] = [
     "%d/%m/%y",
     "%m/%d/%y",
     "%d.%m.%y",
+    "%y/%m/%d",
+    "%y.%m.%d",
+    "%y-%m-%d",
     "%d-%b-%Y",
     "%d-%b-%y",
     "%d %b %Y",
@@ -73,30 +76,37 @@ impl Spelling {
             }
             (None, _) => Value::parse(text, ty),
         };
-        moment.map_err(|error| {
-            if error.hint().is_some() {
-                return error;
-            }
-            if ty == Type::Timestamptz && Value::parse(text, Type::Timestamp).is_ok() {
-                return error.with_hint("set `time-zone`, or make the type `timestamp`");
-            }
-            if text.parse::<f64>().is_ok_and(|days| (10_000.0..80_000.0).contains(&days)) {
-                return error.with_hint("this may be a spreadsheet's count of days: format the cells as dates, and save again");
-            }
+        moment.map_err(|error| match self.likely_cause(text, ty) {
+            Some(hint) => error.with_hint(hint),
+            None => perhaps_null(error, text),
+        })
+    }
+
+    fn likely_cause(&self, text: &str, ty: Type) -> Option<String> {
+        let fits_with_zero =
+            |format: &String| self.formatted(&format!("0{text}"), format, ty).is_ok();
+        let hint = if ty == Type::Timestamptz && Value::parse(text, Type::Timestamp).is_ok() {
+            "set `time-zone`, or make the type `timestamp`"
+        } else if self.format.as_ref().is_some_and(fits_with_zero) {
+            "it lacks a digit: it is cut off, or has lost a leading zero"
+        } else if text.parse::<f64>().is_ok_and(|days| (10_000.0..80_000.0).contains(&days)) {
+            "this may be a spreadsheet's count of days: format the cells as dates, and save again"
+        } else {
             let formats: Vec<_> =
                 Self::formats_of(text, ty).map(|format| format!("`{format}`")).collect();
-            match formats.is_empty() {
-                true => perhaps_null(error, text),
-                false => error
-                    .with_hint(format!("the column's `format` may be {}", formats.join(" or "))),
-            }
-        })
+            return (!formats.is_empty())
+                .then(|| format!("the column's `format` may be {}", formats.join(" or ")));
+        };
+        Some(hint.to_owned())
     }
 
     fn formatted(&self, text: &str, format: &str, ty: Type) -> Result<Value> {
         let misfit = || not(text, &format!("a {} in the format `{format}`", ty.name()));
-        let parts = BrokenDownTime::parse(format, text).map_err(|_| misfit())?;
-        // jiff reads `24` as the year 24, and a 60th second as the 59th.
+        let parts = BrokenDownTime::parse(format, text)
+            .ok()
+            .filter(|_| has_all_digits(text, format))
+            .ok_or_else(misfit)?;
+        // jiff reads a 60th second as the 59th.
         let is_clamped = parts.second() == Some(59)
             && text.rmatch_indices("60").any(|(at, _)| {
                 let other =
@@ -104,10 +114,7 @@ impl Spelling {
                 other.is_ok_and(|other| other.second() == Some(58))
             });
         let is_too_fine = parts.subsec_nanosecond().is_some_and(|nanos| nanos % 1000 != 0);
-        if is_clamped
-            || is_too_fine
-            || parts.year().is_some_and(|year| year < 1 || !has_digits(text, format, year))
-        {
+        if is_clamped || is_too_fine || parts.year().is_some_and(|year| year < 1) {
             return Err(misfit());
         }
         let moment = match (ty, &self.time_zone) {
@@ -153,11 +160,36 @@ impl Spelling {
     }
 }
 
-/// Whether a year below 1000 is written out, as in `0001-01-01`, and not short for one of ours.
-fn has_digits(text: &str, format: &str, year: i16) -> bool {
-    year >= 1000
-        || !(format.contains("%Y") || format.contains("%F"))
-        || text.contains(&format!("{year:04}"))
+/// jiff takes a number with too few digits, and so reads `2024011` as the first of January, and `24` as the year 24.
+fn has_all_digits(text: &str, format: &str) -> bool {
+    let mut runs = text.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty());
+    let mut has = |least: usize| least == 0 || runs.next().is_some_and(|run| run.len() >= least);
+    // The digits of the numbers that touch one another so far: as few as will do, and in full.
+    let (mut least, mut full, mut rest) = (0, 0, format.chars());
+    while let Some(c) = rest.next() {
+        let (alone, width) =
+            match if c == '%' { rest.next() } else { c.is_ascii_digit().then_some('#') } {
+                Some('Y') => (4, 4),
+                Some('y' | 'C' | 'M' | 'S') => (2, 2),
+                Some('d' | 'm' | 'H' | 'I') => (1, 2),
+                Some('j') => (1, 3),
+                Some('#') => (1, 1),
+                Some('F') => return has_all_digits(text, &format.replace("%F", "%Y-%m-%d")),
+                Some('T') => return has_all_digits(text, &format.replace("%T", "%H:%M:%S")),
+                None | Some('a' | 'A' | 'b' | 'B' | 'p' | 'P') => {
+                    if !has(least) {
+                        return false;
+                    }
+                    (least, full) = (0, 0);
+                    continue;
+                }
+                // What has no one width, such as a fraction or an offset, usually comes last.
+                Some(_) => break,
+            };
+        least = if full == 0 { alone } else { full + width };
+        full += width;
+    }
+    has(least)
 }
 
 fn in_zone(text: &str, local: DateTime, zone: &TimeZone) -> Result<Value> {

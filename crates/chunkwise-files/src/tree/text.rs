@@ -42,6 +42,7 @@ impl Text {
             start => (otherwise(start)?.unwrap_or_default(), 0),
         };
         input.consume(mark);
+        input.doubt(encoding)?;
         Ok(Self { input, encoding, buffer: Vec::new(), start: 0, line: 1, is_behind_cr: false })
     }
 

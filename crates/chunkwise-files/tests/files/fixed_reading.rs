@@ -136,8 +136,9 @@ fn widths_count_bytes() {
         read(b"1\xC8\xAB\xB1\xE6\xB5\xBF20240131", "cp949").unwrap(),
         row(&["1", "홍길동", "20240131"])
     );
+    refused(read("1JOÃO 20240131".as_bytes(), "latin-1"), "config", &["seems to be in UTF-8"]);
     refused(
-        read("1JOÃO  20240131".as_bytes(), "latin-1"),
+        read("1JOÃO  20240131".as_bytes(), "utf-8"),
         "data.parse",
         &["long record", "characters in UTF-8"],
     );
@@ -218,7 +219,7 @@ fn a_record_of_another_length_is_refused_and_reading_goes_on() {
         (b"abc0001", plain.clone().boundary(Boundary::Rdw), "record descriptor word"),
         (&[b'a'; 100], plain.clone().max_record_bytes(50), "limit of 50 bytes"),
         (b"\xFF\xFEa\0", plain.clone(), "UTF-16"),
-        (b"\xEF\xBB\xBFabc0001", encoded("latin-1"), "byte-order mark"),
+        (b"\xEF\xBB\xBFabc0001", encoded("latin-1"), "in UTF-8"),
         (
             b"\x81\x82\x83\xF0\xF0\xF0\xF1\x25\x81\x82\x83\xF0\xF0\xF0\xF2\x25",
             encoded("cp037"),

@@ -32,7 +32,10 @@ fn encodings_are_exact_both_ways() {
     let hint = |name: &str, bytes| {
         name.parse::<Encoding>().unwrap().decode(bytes).unwrap_err().hint().unwrap().to_owned()
     };
-    assert!(hint("latin1", b"\x805").contains("windows-1252"));
+    assert!(
+        ["latin1", "iso-8859-15"].iter().all(|name| hint(name, b"\x805").contains("windows-1252"))
+    );
+    assert!("shift_jis".parse::<Encoding>().unwrap().encode("¥100", &mut Vec::new()).is_err());
     assert!(hint("cp949", b"1\xC8").contains("`encoding`"));
 }
 
@@ -98,6 +101,19 @@ fn dates_and_times_are_read_in_their_format_or_refused() {
     assert!(read(&of("%d/%m/%Y"), Type::Date, "31/01/24").contains("`%d/%m/%y`"));
     assert!(
         read(&Spelling::default(), Type::Date, "03/04/2024").contains("`%d/%m/%Y` or `%m/%d/%Y`")
+    );
+    for (format, ty, text) in [
+        ("%Y%m%d", Type::Date, "2024011"),
+        ("%d/%m/%y", Type::Date, "31/01/2"),
+        ("%H%M%S", Type::Time, "10530"),
+        ("%F %H%M", Type::Timestamp, "2024-01-31 105"),
+    ] {
+        assert!(read(&of(format), ty, text).starts_with('!'), "{text}");
+    }
+    assert!(read(&of("%d%m%y"), Type::Date, "10124").contains("leading zero"));
+    assert_eq!(
+        read(&of("%Y%m%d%H%M%S%.f"), Type::Timestamp, "20240131235901.50"),
+        "2024-01-31 23:59:01.5"
     );
     assert!(read(&of("%H%M%S"), Type::Time, "235960").starts_with('!'));
     assert!(

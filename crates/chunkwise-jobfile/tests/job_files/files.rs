@@ -40,3 +40,28 @@ fn each_action_takes_its_own_keys() {
         ]"#,
     );
 }
+
+#[test]
+fn utf8_is_not_garbled_as_another_encoding_unless_the_job_insists() {
+    let fixed = r#"type = "fixed-width", fields = [{ name = "a", start = 1, width = 5 }]"#;
+    for (keys, input) in [
+        (fixed, "José\n"),
+        (r#"type = "jsonl""#, "{\"a\":\"José\"}\n"),
+        (r#"type = "csv""#, "a\nJosé\n"),
+    ] {
+        let job = |force| {
+            format!(
+                r#"name = "j"
+[[step]]
+name = "a"
+reader = {{ {keys}, path = "in", encoding = "windows-1252", force-encoding = {force} }}
+writer = {{ type = "csv", path = "out" }}"#
+            )
+        };
+        let refused = Folder::with_job(job(false)).and("in", input).launch(&[]);
+        assert!(refused.failures().any(|failure| failure.message().contains("UTF-8")), "{keys}");
+        let forced = Folder::with_job(job(true)).and("in", input);
+        forced.launch(&[]);
+        assert_eq!(forced.read("out"), "a\nJosÃ©\n");
+    }
+}

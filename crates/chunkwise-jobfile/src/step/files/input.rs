@@ -49,6 +49,7 @@ struct InputPlan<F> {
     format: F,
     path: Late<String>,
     gzip: Option<Late<bool>>,
+    force_encoding: Option<Late<bool>>,
     allow_no_files: Option<Late<bool>>,
     max_files: Option<Late<NonZeroUsize>>,
     file_column: Option<Late<String>>,
@@ -64,6 +65,7 @@ pub(super) fn file_reader(
     let path = table.required("path", Late::read);
     Some(Box::new(InputPlan {
         gzip: table.optional("gzip", Late::read),
+        force_encoding: table.optional("force-encoding", Late::read),
         allow_no_files: table.optional("allow-no-files", Late::read),
         max_files: table.optional("max-files", Late::read),
         file_column: table.optional("file-column", Late::read),
@@ -79,8 +81,13 @@ impl<F: InputFormat> InputPlan<F> {
         &self,
         binder: &mut Binder<'_>,
     ) -> Option<impl Fn(&Path) -> F::Reader + Clone + Send + Sync + use<F>> {
+        let force = binder.optional(&self.force_encoding)? == Some(true);
         let (open, gzip) = (self.format.bind(binder), binder.optional(&self.gzip)?);
-        open.map(|open| move |path: &Path| open(with(Input::from(path), gzip, Input::gzip)))
+        open.map(|open| {
+            move |path: &Path| {
+                open(with(Input::from(path).force_encoding(force), gzip, Input::gzip))
+            }
+        })
     }
 
     /// The columns that stand behind those of the format.
