@@ -118,7 +118,7 @@ fn skip_lines(
 pub(super) fn refuse_utf8(lines: &mut Lines) -> Result<()> {
     let encoding = lines.encoding;
     let start = lines.input.peek(EVIDENCE_BYTES)?;
-    if !is_utf8(start) || !encoding.is_belied_by(start) {
+    if start.is_ascii() || !is_utf8(start) {
         return Ok(());
     }
     Err(encoding.garbles_utf8())
