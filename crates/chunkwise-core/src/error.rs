@@ -84,6 +84,8 @@ struct Details {
     hint: Option<String>,
     #[serde(skip)]
     item: Option<usize>,
+    #[serde(skip)]
+    quotes_no_value: bool,
 }
 
 impl Error {
@@ -97,6 +99,7 @@ impl Error {
             place: None,
             hint: None,
             item: None,
+            quotes_no_value: false,
         }))
     }
 
@@ -131,6 +134,17 @@ impl Error {
     pub fn with_detail(mut self, detail: impl Into<String>) -> Self {
         self.0.detail = Some(detail.into());
         self
+    }
+
+    /// Promises that the message and the hint hold no part of a record. A step that masks columns then
+    /// leaves them whole, also where a count in them equals a masked value.
+    pub fn quoting_no_value(mut self) -> Self {
+        self.0.quotes_no_value = true;
+        self
+    }
+
+    pub(crate) fn may_quote_values(&self) -> bool {
+        !self.0.quotes_no_value
     }
 
     /// Puts `subject` and a colon before the message.

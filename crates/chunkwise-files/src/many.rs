@@ -29,6 +29,7 @@ pub struct Files<R: Reader> {
     pattern: PathBuf,
     build: Box<dyn Fn(&Path) -> R + Send>,
     following: fn(R, &R) -> R,
+    is_empty: fn(&R) -> bool,
     max_files: usize,
     listed_under: Option<String>,
     file_column: Option<String>,
@@ -54,6 +55,7 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
             pattern,
             build,
             following: |reader, _| reader,
+            is_empty: |_| false,
             max_files: 10_000,
             listed_under: None,
             file_column,
@@ -80,6 +82,11 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
     /// [`TreeReader::following`](crate::TreeReader::following) does.
     pub fn following(self, following: fn(R, &R) -> R) -> Self {
         Self { following, ..self }
+    }
+
+    /// Opens first the first file whose reader is not empty, for formats in which only records show the columns.
+    pub fn led_by_filled(self, is_empty: fn(&R) -> bool) -> Self {
+        Self { is_empty, ..self }
     }
 
     /// The most files that may match, since the checkpoint names each. 10,000 unless it is set.
@@ -198,7 +205,11 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Reader for Files<R> {
             Some((name, at)) => (name.clone(), path_of(&name), Some(at)),
             None => {
                 let none = || Error::new(class::IO, "no file matches").at(self.pattern.display());
-                let (name, path) = waiting.pop_front().ok_or_else(|| {
+                let is_filled = |(_, path): &(_, PathBuf)| {
+                    waiting.len() == 1 || !(self.is_empty)(&(self.build)(path))
+                };
+                let first = waiting.iter().position(is_filled).unwrap_or(0);
+                let (name, path) = waiting.remove(first).ok_or_else(|| {
                     none().with_hint("check the path, or set `allow-no-files = true`")
                 })?;
                 (name, path, None)

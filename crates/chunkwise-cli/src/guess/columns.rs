@@ -248,10 +248,12 @@ pub fn guess(names: Vec<String>, rows: &[&[String]], source: Source, guess: &mut
                 let most = formats.iter().map(format_votes).max();
                 let mut best = formats.iter().filter(|format| Some(format_votes(format)) == most);
                 let format = best.next().unwrap_or(&formats[0]);
-                if let Some(rival) = best.next() {
+                let rivals: Vec<_> = best.map(|rival| format!("`{rival}`")).collect();
+                if !rivals.is_empty() {
                     doubt(format!(
-                        "day and month may be swapped in {}; the format is taken to be `{format}`, and may be `{rival}`",
-                        excerpt(values.texts[0])
+                        "day, month and year may stand in another order in {}; the format is taken to be `{format}`, and may be {}",
+                        excerpt(values.texts[0]),
+                        rivals.join(" or ")
                     ));
                 }
                 comment =

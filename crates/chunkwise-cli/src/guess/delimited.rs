@@ -5,19 +5,26 @@ use std::collections::HashSet;
 use chunkwise::{Error, Result};
 use csv_nose::{Quote, Sniffer};
 
+use super::columns::is_value;
 use super::sample::{HEAD_BYTES, Sample, Text};
 use super::table::{self, End, Record, usual_width};
 use super::{Guess, Source};
 
 /// In the order in which they are preferred.
 const DELIMITERS: &[u8] = b"\t;|,";
+const JUDGED_LINES: usize = 1000;
+
 pub fn guess(sample: &Sample, Text { mut head, tail }: Text, guess: &mut Guess) -> Result<()> {
     guess.reader = "csv";
     if !sample.is_whole {
         let no_line = || Error::config(format!("no line ends within the first {HEAD_BYTES} bytes"));
         head.truncate(head.rfind('\n').ok_or_else(no_line)? + 1);
     }
-    let (delimiter, quote, has_sep_line) = dialect(&head);
+    let (mut delimiter, quote, has_sep_line) = dialect(&head);
+    if delimiter == b',' && !has_sep_line && is_one_column_with_commas(&head) {
+        guess.doubts.push("the sample is taken for one column whose values hold commas: if they separate cells, change `delimiter`".into());
+        delimiter = b';';
+    }
     let mut records = split(&head, delimiter, quote)?;
     records.drain(..usize::from(has_sep_line));
     if !sample.is_whole && records.len() > 2 {
@@ -85,6 +92,14 @@ fn dialect(text: &str) -> (u8, Option<u8>, bool) {
         Some(quote).filter(|quote| !has_loose_quotes(start, delimiter, *quote)),
         has_sep_line,
     )
+}
+
+/// Whether a single name stands above lines that are each one value, such as `1,5`.
+fn is_one_column_with_commas(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    lines.next().is_some_and(|name| !name.contains([',', ';']) && !is_value(name))
+        && lines.clone().any(|line| line.contains(','))
+        && lines.take(JUDGED_LINES).all(is_value)
 }
 
 /// Whether a cell starts with a quote and goes on behind it, while every line has its cells without any.

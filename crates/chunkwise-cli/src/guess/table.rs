@@ -93,7 +93,18 @@ pub fn guess(mut records: Vec<Record>, end: End, source: Source, guess: &mut Gue
         Some(title) => Some((first.line, format!("The title, from {}.", title.shown()))),
         None => (!title.is_empty()).then(|| (first.line, "Empty rows.".to_owned())),
     };
-    skipped.into_iter().for_each(|(lines, comment)| guess.set("skip-lines", lines, comment));
+    if let Some((lines, comment)) = skipped {
+        let left_out = title.iter().chain(Some(first).filter(|first| first.line < lines));
+        let shown: Vec<_> =
+            left_out.filter(|record| record.filled().next().is_some()).map(Record::shown).collect();
+        let what = match &shown[..] {
+            [] => "empty rows".to_owned(),
+            [only] => only.clone(),
+            [first, .., last] => format!("the lines from {first} to {last}"),
+        };
+        guess.doubts.push(format!("`skip-lines` leaves out {what}: is no record or needed header lost, and does every file start so?"));
+        guess.set("skip-lines", lines, comment);
+    }
     if needs_names {
         let why = if has_header {
             "The header has empty, repeated or very long names."

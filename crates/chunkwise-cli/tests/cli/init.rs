@@ -81,7 +81,7 @@ fn what_is_ambiguous_is_flagged_unless_another_column_settles_it() {
     let doubts = |sample| loaded(&World::new(Kind::Sqlite), "t.csv", sample)["doubts"].to_string();
     let open = doubts("day;amount\n01/02/2025;1.234\n03/04/2025;5.678\n");
     assert!(
-        ["`%d/%m/%Y`", "`%m/%d/%Y`", "`1.234`", "may be 1234"]
+        ["month and year", "`%d/%m/%Y`", "`%m/%d/%Y`", "`1.234`", "may be 1234"]
             .iter()
             .all(|part| open.contains(part)),
         "{open}"
@@ -163,4 +163,28 @@ fn what_is_no_sample_is_refused() {
         world.write("t.csv", sample);
         world.run("init t.csv --to sqlite:t.db").expect(2).says(&["t.csv", cause]);
     }
+}
+
+#[test]
+fn no_line_is_left_out_without_a_flag() {
+    for (sample, left_out) in [
+        (
+            "id,name,amt\n1,Ann,5\n2,Bob,6,x\n3,Cy,7,y\n4,Di,8,z\n",
+            "the lines from `id name amt` to `1 Ann 5`",
+        ),
+        ("name\nSmith, John\nDoe, Jane\n", "`name`"),
+        ("a,a\n1,2\n", "`a a`"),
+    ] {
+        let found = loaded(&World::new(Kind::Sqlite), "t.csv", sample);
+        let flag = format!("# CHECK: `skip-lines` leaves out {left_out}");
+        assert!(found["job_file"].as_str().unwrap().contains(&flag), "{found}");
+    }
+}
+
+#[test]
+fn a_lone_column_keeps_its_decimal_commas() {
+    let world = World::new(Kind::Sqlite);
+    let found = loaded(&world, "t.csv", "valor\n1,5\n2,5\n3,25\n");
+    assert_eq!(world.sql("SELECT valor FROM t"), "1.5\n2.5\n3.25");
+    assert!(found["doubts"].to_string().contains("one column"));
 }

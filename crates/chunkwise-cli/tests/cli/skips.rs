@@ -272,3 +272,39 @@ fn a_purge_keeps_rejects_until_all_are_replayed() {
         payments.assert_loaded(|_| true);
     }
 }
+
+/// A job that copies what `reader` reads to `out.csv`, with further keys in its `step`.
+fn copying(step: &str, reader: &str) -> World {
+    let world = World::new(crate::world::Kind::Sqlite);
+    let writer = "{ type = 'csv', path = 'out.csv' }";
+    world.write(
+        "job.toml",
+        format!(
+            "name = 'copy'\n[[step]]\nname = 'copy'\n{step}\nreader = {reader}\nwriter = {writer}\n"
+        ),
+    );
+    world
+}
+
+#[test]
+fn a_mask_leaves_the_counts_in_a_message() {
+    let world = copying("mask = ['card']", "{ type = 'csv', path = 'in.csv' }");
+    world.write("in.csv", "id,card\n7,1\n8,2,3");
+    world.run("run job.toml").expect(1).says(&["expected 2 cells, found 3"]);
+}
+
+#[test]
+fn empty_json_files_before_the_first_record_are_passed() {
+    for (reader, empty, filled) in [
+        ("type = 'json'", "[]", "[{\"a\":1,\"b\":2}]"),
+        ("type = 'jsonl', types = { a = 'integer' }", "", "{\"a\":1,\"b\":2}"),
+    ] {
+        let world = copying("", &format!("{{ {reader}, path = '*.in' }}"));
+        for (name, text) in [("1.in", empty), ("2.in", empty), ("3.in", filled), ("4.in", empty)] {
+            world.write(name, text);
+        }
+        world.run("check job.toml").expect(0);
+        world.run("run job.toml").expect(0);
+        assert_eq!(world.read("out.csv"), "a,b\n1,2\n");
+    }
+}

@@ -60,6 +60,9 @@ impl Masking {
     pub fn error<'r>(&self, error: Error, records: impl IntoIterator<Item = &'r [u8]>) -> Error {
         let error = self.secrets.hide_secrets(error);
         let Some(masker) = &self.masker else { return error };
+        if !error.may_quote_values() {
+            return error.reworded(|text| text);
+        }
         if error.is(class::RAISED) {
             // Its author may have put in any part of any value.
             return error.reworded(|_| {

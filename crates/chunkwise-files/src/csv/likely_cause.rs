@@ -57,6 +57,25 @@ pub(super) fn delimiter_among(text: &[u8]) -> Option<String> {
     })
 }
 
+/// Suggests a delimiter that `header` has at least as often as commas, and most lines `below` it just as often.
+pub(super) fn rival_of_comma(header: &str, below: &str, quote: Option<u8>) -> Option<String> {
+    let (header, below) = (unquoted(header, quote), unquoted(below, quote));
+    let count = |line: &[u8], delimiter| memchr::memchr_iter(delimiter, line).count();
+    let lines = below.split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
+    let lines: Vec<_> = lines.take(TITLE_LINES).collect();
+    let is_rival = |delimiter: &u8| {
+        let own = count(&header, *delimiter);
+        let alike = lines.iter().filter(|line| count(line, *delimiter) == own).count();
+        *delimiter != b',' && own >= count(&header, b',').max(1) && 2 * alike >= lines.len().max(1)
+    };
+    delimiter_among(&[DELIMITERS.into_iter().map(|(delimiter, ..)| delimiter).find(is_rival)?])
+}
+
+/// What stands outside of quotes.
+fn unquoted(text: &str, quote: Option<u8>) -> Vec<u8> {
+    text.as_bytes().split(|byte| Some(*byte) == quote).step_by(2).flatten().copied().collect()
+}
+
 /// Why no column has the folded name `key`. `below` is what stands behind the header, if there is one.
 pub(super) fn of_missing_column(key: &String, names: &[String], below: Option<&Below>) -> String {
     if let Some(below) = below {

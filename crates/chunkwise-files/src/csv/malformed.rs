@@ -58,5 +58,5 @@ pub(super) fn undecodable(raw: &[u8], encoding: Encoding, cells: &[Cell], at: us
          the file is probably in another encoding"
     );
     let hint = encoding.decode(raw).err().and_then(|error| error.hint().map(str::to_owned));
-    hint.into_iter().fold(Error::new(class::PARSE, message), Error::with_hint)
+    hint.into_iter().fold(Error::new(class::PARSE, message).quoting_no_value(), Error::with_hint)
 }

@@ -100,6 +100,7 @@ pub(super) fn header_columns(
 fn read_header(records: &mut Records, framing: &Framing, columns: &Columns) -> Result<Header> {
     let (has_delimiter, delimiter) =
         (records.has_delimiter(), char::from(records.dialect().delimiter));
+    let quote = records.dialect().quote;
     while let Some(record) = records.next()? {
         if record.is_blank(usize::MAX) || record.is_empty_row() {
             continue;
@@ -110,6 +111,12 @@ fn read_header(records: &mut Records, framing: &Framing, columns: &Columns) -> R
         let header = Header::found(cells.collect(), record.line, record.lines.glance());
         if !has_delimiter {
             header.check_delimiter(&[';', '\t', '|'], "set `delimiter = \",\"`")?;
+            if let Some(hint) =
+                likely_cause::rival_of_comma(record.text, &record.lines.glance(), quote)
+            {
+                return Err(Error::config("the first lines fit another delimiter than the comma")
+                    .with_hint(format!("{hint}; if it is the comma, set `delimiter = \",\"`")));
+            }
         } else if delimiter != ','
             && columns.types.is_empty()
             && !record.cells.iter().any(|cell| cell.is_quoted())

@@ -142,7 +142,7 @@ impl CsvReader {
     }
 
     /// The ASCII character between cells. Unless it is set it is a comma, and a header of one
-    /// column that holds a `;`, a tab or a `|` is an error.
+    /// column that holds a `;`, a tab or a `|` is an error. So are first lines that one of those fits as well.
     pub fn delimiter(mut self, delimiter: u8) -> Self {
         self.framing.delimiter = Some(delimiter);
         self

@@ -229,7 +229,8 @@ impl Layout for Cells {
             let error = Error::new(
                 class::PARSE,
                 format!("expected {} cells, found {cell_count}", self.count),
-            );
+            )
+            .quoting_no_value();
             return Err(likely_cause::delimiter_among(raw)
                 .filter(|_| cell_count == 1)
                 .into_iter()

@@ -112,5 +112,6 @@ fn wrong_cell_count(record: &Record<'_>, expected: usize, is_first: bool) -> Err
     let found = record.cell_count;
     let cells = if expected == 1 { "cell" } else { "cells" };
     Error::new(class::PARSE, format!("expected {expected} {cells}, found {found}"))
+        .quoting_no_value()
         .with_hint(likely_cause::of_cell_count(record, expected, is_first))
 }

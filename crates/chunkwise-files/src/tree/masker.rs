@@ -1,14 +1,18 @@
 //! Hides columns in a record's raw text.
 
+use std::collections::HashSet;
+
 use chunkwise_core::{Error, MASK, Masker, Result};
 
 use super::columns::Columns;
-use super::{Kind, Syntax};
+use super::{Found, Kind, Shape, Syntax};
 
 pub(super) struct TreeMasker<S: Syntax> {
     syntax: S,
     columns: Columns<S>,
     is_masked: Vec<bool>,
+    /// With `fields`, a key that is spelt otherwise is no error, and still holds the secret.
+    loose: Option<Shape<S::Step>>,
 }
 
 impl<S: Syntax> TreeMasker<S> {
@@ -18,20 +22,29 @@ impl<S: Syntax> TreeMasker<S> {
             let unknown = || Error::config(format!("the input has no column `{name}` to mask"));
             is_masked[columns.schema.index_of(name).ok_or_else(unknown)?] = true;
         }
-        Ok(Self { syntax, columns, is_masked })
+        let loose = (!columns.is_whole).then(|| columns.shape.clone().loosened(&is_masked));
+        Ok(Self { syntax, columns, is_masked, loose })
     }
 
     /// Fails on a record in which a value may stand anywhere.
     fn conceal_values(&self, record: &str) -> Result<(Vec<u8>, Vec<String>)> {
         let (mut spans, mut values) = (Vec::new(), Vec::new());
         let Columns { shape, is_whole, .. } = &self.columns;
-        self.syntax.extract(record, shape, *is_whole, &mut |column, found| {
-            if self.is_masked[column] && found.kind != Kind::Null && !found.span.is_empty() {
+        let mut seen = HashSet::new();
+        let mut take = |column: usize, found: &Found<'_>| {
+            if self.is_masked[column]
+                && found.kind != Kind::Null
+                && !found.span.is_empty()
+                && seen.insert(found.span.clone())
+            {
                 spans.push(found.span.clone());
                 values.push(found.text.to_owned());
             }
             Ok(())
-        })?;
+        };
+        for shape in std::iter::once(shape).chain(&self.loose) {
+            self.syntax.extract(record, shape, *is_whole, &mut take)?;
+        }
         spans.sort_by_key(|span| span.start);
         let (mut concealed, mut done) = (String::new(), 0);
         for span in spans {

@@ -126,6 +126,13 @@ impl<S: Syntax> TreeReader<S> {
         Self { adopted: other.opened.as_ref().and_then(|other| other.survey.clone()), ..self }
     }
 
+    /// Whether its file can be read ahead and has no record. See
+    /// [`Files::led_by_filled`](crate::Files::led_by_filled).
+    pub fn is_empty(&self) -> bool {
+        self.framed(Passes::Several)
+            .is_ok_and(|(mut records, _)| matches!(records.next(), Ok(false)))
+    }
+
     /// The columns that its rows will have. Without [`fields`](Self::fields), this reads the first records.
     pub fn columns(&self) -> Result<Schema> {
         let columns = match self.declarations.fields {

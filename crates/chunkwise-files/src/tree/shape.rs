@@ -13,6 +13,8 @@ pub(crate) const ROOT: usize = 0;
 #[derive(Clone)]
 pub struct Shape<S> {
     pub(crate) nodes: Vec<Node<S>>,
+    /// Whether names are looked up [`blurred`].
+    is_loose: bool,
 }
 
 #[derive(Clone, Default)]
@@ -27,7 +29,7 @@ pub(crate) struct Node<S> {
 
 impl<S: Default> Default for Shape<S> {
     fn default() -> Self {
-        Self { nodes: vec![Node::default()] }
+        Self { nodes: vec![Node::default()], is_loose: false }
     }
 }
 
@@ -74,7 +76,30 @@ impl<S: AsRef<str> + Default + PartialEq> Shape<S> {
 
     /// The children of `node` that have this name.
     pub(crate) fn named(&self, node: usize, name: &str) -> &[usize] {
-        self.nodes[node].by_name.get(name).map_or(&[], Vec::as_slice)
+        let by_name = &self.nodes[node].by_name;
+        let found = if self.is_loose { by_name.get(&blurred(name)) } else { by_name.get(name) };
+        found.map_or(&[], Vec::as_slice)
+    }
+
+    /// Only the paths of the columns that are `kept`, which names find however they are spelt.
+    pub(crate) fn loosened(mut self, kept: &[bool]) -> Self {
+        // Children stand behind their parents.
+        for index in (0..self.nodes.len()).rev() {
+            let mut node = std::mem::take(&mut self.nodes[index]);
+            node.columns.retain(|column| kept[*column]);
+            node.children.retain(|child| {
+                !self.nodes[*child].columns.is_empty() || !self.nodes[*child].children.is_empty()
+            });
+            node.by_name.clear();
+            for child in &node.children {
+                node.by_name
+                    .entry(blurred(self.nodes[*child].step.as_ref()))
+                    .or_default()
+                    .push(*child);
+            }
+            self.nodes[index] = node;
+        }
+        Self { is_loose: true, ..self }
     }
 
     /// For a writer: fails if two columns have one place, or one's place `is_inside` another's.
@@ -92,4 +117,11 @@ impl<S: AsRef<str> + Default + PartialEq> Shape<S> {
                 .with_hint("give each a place of its own in `paths`"))
         })
     }
+}
+
+/// A name without its case and what stands between its words.
+fn blurred(name: &str) -> String {
+    name.replace(|c: char| c.is_whitespace() || matches!(c, '_' | '-'), "")
+        .to_uppercase()
+        .to_lowercase()
 }

@@ -29,13 +29,17 @@ impl AsRef<str> for Step {
 
 impl Step {
     pub(super) fn matches(&self, name: QName<'_>, is_attribute: bool, scopes: &Scopes) -> bool {
+        (self.name == "*" || self.name == name.local_name().into_inner())
+            && self.admits(name, is_attribute, scopes)
+    }
+
+    /// As [`matches`](Self::matches), for a step that was looked up by its name.
+    pub(super) fn admits(&self, name: QName<'_>, is_attribute: bool, scopes: &Scopes) -> bool {
         let is_in = |wanted: &String| {
             let found = scopes.0.as_ref().map(|scopes| scopes.resolve(name, !is_attribute).0);
             matches!(found, Some(ResolveResult::Bound(found)) if found.0 == wanted)
         };
-        self.is_attribute == is_attribute
-            && (self.name == "*" || self.name == name.local_name().into_inner())
-            && self.namespace.as_ref().is_none_or(is_in)
+        self.is_attribute == is_attribute && self.namespace.as_ref().is_none_or(is_in)
     }
 }
 

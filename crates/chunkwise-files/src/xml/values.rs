@@ -149,7 +149,7 @@ pub(super) fn extract(
                 for at in own..start {
                     for &child in shape.named(nodes[at], name.local_name().into_inner()) {
                         let (step, (parent, count)) = (&shape.nodes[child].step, counts[child]);
-                        if step.matches(name, false, &scopes) {
+                        if step.admits(name, false, &scopes) {
                             counts[child] = (number, if parent == number { count + 1 } else { 1 });
                             let is_at_place = step.place.is_none_or(|at| at == counts[child].1);
                             nodes.extend(is_at_place.then_some(child));
@@ -165,7 +165,7 @@ pub(super) fn extract(
             Visit::Attribute(attribute) => {
                 let (key, name) = (attribute.key, attribute.key.local_name().into_inner());
                 let alike = nodes[own..].iter().flat_map(|node| shape.named(*node, name));
-                let fitting = alike.filter(|it| shape.nodes[**it].step.matches(key, true, &scopes));
+                let fitting = alike.filter(|it| shape.nodes[**it].step.admits(key, true, &scopes));
                 let mut wanted = fitting.flat_map(columns).peekable();
                 if wanted.peek().is_none() || (is_whole && is_markup(attribute)) {
                     let is_lost = is_whole && !is_markup(attribute);

@@ -338,3 +338,20 @@ fn no_damage_in_any_dialect_makes_the_reader_panic_or_hang() {
         }
     });
 }
+
+#[test]
+fn commas_in_the_cells_of_another_delimiter_are_not_taken_for_it() {
+    let folder = Folder::new();
+    for other in [";", "\t", "|"] {
+        let text = "Nome;Valor, R$;Data\nAna;1,50;x\nBia;2,75;y\n".replace(';', other);
+        refused(
+            read_all(folder.csv(&text)),
+            class::CONFIG,
+            &["in.csv", "another delimiter", "`delimiter"],
+        );
+        assert_eq!(read_all(folder.csv(&text).delimiter(b',')).unwrap().len(), 2);
+    }
+    for text in ["a;b,c\n1,2\n", "\"a;b\",c\n\"1;2\",3\n", "a;b,c,d\n1;2,3,4\n"] {
+        assert_eq!(read_all(folder.csv(text)).unwrap().len(), 1);
+    }
+}

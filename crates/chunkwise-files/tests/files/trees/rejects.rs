@@ -76,3 +76,26 @@ fn xml_is_replayed_with_the_namespaces_of_its_input() {
     let expected = "{\"id\":2,\"pin\":\"7\"}\n{\"id\":3,\"pin\":null}\n";
     assert_eq!(replayed(input, open, exported, &mend), expected);
 }
+
+#[test]
+fn a_masked_key_is_hidden_however_it_is_spelt() {
+    fn concealed(mut reader: impl Reader<Item = Row>, raw: &str) -> String {
+        super::outcomes(&mut reader, None);
+        let masker = reader.masker(&["card".into(), "pin".into()]).unwrap();
+        String::from_utf8(masker.conceal(raw.as_bytes()).0).unwrap()
+    }
+    let folder = Folder::new();
+    let fields = |pin| {
+        let text = |name| chunkwise_files::TreeField::new(name, Type::Text);
+        [text("id"), text("card"), text("pin").at(pin)]
+    };
+    let raw = r#"{"id":"y","Card":"4711"," card ":"4711","card":"4711","KEYS":{"Pin_Code":"4711"},"n":1}"#;
+    let json = JsonReader::lines(folder.put("json", raw)).fields(fields("keys.pin code"));
+    assert_eq!(concealed(json, raw), raw.replace("4711", "***"));
+    #[cfg(feature = "xml")]
+    {
+        let raw = "<r><id>y</id><Card>4711</Card><KEYS Pin='4711'/><n>1</n></r>";
+        let xml = chunkwise_files::XmlReader::open(folder.put("xml", format!("<a>{raw}</a>")));
+        assert_eq!(concealed(xml.fields(fields("keys/@pin")), raw), raw.replace("4711", "***"));
+    }
+}

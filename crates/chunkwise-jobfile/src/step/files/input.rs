@@ -39,6 +39,11 @@ pub(super) trait InputFormat: Send + Sync + 'static {
         None
     }
 
+    /// Whether the reader's file shows no columns, for want of records.
+    fn is_empty(_reader: &Self::Reader) -> bool {
+        false
+    }
+
     /// The reader of a further file, with what it takes from one that is `open`.
     fn following(reader: Self::Reader, _open: &Self::Reader) -> Self::Reader {
         reader
@@ -117,7 +122,9 @@ impl<F: InputFormat> ReaderPlan for InputPlan<F> {
             (path?, open?, max_files?, file_column?, line_column?);
         let is_intake = self.intake.is_some();
         Some(downstream?.behind(move |_| {
-            let files = Files::matching(&path, open.clone()).following(F::following);
+            let files = Files::matching(&path, open.clone())
+                .following(F::following)
+                .led_by_filled(F::is_empty);
             let files = with(files, max_files, |files, max| files.max_files(max.get()));
             let files = with(
                 with(files, file_column.clone(), Files::file_column),
@@ -183,7 +190,11 @@ impl<F: InputFormat> ReaderPlan for InputPlan<F> {
 
     fn header(&self, binder: &mut Binder<'_>) -> Option<(Result<Schema>, &Place)> {
         let path = binder.path(&self.path)?;
-        let first = matching_files(&path).into_iter().flatten().next().unwrap_or(path);
+        let files = matching_files(&path).unwrap_or_default();
+        let filled = self
+            .opener(binder)
+            .and_then(|open| files.iter().find(|file| !F::is_empty(&open(file))));
+        let first = filled.or(files.first()).cloned().unwrap_or(path);
         // Looking into a pipe would wait for its writer, and take what the step must read.
         let obstacle = match first.metadata() {
             Ok(_) if self.intake.as_ref().is_some_and(|intake| intake.is_waiting(binder)) => {

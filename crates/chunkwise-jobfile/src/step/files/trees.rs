@@ -120,6 +120,10 @@ where
         Some(reader.columns())
     }
 
+    fn is_empty(reader: &TreeReader<S>) -> bool {
+        reader.is_empty()
+    }
+
     fn following(reader: TreeReader<S>, open: &TreeReader<S>) -> TreeReader<S> {
         reader.following(open)
     }
