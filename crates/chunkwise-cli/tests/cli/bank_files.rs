@@ -86,6 +86,33 @@ fn nacha_is_read_however_it_was_sent() {
 }
 
 #[test]
+fn nacha_advices_have_wider_amounts_and_totals() {
+    let world = nacha(Kind::Sqlite);
+    let clean = world.read("payroll.ach");
+    let advice = |code: u8, cents: u64| format!("6{code}231380104{:15}{cents:012}", "744-5678");
+    let totals = format!("{:010}{:020}{:020}", 46_276_020, 250_000, 10_000_050_000_u64);
+    let records = [
+        clean[..94].to_owned(),
+        format!("{:50}{:37}0000001", "5280OPERATOR", "ADV"),
+        advice(81, 10_000_050_000),
+        advice(82, 250_000),
+        format!("8280000002{totals}"),
+        format!("900000100000100000002{totals}"),
+    ];
+    let text = records.join("\n");
+    world.write("advices", &text);
+    world.run("run job.toml input=advices").expect(0);
+    assert_eq!(sums(&world, "advices"), "credit|1|10000050000\ndebit|1|250000");
+
+    // The file's own sums are checked in both layouts.
+    world.write("wide", format!("{}1", &text[..text.len() - 1]));
+    world.run("run job.toml input=wide").expect(1).says(&["wide:6", "`total_credit`"]);
+    let at = clean.find("\n9000002").unwrap() + 43;
+    world.write("narrow", format!("{}7{}", &clean[..at], &clean[at + 1..]));
+    world.run("run job.toml input=narrow").expect(1).says(&["narrow:13", "`total_debit`"]);
+}
+
+#[test]
 fn the_public_nacha_files_give_their_facts() {
     let world = nacha(Kind::Sqlite);
     for (name, facts) in [
