@@ -25,7 +25,7 @@ const GZIP_MAGIC: &[u8] = b"\x1f\x8b\x08";
 pub struct Input {
     pub(crate) path: PathBuf,
     is_gzip: bool,
-    force_encoding: bool,
+    pub(crate) force_encoding: bool,
     seal: Option<Seal>,
 }
 

@@ -85,6 +85,23 @@ fn nothing_is_read_before_the_marker() {
 }
 
 #[test]
+fn a_restart_with_nothing_committed_waits_for_the_marker_again() {
+    let world = inbox(Kind::Sqlite, r#"intake = { marker = "in/done", timeout = "100ms" }"#);
+    world.write("in/a.csv", "id\n1\n");
+    world.write("in/done", "");
+    world.run_to("written", "run job.toml night=1").expect(KILLED);
+
+    // The sender has begun to deliver again.
+    std::fs::remove_file(world.path("in/done")).unwrap();
+    world.write("in/b.csv", "id\n2");
+    world.run("run job.toml night=1").expect(1).says(&["in/done"]);
+    world.write("in/b.csv", "id\n23\n");
+    world.write("in/done", "");
+    world.run("run job.toml night=1").expect(0);
+    assert_eq!(world.sql(ROWS), "1|a.csv|2\n23|b.csv|2");
+}
+
+#[test]
 fn no_file_is_an_error_unless_it_is_allowed() {
     let world = inbox(Kind::Sqlite, "");
     world.run("run job.toml night=1").expect(1).says(&["no file matches", "allow-no-files"]);

@@ -80,8 +80,8 @@ impl CsvReader {
         let input = input.into();
         Self {
             source: input.name(),
+            framing: Framing { force_encoding: input.force_encoding, ..Framing::default() },
             input,
-            framing: Framing::default(),
             columns: Columns::default(),
             names: None,
             skip_empty_rows: None,
@@ -125,12 +125,6 @@ impl CsvReader {
     /// The encoding of a file that has no byte-order mark. UTF-8 unless it is set.
     pub fn encoding(mut self, encoding: Encoding) -> Self {
         self.framing.encoding = encoding;
-        self
-    }
-
-    /// Whether to believe [`encoding`](Self::encoding) even of a file that seems to be in another.
-    pub fn force_encoding(mut self, force: bool) -> Self {
-        self.framing.force_encoding = force;
         self
     }
 

@@ -142,7 +142,8 @@ fn utf8_is_not_taken_for_another_encoding() {
             &["line ends", "`encoding`"],
         );
     }
-    let forced = folder.csv("a\né\n").encoding(encoding("latin-1")).force_encoding(true);
+    let input = chunkwise_files::Input::from(folder.put("in.csv", "a\né\n")).force_encoding(true);
+    let forced = CsvReader::open(input).encoding(encoding("latin-1"));
     assert_eq!(read_all(forced).unwrap(), [row(&["Ã©"])]);
     let proven = || folder.csv(b"a\n\xE9\n\xC3\xA9\n").encoding(encoding("latin-1"));
     conformance::reader(proven, &[row(&["é"]), row(&["Ã©"])]);

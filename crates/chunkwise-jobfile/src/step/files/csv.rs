@@ -138,7 +138,6 @@ pub(super) struct CsvReaderPlan {
     skip_footer: Option<Late<LineCount>>,
     skip_empty_rows: Option<Late<bool>>,
     keep_blank_lines: Option<Late<bool>>,
-    force_encoding: Option<Late<bool>>,
     trim: Option<Late<bool>>,
     max_record_bytes: Option<Late<NonZeroUsize>>,
     max_columns: Option<Late<NonZeroUsize>>,
@@ -153,7 +152,6 @@ pub(crate) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPlan>> {
         skip_empty_rows: table.optional("skip-empty-rows", Late::read),
         keep_blank_lines: table.optional("keep-blank-lines", Late::read),
         trim: table.optional("trim", Late::read),
-        force_encoding: table.optional("force-encoding", Late::read),
         max_record_bytes: table.optional("max-record-bytes", Late::read),
         max_columns: table.optional("max-columns", Late::read),
     };
@@ -177,15 +175,14 @@ impl InputFormat for CsvReaderPlan {
         let names = binder.if_any(&self.names, |(names, _), binder| binder.list(names));
         let [top, footer] =
             [&self.skip_lines, &self.skip_footer].map(|lines| binder.optional(lines));
-        let [empty, blank, force] =
-            [&self.skip_empty_rows, &self.keep_blank_lines, &self.force_encoding]
-                .map(|flag| binder.optional(flag));
+        let [empty, blank] =
+            [&self.skip_empty_rows, &self.keep_blank_lines].map(|flag| binder.optional(flag));
         let trim = binder.optional(&self.trim);
         let [bytes, columns] =
             [&self.max_record_bytes, &self.max_columns].map(|max| binder.optional(max));
         let (Dialect { encoding, delimiter, quote, spelling, types }, names) = (dialect?, names?);
-        let (top, footer, empty, blank, force, bytes, columns) =
-            (top?, footer?, empty?, blank?, force?, bytes?, columns?);
+        let (top, footer, empty, blank, bytes, columns) =
+            (top?, footer?, empty?, blank?, bytes?, columns?);
         let (trim, called) = (trim?, binder.called.clone());
         Some(Arc::new(move |input| {
             let reader =
@@ -201,7 +198,6 @@ impl InputFormat for CsvReaderPlan {
             let reader = with(reader, empty, CsvReader::skip_empty_rows);
             let reader = with(reader, blank, CsvReader::keep_blank_lines);
             let reader = with(reader, trim, CsvReader::trim);
-            let reader = with(reader, force, CsvReader::force_encoding);
             let reader = with(reader, bytes, |reader, max| reader.max_record_bytes(max.get()));
             with(reader, columns, |reader, max| reader.max_columns(max.get()))
         }))

@@ -153,10 +153,7 @@ impl<F: InputFormat> ReaderPlan for InputPlan<F> {
             if scope.is_replay() {
                 return Ok(step.clone());
             }
-            intake
-                .iter()
-                .filter(|_| scope.is_first_start())
-                .try_for_each(|intake| intake.wait(scope))?;
+            intake.iter().try_for_each(|intake| intake.wait(scope))?;
             let has_none = match scope.is_first_start() {
                 true => {
                     may_be_none

@@ -81,7 +81,7 @@ pub(super) struct Intake {
 
 impl Intake {
     pub fn wait(&self, scope: &Scope) -> Result<()> {
-        let Some(marker) = &self.marker else { return Ok(()) };
+        let (Some(marker), false) = (&self.marker, self.is_begun(scope)?) else { return Ok(()) };
         let mut wait =
             with(WaitForFile::new(marker), self.timeout, |wait, limit| wait.timeout(limit.0));
         match wait.call(&mut ChunkContext::detached(&mut scope.clone()))? {
@@ -98,6 +98,14 @@ impl Intake {
             .split_terminator('/')
             .map(|name| (name.to_owned(), self.path.with_file_name(name)))
             .collect())
+    }
+
+    /// Until a chunk is committed, each start waits for the marker and takes the files that are there then.
+    fn is_begun(&self, scope: &Scope) -> Result<bool> {
+        let has_digest = |(name, _): &(String, PathBuf)| {
+            scope.step_context().value(&format!("{DIGEST}{name}")).is_some()
+        };
+        Ok(self.listed(scope)?.iter().any(has_digest))
     }
 
     fn claim(&self, name: &str, digest: &str, cx: &mut ChunkContext<'_>) -> Result<()> {
@@ -122,11 +130,7 @@ impl StepListener for Intake {
     }
 
     fn before_step(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
-        // Until something is committed, a refused file may be taken away.
-        let is_begun = |(name, _): &(String, PathBuf)| {
-            cx.step_context().value(&format!("{DIGEST}{name}")).is_some()
-        };
-        if !self.listed(cx)?.iter().any(is_begun) {
+        if !self.is_begun(cx)? {
             let names = matching_files(&self.path)?
                 .into_iter()
                 .filter_map(|path| Some(format!("{}/", path.file_name()?.display())));
