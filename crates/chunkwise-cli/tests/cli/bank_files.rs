@@ -106,7 +106,7 @@ fn nacha_advices_have_wider_amounts_and_totals() {
 
     // The file's own sums are checked in both layouts.
     world.write("wide", format!("{}1", &text[..text.len() - 1]));
-    world.run("run job.toml input=wide").expect(1).says(&["wide:6", "`total_credit`"]);
+    world.run("run job.toml input=wide").expect(1).says(&["wide:6", "`advice_credit`"]);
     let at = clean.find("\n9000002").unwrap() + 43;
     world.write("narrow", format!("{}7{}", &clean[..at], &clean[at + 1..]));
     world.run("run job.toml input=narrow").expect(1).says(&["narrow:13", "`total_debit`"]);
