@@ -23,13 +23,11 @@ impl Crash {
             .filter_map(|(name, signal)| Some((name, std::env::var(name).ok()?, signal)));
         set.map(|(name, setting, &signal)| {
             let (point, visit) = setting.split_once(':').unwrap_or((&setting, "1"));
+            let points = [Point::ALL, Point::OF_ROLES].concat();
             let point =
-                Point::ALL.iter().find(|known| format!("{known:?}").eq_ignore_ascii_case(point));
+                points.iter().find(|known| format!("{known:?}").eq_ignore_ascii_case(point));
             let (&point, visit) = point.zip(visit.parse().ok()).ok_or_else(|| {
-                Error::config(format!(
-                    "{name} is POINT or POINT:VISIT, with one of {:?}",
-                    Point::ALL
-                ))
+                Error::config(format!("{name} is POINT or POINT:VISIT, with one of {points:?}"))
             })?;
             Ok(Self { point, visit, visits: AtomicU64::new(0), signal })
         })

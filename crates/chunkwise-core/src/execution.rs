@@ -175,6 +175,11 @@ impl StepExecution {
         self.times.end(now);
     }
 
+    /// Completing or abandoning a step settles its branches.
+    pub(crate) fn may_have_left_branches(&self) -> bool {
+        self.details.has_branches && !self.status.is_final()
+    }
+
     pub(crate) fn has_used_a_start(&self) -> bool {
         !self.details.killed || self.details.has_loose_work
     }
@@ -212,6 +217,8 @@ pub struct StepDetails {
     pub killed: bool,
     /// Whether it may have done work that is neither committed nor undone by a rollback.
     pub(crate) has_loose_work: bool,
+    /// Whether it commits in two phases.
+    pub(crate) has_branches: bool,
     pub(crate) place: Place,
 }
 

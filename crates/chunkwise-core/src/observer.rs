@@ -60,8 +60,16 @@ pub enum Point {
     Written,
     /// Its files are durable.
     Synced,
+    /// A sender's messages are confirmed.
+    Sent,
+    /// A branch is prepared.
+    Prepared,
     /// It is committed.
     Decided,
+    /// A branch is committed too.
+    Finished,
+    /// Its queue has been told.
+    Acknowledged,
     /// The repository knows of it.
     Mirrored,
     /// The step's last commit is made.
@@ -75,7 +83,11 @@ pub enum Point {
 }
 
 impl Point {
-    /// Every point, in the order in which a run first reaches them.
+    /// The points that only a step with a sender, a branch or a follower reaches.
+    pub const OF_ROLES: &[Point] =
+        &[Self::Sent, Self::Prepared, Self::Finished, Self::Acknowledged];
+
+    /// The points of every run, in the order in which it first reaches them.
     pub const ALL: &[Point] = &[
         Self::Leased,
         Self::Launched,

@@ -8,7 +8,7 @@ use crate::Dialect;
 use crate::connection::{Connection, Fields, Statement, count, single};
 use crate::session::{beside, text_and_options};
 
-const COLUMNS: &str = "number, phase, class, message, source, line, heading, raw, mended, masked, round, resolved, encoding, line_end";
+const COLUMNS: &str = "number, phase, class, message, source, line, heading, raw, mended, masked, round, resolved, encoding, line_end, dedup_keys";
 
 /// A reject above this size gets a statement of its own, since MySQL limits a statement's bytes.
 const LARGE: usize = 32 << 10;
@@ -48,6 +48,7 @@ impl RejectTable {
     resolved BOOLEAN NOT NULL,
     encoding TEXT,
     line_end {bytes},
+    dedup_keys TEXT NOT NULL,
     PRIMARY KEY (step_key, number)
 ){options};
 ",
@@ -58,7 +59,7 @@ impl RejectTable {
     /// Stores `rejects`, many to a statement. One that is already there gives way only to a later round.
     pub fn upserts(&self, dialect: Dialect, key: &StepKey, rejects: &[Reject]) -> Vec<Statement> {
         // MySQL assigns from left to right, so the round comes last.
-        let replaced = ["phase", "class", "message", "mended", "resolved", "round"];
+        let replaced = ["phase", "class", "message", "mended", "resolved", "dedup_keys", "round"];
         let (alias, conflict) = if dialect == Dialect::Mysql {
             let set = replaced
                 .map(|name| format!("{name} = IF(round < VALUES(round), VALUES({name}), {name})"));
@@ -76,7 +77,7 @@ impl RejectTable {
             let sql = format!(
                 "INSERT INTO {}{alias} (step_key, job_name, step_name, {COLUMNS}) VALUES {} {conflict}",
                 self.0,
-                vec!["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"; rejects.len()]
+                vec!["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"; rejects.len()]
                     .join(", ")
             );
             Statement::new(
@@ -95,8 +96,9 @@ impl RejectTable {
     /// Records what a replay made of a reject, if that is still open.
     pub fn update(&self, key: &StepKey, replayed: &Reject) -> Statement {
         let Reject { number, phase, class, message, mended, round, resolved, .. } = replayed;
-        let mut values = vec![mended.clone().into(), count(*round), (*resolved).into()];
-        let mut assignments = "mended = ?, round = ?, resolved = ?".to_owned();
+        let mut values =
+            vec![mended.clone().into(), count(*round), (*resolved).into(), keys(replayed)];
+        let mut assignments = "mended = ?, round = ?, resolved = ?, dedup_keys = ?".to_owned();
         if !resolved {
             assignments += ", phase = ?, class = ?, message = ?";
             values.extend([phase.to_string(), class.clone(), message.clone()].map(Value::from));
@@ -135,7 +137,11 @@ impl RejectTable {
     }
 }
 
-fn values(key: &StepKey, reject: &Reject) -> [Value; 17] {
+fn keys(reject: &Reject) -> Value {
+    reject.keys.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ").into()
+}
+
+fn values(key: &StepKey, reject: &Reject) -> [Value; 18] {
     let (encoding, line_end) = reject.encoding.clone().unzip();
     [
         key.hash.as_str().into(),
@@ -155,6 +161,7 @@ fn values(key: &StepKey, reject: &Reject) -> [Value; 17] {
         reject.resolved.into(),
         encoding.into(),
         line_end.into(),
+        keys(reject),
     ]
 }
 
@@ -166,5 +173,7 @@ fn reject(row: &mut Fields) -> Result<Reject> {
     (reject.heading, reject.raw, reject.mended) = (row.take()?, row.take()?, row.take()?);
     (reject.masked, reject.round, reject.resolved) = (row.take()?, row.count()?, row.take()?);
     reject.encoding = row.take::<Option<String>>()?.zip(row.take()?);
+    reject.keys =
+        row.take::<String>()?.split_whitespace().map(str::parse).collect::<Result<_>>()?;
     Ok(reject)
 }

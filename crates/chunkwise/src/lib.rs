@@ -54,15 +54,26 @@
 //! | `sqlite` (default) | SQLite, bundled, as a repository and a target. |
 //! | `mysql` | MySQL and MariaDB as a repository and a target. |
 //! | `postgres` | PostgreSQL as a repository and a target. |
+//! | `rabbitmq` | Queues of RabbitMQ. |
+//! | `amqp10` | Queues of JMS brokers, over AMQP 1.0. |
+//! | `table-queue` | Queues and outboxes that are tables. |
 //! | `expressions` | SQL expressions over rows. |
 //! | `system` | Tasklets that run commands and handle files. |
 //! | `jobfile` | TOML job files, and all of the above. |
+//! | `kafka` | Kafka topics, also in job files. It compiles librdkafka, and links OpenSSL. |
 
 pub use chunkwise_core::*;
 #[cfg(feature = "files")]
 pub use chunkwise_files as files;
 #[cfg(feature = "jobfile")]
 pub use chunkwise_jobfile as jobfile;
+#[cfg(any(
+    feature = "amqp10",
+    feature = "kafka",
+    feature = "rabbitmq",
+    feature = "table-queue"
+))]
+pub use chunkwise_queue as queue;
 pub use chunkwise_row::*;
 #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
 pub use chunkwise_sql as sql;

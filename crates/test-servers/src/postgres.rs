@@ -12,7 +12,8 @@ use crate::output;
 const WATCHDOG: &str =
     r#"trap '' INT TERM; read -r _; "$0" -D "$1/data" -m immediate stop; rm -rf "$1""#;
 
-/// A private server with default settings, whose superuser `postgres` needs no password.
+/// A private server with default settings, except that it can prepare transactions. Its
+/// superuser `postgres` needs no password.
 pub struct Postgres {
     folder: PathBuf,
     port: u16,
@@ -53,8 +54,7 @@ impl Postgres {
         let options =
             ["-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"];
         output(as_server_user(program("initdb")).arg("-D").arg(server.data()).args(options));
-        let settings =
-            "listen_addresses = '127.0.0.1'\nunix_socket_directories = ''\ntimezone = 'UTC'";
+        let settings = "listen_addresses = '127.0.0.1'\nunix_socket_directories = ''\ntimezone = 'UTC'\nmax_prepared_transactions = 50";
         server.write("postgresql.auto.conf", &format!("{settings}\nport = {}\n", server.port));
         server.resume();
         server

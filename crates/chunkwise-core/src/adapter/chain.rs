@@ -78,6 +78,12 @@ impl<T: Send + 'static> Reader for Chain<T> {
         }
         self.begun = self.begun.max(positions.len());
         for (index, link) in links.iter_mut().enumerate() {
+            if link.is_queue() {
+                return Err(Error::config(format!(
+                    "reader {} of the chain reads a queue, which needs a step of its own",
+                    index + 1
+                )));
+            }
             if (current..self.begun).contains(&index) && !link.can_resume() {
                 let message =
                     format!("reader {} of the chain is begun, and cannot resume", index + 1);
@@ -184,6 +190,7 @@ impl Masker for EveryMasker {
 
 /// A [`Reader`] without the type of its position.
 trait Link<T>: Send {
+    fn is_queue(&mut self) -> bool;
     fn can_resume(&self) -> bool;
     fn verifies_input(&self) -> bool;
     fn open(&mut self, from: Option<&SavedState>, cx: &mut ChunkContext<'_>) -> Result<()>;
@@ -202,6 +209,10 @@ trait Link<T>: Send {
 struct Linked<R>(R);
 
 impl<R: Reader> Link<R::Item> for Linked<R> {
+    fn is_queue(&mut self) -> bool {
+        self.0.follower().is_some() || self.0.dedup().is_some()
+    }
+
     fn can_resume(&self) -> bool {
         TypeId::of::<R::Position>() != TypeId::of::<NoRestart>()
     }

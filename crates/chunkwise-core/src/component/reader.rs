@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::listener::StepListener;
+use crate::protocol::{Dedup, DedupKey, Follower};
 use crate::{ChunkContext, Error, Masker, Result, Schema};
 
 /// Gives a step its items, one at a time, and can say where it stands.
@@ -30,6 +31,24 @@ pub trait Reader: Send + 'static {
     /// The next item, or `None` at the end. After a `data` error the reader stands behind the
     /// bad record, and can go on.
     fn read(&mut self, cx: &mut ChunkContext<'_>) -> Result<Option<Self::Item>>;
+
+    /// For input that comes in its own time: waits until [`read`](Reader::read) has an answer.
+    /// False closes the chunk with the records that it has.
+    fn wait(&mut self, cx: &mut ChunkContext<'_>) -> Result<bool> {
+        let _ = cx;
+        Ok(true)
+    }
+
+    /// Itself, if its input must be told of each commit.
+    fn follower(&mut self) -> Option<&mut dyn Follower> {
+        None
+    }
+
+    /// Whether records whose [key](Origin::keyed) was seen before count as filtered. The keys commit
+    /// with the chunk, also those of skipped and filtered records.
+    fn dedup(&self) -> Option<Dedup> {
+        None
+    }
 
     /// The position behind the last record that [`read`](Reader::read) consumed.
     fn position(&self) -> Self::Position;
@@ -103,13 +122,32 @@ pub struct Origin<'a> {
     pub heading: &'a [u8],
     /// The name of the encoding of `raw`, and a line end in it, unless that is UTF-8.
     pub encoding: Option<(&'static str, &'a [u8])>,
+    pub(crate) key: Option<&'a DedupKey>,
     pub(crate) reject: Option<u64>,
+    /// In a replay, the keys that its reject has recorded.
+    pub(crate) own_keys: &'a [DedupKey],
 }
 
 impl<'a> Origin<'a> {
     /// An origin whose item is about as large as its raw text.
     pub fn new(source: &'a Arc<str>, line: u64, raw: &'a [u8]) -> Self {
-        Self { source, line, raw, size: raw.len(), heading: &[], encoding: None, reject: None }
+        Self {
+            source,
+            line,
+            raw,
+            size: raw.len(),
+            heading: &[],
+            encoding: None,
+            key: None,
+            reject: None,
+            own_keys: &[],
+        }
+    }
+
+    /// The same origin, for a record that [dedup](Reader::dedup) knows by `key`. A replay passes
+    /// over the keys that the record's own reject has recorded.
+    pub fn keyed(self, key: Option<&'a DedupKey>) -> Self {
+        Self { key, ..self }
     }
 
     /// The same origin, in an input that begins with `heading`.

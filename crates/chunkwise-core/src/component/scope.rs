@@ -133,11 +133,26 @@ impl<'a> ChunkContext<'a> {
     /// As [`transaction`](Self::transaction), for queries that change nothing, so that skipping the
     /// item undoes nothing. After one fails, call `transaction`, since a failure may need undoing.
     pub fn transaction_to_read(&mut self) -> Result<&mut dyn Transaction> {
-        match &mut self.transaction {
-            Some(transaction) => Ok(transaction.for_work()?),
-            None => Err(Error::config("there is no transaction here")
-                .with_hint("a reader that needs one must say that it `has_effects`")),
-        }
+        Ok(self.lazy_transaction()?.for_work()?)
+    }
+
+    /// The chunk's [branch](crate::Step::branch) on the resource of this name, or else the
+    /// [`transaction`](Self::transaction) of its decider.
+    pub fn transaction_on(&mut self, resource: &str) -> Result<&mut dyn Transaction> {
+        self.had_effects = true;
+        self.transaction_to_read_on(resource)
+    }
+
+    /// As [`transaction_on`](Self::transaction_on), for [queries](Self::transaction_to_read).
+    pub fn transaction_to_read_on(&mut self, resource: &str) -> Result<&mut dyn Transaction> {
+        self.lazy_transaction()?.for_work_on(resource)
+    }
+
+    fn lazy_transaction(&mut self) -> Result<&mut LazyTransaction> {
+        self.transaction.as_deref_mut().ok_or_else(|| {
+            Error::config("there is no transaction here")
+                .with_hint("a reader that needs one must say that it `has_effects`")
+        })
     }
 
     /// The context that all steps share. Later steps see a change once it is committed.

@@ -96,8 +96,7 @@ impl Run {
             history.executions.first().map(|last| last.context.clone()).unwrap_or_default();
         let dead = history.earlier_steps().filter(|step| step.status.is_running());
         for name in dead.map(|step| step.name.clone()).collect::<Vec<_>>() {
-            let step = job.and_then(|job| job.steps().find(|step| step.name() == name));
-            let step = step.ok_or_else(|| Error::config("its definition is not at hand"));
+            let step = Step::named(job, &name);
             if let Err(error) = Error::catching(|| inspect(self, step?, &context, &mut history)) {
                 tracing::warn!(
                     "the counters of step `{name}` may be behind: {}",
@@ -106,7 +105,32 @@ impl Run {
             }
         }
         self.lease.confirm()?;
-        take_over(self, &mut history)
+        take_over(self, &mut history)?;
+        self.settle_branches(job, &mut history, &context)
+    }
+
+    /// Nobody may come back for a step that is given up, and its branches would hold their locks.
+    fn settle_branches(
+        &self,
+        job: Option<&Job>,
+        history: &mut History,
+        context: &ExecutionContext,
+    ) -> Result<()> {
+        for last in history.steps_with_branches() {
+            let about = |error| {
+                self.explain(error)
+                    .about(format_args!("cannot settle the branches of step `{}`", last.name))
+            };
+            let mut ownership = Step::named(job, &last.name)
+                .and_then(|step| self.connect(step, context))
+                .map_err(about)?;
+            if let Some(checkpoint) =
+                ownership.take(self, last.details.checkpoint.as_ref()).map_err(about)?
+            {
+                history.reconcile(self, &last.name, &checkpoint, &ownership)?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -1,5 +1,7 @@
 //! The earlier executions of the instance that is being launched.
 
+use std::collections::HashSet;
+
 use super::Run;
 use crate::protocol::{Checkpoint, Ownership};
 use crate::repository::{Query, Repository};
@@ -36,6 +38,13 @@ impl History {
 
     pub fn earlier_steps(&self) -> impl Iterator<Item = &StepExecution> {
         self.executions.iter().flat_map(|execution| execution.steps.iter().rev())
+    }
+
+    /// The last execution of each step that may have left branches prepared.
+    pub fn steps_with_branches(&self) -> Vec<StepExecution> {
+        let mut seen = HashSet::new();
+        let last = self.earlier_steps().filter(|step| seen.insert(&step.name));
+        last.filter(|step| step.may_have_left_branches()).cloned().collect()
     }
 
     /// The last step that was begun, if only kills have ended executions since.

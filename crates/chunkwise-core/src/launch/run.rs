@@ -8,7 +8,7 @@ use super::stop::StopWatch;
 use super::{History, Launcher, Replay};
 use crate::flow::Walk;
 use crate::listener::JobListener;
-use crate::protocol::{Ownership, StepKey};
+use crate::protocol::Ownership;
 use crate::repository::Lease;
 use crate::{
     BatchStatus, ChunkContext, Error, Event, ExecutionContext, ExitStatus, Job, JobExecution,
@@ -20,6 +20,7 @@ const PAUSE_SLICE: Duration = Duration::from_millis(20);
 
 /// How soon a run notices a stop that another process asks for.
 const STOP_POLL: Duration = Duration::from_millis(100);
+const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
 const WITH_SKIPS: &str = "COMPLETED WITH SKIPS";
 
 pub(crate) struct Run {
@@ -148,10 +149,11 @@ impl Run {
 
     /// Connects to the decider of `step`.
     pub fn connect(&self, step: &Step, job_context: &ExecutionContext) -> Result<Ownership> {
-        let decider =
-            step.decider(&self.scope(step.name(), job_context, &ExecutionContext::new()))?;
-        let decider = decider.unwrap_or_else(|| self.repository.decider());
-        Ownership::connect(self, decider, StepKey::new(&self.instance, step.name()))
+        step.connect(
+            self,
+            &self.instance,
+            &self.scope(step.name(), job_context, &ExecutionContext::new()),
+        )
     }
 
     /// `error` as it may be shown and stored. A takeover ends the old owner's connections, so
@@ -179,6 +181,25 @@ impl Run {
             duration -= slice;
         }
         !self.stop_requested()
+    }
+
+    /// Calls `connect` until its server is back, `patience` is up, or a stop comes.
+    pub fn patiently<T>(
+        &self,
+        patience: Duration,
+        mut connect: impl FnMut() -> Result<T>,
+    ) -> Result<T> {
+        let began = self.clock.now();
+        let is_patient = || self.clock.now().duration_since(began).unsigned_abs() < patience;
+        loop {
+            match connect() {
+                Err(error)
+                    if error.is(class::CONNECTION)
+                        && is_patient()
+                        && self.pause(RECONNECT_PAUSE) => {}
+                outcome => return outcome,
+            }
+        }
     }
 
     pub fn emit(&self, event: Event<'_>) {

@@ -1,7 +1,8 @@
 use crate::job::check_name;
+use crate::protocol::InDoubt;
 use crate::{
     BatchStatus, Error, Explorer, Job, JobExecution, JobParameters, LaunchError, Launcher,
-    Registry, Result, RunningJob,
+    Registry, Result, RunningJob, Scope, Step,
 };
 
 /// Starts jobs by name, and acts on executions by id, also on those of other processes.
@@ -63,16 +64,37 @@ impl Operator {
     }
 
     /// Records the end of an execution whose process is dead, as the next launch would. If its job is
-    /// registered, its counters are first brought into line with its checkpoint.
+    /// registered, its counters are first brought into line with its checkpoint. Branches that it left
+    /// [in doubt](Operator::in_doubt) are settled, also if it has failed.
     pub fn recover(&self, id: i64) -> Result<JobExecution, LaunchError> {
         self.alone_with(
             id,
-            |execution| match execution.status.is_running() {
+            |execution| match execution.status.is_running() || !self.in_doubt(id)?.is_empty() {
                 true => Ok(()),
                 false => Err(wrong_state(execution, "has nothing to recover from")),
             },
             |_| Ok(()),
         )
+    }
+
+    /// The branches that the unfinished steps of execution `id` have prepared, and nobody has finished.
+    /// It changes nothing. The job must be registered, if it has such steps.
+    pub fn in_doubt(&self, id: i64) -> Result<Vec<InDoubt>> {
+        let execution = self.explorer().execution(id)?;
+        let job = self.registry.get(&execution.instance.job);
+        let mut scope = Scope::new(execution.parameters.clone());
+        scope.job_context = execution.context.clone();
+        let mut found = Vec::new();
+        for step in execution.steps.iter().filter(|step| step.may_have_left_branches()) {
+            let listed = Step::named(job, &step.name).and_then(|step| {
+                step.connect(&self.launcher, &execution.instance, &scope)?.in_doubt()
+            });
+            found.extend(listed.map_err(|error| {
+                error.about(format_args!("cannot look for the branches of step `{}`", step.name))
+            })?);
+        }
+        found.dedup();
+        Ok(found)
     }
 
     /// Gives up the instance whose last execution this is. It never runs again, and what it has

@@ -7,7 +7,7 @@ const RECONNECT_PATIENCE: Duration = Duration::from_secs(30);
 
 /// Decides whether a chunk whose processing, writing or commit failed is tried again, and when.
 ///
-/// Errors in reading are not retried, and neither are those of the classes `config` and `internal`.
+/// Errors in reading are not retried, unless they are a queue's, and neither are those of the classes `config` and `internal`.
 pub trait RetryPolicy: Send + Sync + 'static {
     /// The pause before the next attempt, or `None` to give up. `failures` counts this one, for one
     /// item in processing and for the whole chunk otherwise. It may be asked twice for one failure.

@@ -33,6 +33,10 @@ pub(crate) struct Checkpoint {
     /// The marks of the pass before, whose outputs this one may replace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub former_marks: Vec<SavedState>,
+    /// The epoch of the claim under which it was committed, which names its branches.
+    pub epoch: u64,
+    /// How many resources were prepared for it.
+    pub branches: usize,
 }
 
 impl Checkpoint {
@@ -51,7 +55,14 @@ impl Checkpoint {
             exit: None,
             rejects: 0,
             former_marks: Vec::new(),
+            epoch: 0,
+            branches: 0,
         }
+    }
+
+    /// Whether more than the step's opening is committed.
+    pub fn has_work(&self) -> bool {
+        self.pass > 0 || self.complete || (self.earlier + self.counters).commits > 0
     }
 
     /// The checkpoint to go on from in `pass`: this one, or the start if it is of an earlier pass.

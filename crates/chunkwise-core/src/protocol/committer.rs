@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::mirror::Mirror;
-use super::{Checkpoint, Ownership, Participant, Rejects, StoredCheckpoint};
+use super::participant::{outputs, senders};
+use super::{Checkpoint, Dedup, DedupKey, Ownership, Participant, Rejects, StoredCheckpoint};
 use crate::launch::Run;
 use crate::reject::paged;
 use crate::repository::Durability;
@@ -28,6 +29,8 @@ pub(crate) struct Savepoint {
     level: Option<u8>,
     scope: Scope,
     marks: Vec<SavedState>,
+    /// How many messages each sender held.
+    held: Vec<usize>,
 }
 
 /// Commits and rolls back the transactions of one step execution.
@@ -47,6 +50,8 @@ pub(crate) struct Committer<'a> {
     in_doubt: bool,
     /// Whether the last rollback found the connection gone.
     is_cut_off: bool,
+    /// Whether the branches of the last decision are still to be committed.
+    has_prepared: bool,
 }
 
 impl<'a> Committer<'a> {
@@ -78,6 +83,7 @@ impl<'a> Committer<'a> {
             patience,
             in_doubt,
             is_cut_off: false,
+            has_prepared: false,
         })
     }
 
@@ -141,7 +147,7 @@ impl<'a> Committer<'a> {
         self.supersede(participants)?;
         let committed = self.committed_marks(participants)?;
         let mut marks = Vec::new();
-        for (index, Participant::Rewindable(output)) in participants.iter_mut().enumerate() {
+        for (index, output) in outputs(participants).enumerate() {
             marks.push(output.acquire(committed.get(index), self.ownership.epoch)?);
         }
         self.run.reached(Point::Acquired)?;
@@ -150,7 +156,9 @@ impl<'a> Committer<'a> {
             &Advance::default(),
         )?;
         self.run.reached(Point::Opened)?;
-        rewind(participants, self.committed_marks(participants)?)?;
+        self.finish_branches()?;
+        let marks = self.committed_marks(participants)?;
+        rewind(participants, marks)?;
         // Durable, because it is what refuses a restart with another decider.
         self.mirror.update(self.run, &mut self.ownership, self.execution, Durability::Durable)
     }
@@ -162,9 +170,15 @@ impl<'a> Committer<'a> {
         advance: &Advance,
     ) -> Result<()> {
         self.run.reached(Point::Written)?;
-        participants.iter_mut().try_for_each(|Participant::Rewindable(output)| output.sync())?;
+        outputs(participants).try_for_each(|output| output.sync())?;
         let marks = Some(marks(participants)?);
         self.run.reached(Point::Synced)?;
+        for sender in senders(participants).filter(|sender| sender.held() > 0) {
+            // An owner that was paused would send what its successor has sent long ago.
+            self.run.lease.check()?;
+            sender.send()?;
+            self.run.reached(Point::Sent)?;
+        }
         let next = Checkpoint {
             marks,
             position: advance.position.clone(),
@@ -174,8 +188,46 @@ impl<'a> Committer<'a> {
         self.decide(next, advance)
     }
 
+    /// The second phase. A database that was lost since it prepared is reached by a new claim.
+    pub fn finish_branches(&mut self) -> Result<()> {
+        if !std::mem::take(&mut self.has_prepared) {
+            return Ok(());
+        }
+        let Err(error) = self.ownership.transaction.branches.commit(self.run) else {
+            return Ok(());
+        };
+        self.in_doubt = true;
+        if error.is(class::FENCED) {
+            return Err(error);
+        }
+        let before = self.ownership.sequence;
+        let unfinished =
+            "the last chunk is decided, and the next run or `recover` commits it in every database";
+        let stored = self
+            .ownership
+            .reconnect(self.run, self.patience)
+            .map_err(|error| error.about(unfinished))?;
+        self.in_doubt = stored.sequence != before;
+        if self.in_doubt { Err(moved()) } else { Ok(()) }
+    }
+
+    /// Records `keys` in the open transaction, and returns those that are new.
+    pub fn remember(&mut self, dedup: &Dedup, keys: &[DedupKey]) -> Result<Vec<DedupKey>> {
+        self.ownership.transaction.begun()?.remember(dedup.scope, keys, self.run.clock.now())
+    }
+
+    pub fn expire(&mut self, dedup: &Dedup) -> Result<()> {
+        let limit =
+            self.run.clock.now().checked_sub(dedup.retention).unwrap_or(jiff::Timestamp::MIN);
+        self.ownership.transaction.begun()?.expire(dedup.scope, limit)
+    }
+
+    /// Calls `connect` for as long as a lost server is waited for.
+    pub fn patiently(&mut self, mut connect: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        self.run.patiently(self.patience, || connect(self))
+    }
+
     pub fn after_commit(&mut self, advance: &Advance) -> Result<()> {
-        self.run.reached(Point::Decided)?;
         self.mirror.update(self.run, &mut self.ownership, self.execution, Durability::Lazy)?;
         self.run.reached(Point::Mirrored)?;
         self.run.emit(Event::Committed { step: self.execution, progress: advance.progress });
@@ -190,13 +242,15 @@ impl<'a> Committer<'a> {
             return Ok(());
         }
         self.decide(Checkpoint { exit, ..self.committed.clone() }, &Advance::default())?;
-        self.run.reached(Point::Decided)
+        self.run.reached(Point::Decided)?;
+        self.finish_branches()
     }
 
     /// Goes back to the last commit: the transaction, the contexts and the participants.
     pub fn rollback(&mut self, participants: &mut [Participant<'_>]) -> Result<()> {
         self.scope.job_context.clone_from(self.job_context);
         self.scope.step_context.clone_from(&self.committed.context);
+        senders(participants).for_each(|sender| sender.keep(0));
         let rolled_back = self.ownership.transaction.rollback();
         self.is_cut_off = rolled_back.is_err();
         match rolled_back {
@@ -211,19 +265,30 @@ impl<'a> Committer<'a> {
     }
 
     /// Counts a retry after `error`, and replaces a lost connection. False if a stop came first.
-    pub fn prepare_retry(&mut self, error: &Error) -> Result<bool> {
+    pub fn prepare_retry(
+        &mut self,
+        error: &Error,
+        participants: &mut [Participant<'_>],
+    ) -> Result<bool> {
         if error.is(class::CONNECTION) || self.is_cut_off {
-            let before = self.ownership.sequence;
-            match self.ownership.reconnect(self.run, self.patience) {
+            match self.reconnect(participants) {
                 Err(error) if error.is(class::CONNECTION) && self.run.stop_requested() => {
                     return Ok(false);
                 }
-                claimed if claimed.clone()?.sequence != before => return Err(moved()),
-                _ => {}
+                reconnected => reconnected?,
             }
         }
         self.execution.counters.retries += 1;
         Ok(true)
+    }
+
+    fn reconnect(&mut self, participants: &mut [Participant<'_>]) -> Result<()> {
+        let before = self.ownership.sequence;
+        if self.ownership.reconnect(self.run, self.patience)?.sequence != before {
+            return Err(moved());
+        }
+        senders(participants)
+            .try_for_each(|sender| self.run.patiently(self.patience, || sender.reconnect()))
     }
 
     /// Sets the savepoint of this `level`, which ends the last one of that level and those within it.
@@ -233,8 +298,9 @@ impl<'a> Committer<'a> {
         participants: &mut [Participant<'_>],
     ) -> Result<Savepoint> {
         let level = self.ownership.transaction.is_open().then_some(level);
-        level.map_or(Ok(()), |level| self.ownership.transaction.session.savepoint(level))?;
-        Ok(Savepoint { level, scope: self.scope.clone(), marks: marks(participants)? })
+        level.map_or(Ok(()), |level| self.ownership.transaction.savepoint(level))?;
+        let held = senders(participants).map(|sender| sender.held()).collect();
+        Ok(Savepoint { level, scope: self.scope.clone(), marks: marks(participants)?, held })
     }
 
     /// False if the database has already ended the whole transaction.
@@ -246,14 +312,15 @@ impl<'a> Committer<'a> {
         self.count_rollback();
         self.scope.clone_from(&savepoint.scope);
         rewind(participants, &savepoint.marks)?;
+        senders(participants).zip(&savepoint.held).for_each(|(sender, held)| sender.keep(*held));
         match savepoint.level {
-            Some(level) => self.ownership.transaction.session.rollback_to(level),
+            Some(level) => self.ownership.transaction.rollback_to(level),
             None => self.ownership.transaction.rollback().map(|()| true),
         }
     }
 
     pub fn savepoint_budget(&self) -> Option<usize> {
-        self.ownership.transaction.session.savepoint_budget()
+        self.ownership.transaction.savepoint_budget()
     }
 
     /// Publishes the participants of a step whose last commit is made.
@@ -264,7 +331,7 @@ impl<'a> Committer<'a> {
         self.run.lease.confirm()?;
         self.supersede(participants)?;
         let marks = self.committed_marks(participants)?;
-        for (Participant::Rewindable(output), mark) in participants.iter_mut().zip(marks) {
+        for (output, mark) in outputs(participants).zip(marks) {
             output.publish(mark)?;
         }
         self.committed.mirror(
@@ -290,16 +357,16 @@ impl<'a> Committer<'a> {
     }
 
     fn supersede(&self, participants: &mut [Participant<'_>]) -> Result<()> {
-        let mut outputs = participants.iter_mut().zip(&self.committed.former_marks);
-        outputs.try_for_each(|(Participant::Rewindable(output), former)| output.supersede(former))
+        let mut outputs = outputs(participants).zip(&self.committed.former_marks);
+        outputs.try_for_each(|(output, former)| output.supersede(former))
     }
 
-    fn committed_marks(&self, participants: &[Participant<'_>]) -> Result<&[SavedState]> {
+    fn committed_marks(&self, participants: &mut [Participant<'_>]) -> Result<&[SavedState]> {
+        let count = outputs(participants).count();
         match &self.committed.marks {
-            Some(marks) if marks.len() != participants.len() => Err(Error::config(format!(
-                "the step began with {} output files, and now has {}",
-                marks.len(),
-                participants.len()
+            Some(marks) if marks.len() != count => Err(Error::config(format!(
+                "the step began with {} output files, and now has {count}",
+                marks.len()
             ))
             .with_hint("finish this instance with the writers that began it")),
             marks => Ok(marks.as_deref().unwrap_or_default()),
@@ -333,8 +400,10 @@ impl<'a> Committer<'a> {
         if self.mirror.is_in_decider && execution.status.is_running() {
             self.run.repository.save_step_in(session, &execution)?;
         }
-        if let Err(error) = self.ownership.commit(self.run, &next, rejects) {
-            self.resolve(error)?;
+        self.ownership.prepare(self.run)?;
+        match self.ownership.commit(self.run, &next, rejects) {
+            Ok(()) => self.has_prepared = true,
+            Err(error) => self.resolve(error)?,
         }
         self.mirror.note(&advance.rejects);
         self.committed = next;
@@ -381,12 +450,11 @@ impl<'a> Committer<'a> {
 }
 
 fn marks(participants: &mut [Participant<'_>]) -> Result<Vec<SavedState>> {
-    participants.iter_mut().map(|Participant::Rewindable(output)| output.mark()).collect()
+    outputs(participants).map(|output| output.mark()).collect()
 }
 
 fn rewind(participants: &mut [Participant<'_>], marks: &[SavedState]) -> Result<()> {
-    let mut outputs = participants.iter_mut().zip(marks);
-    outputs.try_for_each(|(Participant::Rewindable(output), mark)| output.rewind(mark))
+    outputs(participants).zip(marks).try_for_each(|(output, mark)| output.rewind(mark))
 }
 
 fn moved() -> Error {

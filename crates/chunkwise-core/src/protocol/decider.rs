@@ -1,16 +1,29 @@
 use std::any::Any;
+use std::sync::Arc;
 
+use jiff::Timestamp;
 use md5::{Digest, Md5};
 
-use crate::{JobInstance, Reject, Result, TransactionSettings, Value};
+use super::DedupKey;
+use crate::{Error, JobInstance, Reject, Result, TransactionSettings, Value};
 
-/// A database whose commit decides a chunk, because it holds the checkpoint beside the data.
+/// A database or broker whose commit decides a chunk, because it holds the checkpoint beside the data.
 pub trait Decider: Send + Sync + 'static {
     /// Its name for people, with no password in it.
     fn name(&self) -> String;
 
     /// Opens a connection of its own for one step.
     fn connect(&self) -> Result<Box<dyn Session>>;
+}
+
+impl Decider for Arc<dyn Decider> {
+    fn name(&self) -> String {
+        (**self).name()
+    }
+
+    fn connect(&self) -> Result<Box<dyn Session>> {
+        (**self).connect()
+    }
 }
 
 /// The open transaction of a chunk.
@@ -57,6 +70,23 @@ pub trait Session: Transaction {
 
     /// At most `limit` of a step's rejects whose numbers are above `after`, in order.
     fn rejects(&mut self, key: &StepKey, after: u64, limit: usize) -> Result<Vec<Reject>>;
+
+    /// Records the distinct `keys` of `scope` in the open transaction, and returns those that are
+    /// new. It waits for another transaction that is recording one of them.
+    fn remember(
+        &mut self,
+        scope: DedupKey,
+        keys: &[DedupKey],
+        now: Timestamp,
+    ) -> Result<Vec<DedupKey>> {
+        let _ = (scope, keys, now);
+        Err(Error::config("`dedup` needs a step whose checkpoint is in a SQL database"))
+    }
+
+    /// Drops the keys of `scope` that were recorded before `limit`, in the open transaction.
+    fn expire(&mut self, scope: DedupKey, limit: Timestamp) -> Result<()> {
+        self.remember(scope, &[], limit).map(drop)
+    }
 }
 
 /// Names a step of a job instance by meaning, so that it is the same in every repository.

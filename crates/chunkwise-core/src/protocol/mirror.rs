@@ -48,9 +48,9 @@ impl Mirror {
     /// The rejects are read back from the decider, so nothing is copied that was not committed.
     pub fn copy_rejects(&mut self, run: &Run, ownership: &mut Ownership) -> Result<()> {
         let Some(stale) = self.stale.clone() else { return Ok(()) };
-        let session = &mut ownership.transaction.session;
+        let source = &mut ownership.transaction.session;
         for page in
-            paged(stale.start() - 1, |after, limit| session.rejects(&self.rejects_of, after, limit))
+            paged(stale.start() - 1, |after, limit| source.rejects(&self.rejects_of, after, limit))
         {
             let page = page?;
             run.repository.save_rejects(&self.rejects_of, &page)?;

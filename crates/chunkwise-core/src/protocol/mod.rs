@@ -1,14 +1,24 @@
 //! The commit protocol: the roles that a step's resources take, for those who write a connector.
 //!
 //! One resource, the [`Decider`], commits a chunk's data and its checkpoint together. Every other
-//! is a [`Participant`] that is brought into line with that commit, before it or after a restart.
+//! is brought into line with that commit:
+//!
+//! | Role | Joins through | Before the decision | After it |
+//! | --- | --- | --- | --- |
+//! | [`Rewindable`] | A writer's [`Participant`] | Made durable | |
+//! | [`Preparer`] | [`Step::branch`](crate::Step::branch) | Prepared | Committed |
+//! | [`Sender`] | A writer's [`Participant`] | Sent and confirmed | |
+//! | [`Follower`] | [`Reader::follower`](crate::Reader::follower) | | Acknowledged |
 
+mod branches;
 mod checkpoint;
 mod committer;
 mod decider;
+mod dedup;
 mod mirror;
 mod ownership;
 mod participant;
+mod prepared;
 mod saved_state;
 mod transaction;
 
@@ -17,7 +27,9 @@ pub(crate) use self::committer::{Advance, Committer, Savepoint};
 pub use self::decider::{
     Claim, Decider, Decision, Rejects, Session, StepKey, StoredCheckpoint, Transaction,
 };
+pub use self::dedup::{Dedup, DedupKey};
 pub(crate) use self::ownership::Ownership;
-pub use self::participant::{Participant, Rewindable};
+pub use self::participant::{Follower, Participant, Rewindable, Sender};
+pub use self::prepared::{Branch, BranchId, Fence, InDoubt, Preparer};
 pub use self::saved_state::SavedState;
 pub(crate) use self::transaction::LazyTransaction;

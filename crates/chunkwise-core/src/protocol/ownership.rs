@@ -3,15 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::branches::{Branches, Settled};
 use super::{
-    Checkpoint, Claim, Decider, Decision, LazyTransaction, Rejects, StepKey, StoredCheckpoint,
+    Checkpoint, Claim, Decider, Decision, InDoubt, LazyTransaction, Preparer, Rejects, StepKey,
+    StoredCheckpoint,
 };
 use crate::launch::{Checkpoints, Run};
-use crate::{CheckpointMirror, Error, Result, class};
+use crate::{CheckpointMirror, Error, Launcher, Result, class};
 
 /// A claim is lost only to an old owner's last try, so a second attempt wins.
 const CLAIM_ATTEMPTS: usize = 5;
-const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
 
 /// A connection to a step's decider, and the claim that was made on it.
 pub(crate) struct Ownership {
@@ -23,8 +24,15 @@ pub(crate) struct Ownership {
 }
 
 impl Ownership {
-    pub fn connect(run: &Run, decider: Arc<dyn Decider>, key: StepKey) -> Result<Self> {
-        let transaction = LazyTransaction::new(decider.connect()?, Arc::clone(&run.clock));
+    pub fn connect(
+        launcher: &Launcher,
+        decider: Arc<dyn Decider>,
+        prepared: Vec<Arc<dyn Preparer>>,
+        key: StepKey,
+    ) -> Result<Self> {
+        let branches = Branches::new(key.clone(), prepared);
+        let transaction =
+            LazyTransaction::new(decider.connect()?, branches, Arc::clone(&launcher.clock));
         Ok(Self { decider, key, transaction, epoch: 0, sequence: 0 })
     }
 
@@ -34,6 +42,11 @@ impl Ownership {
 
     pub fn peek(&mut self) -> Result<Option<StoredCheckpoint>> {
         self.transaction.session.peek(&self.key)
+    }
+
+    pub fn in_doubt(&mut self) -> Result<Vec<InDoubt>> {
+        let stored = self.peek()?;
+        self.transaction.branches.in_doubt(stored.as_ref())
     }
 
     /// Why `stored` cannot be resumed from without the operator's word, if it cannot.
@@ -84,8 +97,32 @@ impl Ownership {
             let stored = self.peek()?;
             self.doubt(run, stored.as_ref(), mirror).map_or(Ok(()), Err)?;
         }
-        let stored = self.claim(run)?;
-        let Some(doubt) = self.doubt(run, Some(&stored), mirror) else {
+        let mut stored = self.claim(run)?;
+        let mut doubt = self.doubt(run, Some(&stored), mirror);
+        if let Some(doubt) = doubt.take_if(|_| run.checkpoints == Checkpoints::Refuse) {
+            return Err(doubt);
+        }
+        // Each resource may be ahead once. One that is named twice would be so for ever.
+        for tries_left in (0..=self.transaction.branches.count()).rev() {
+            match self.transaction.branches.settle(&stored)? {
+                Settled::InStep => {}
+                Settled::Apart(error) => doubt = doubt.or(Some(error)),
+                Settled::Ahead(_, error)
+                    if run.checkpoints == Checkpoints::Refuse || tries_left == 0 =>
+                {
+                    return Err(error);
+                }
+                Settled::Ahead(epoch, error) => {
+                    while self.epoch <= epoch {
+                        stored = self.claim(run)?;
+                    }
+                    doubt = Some(error);
+                    continue;
+                }
+            }
+            break;
+        }
+        let Some(doubt) = doubt else {
             return Checkpoint::decode(&stored);
         };
         let kept = match run.checkpoints {
@@ -102,32 +139,29 @@ impl Ownership {
         let ours = kept.unwrap_or_else(Checkpoint::new).resumed_by(0);
         // Records that are read again are rejected again, and must not be replayed twice.
         run.repository.forget_rejects(&self.key, ours.rejects)?;
+        self.prepare(run)?;
         self.commit(run, &ours, rejects)?;
+        self.transaction.branches.commit(run)?;
         Ok(ours)
     }
 
     /// Opens a new connection and claims again, which tells how a doubtful commit ended.
     /// A server that cannot be reached is tried until `patience` is up, or a stop comes.
     pub fn reconnect(&mut self, run: &Run, patience: Duration) -> Result<StoredCheckpoint> {
+        // Hanging up leaves what is prepared for the claim to settle.
+        self.transaction.branches.open.clear();
         // If the old connection still works, it may hold locks that the new one would wait for.
         if let Err(error) = self.transaction.rollback() {
             tracing::debug!("the old connection cannot roll back: {error}");
         }
-        let began = run.clock.now();
-        loop {
-            let claimed = self.decider.connect().and_then(|session| {
-                self.transaction.session = session;
-                self.claim(run)
-            });
-            let is_patient = || run.clock.now().duration_since(began).unsigned_abs() < patience;
-            match claimed {
-                Err(error)
-                    if error.is(class::CONNECTION)
-                        && is_patient()
-                        && run.pause(RECONNECT_PAUSE) => {}
-                claimed => return claimed,
+        run.patiently(patience, || {
+            self.transaction.session = self.decider.connect()?;
+            let stored = self.claim(run)?;
+            match self.transaction.branches.settle(&stored)? {
+                Settled::InStep => Ok(stored),
+                Settled::Apart(error) | Settled::Ahead(_, error) => Err(error),
             }
-        }
+        })
     }
 
     /// The lease is confirmed between reading the epoch and raising it. So an owner that is paused
@@ -145,21 +179,30 @@ impl Ownership {
         Err(Error::new(class::FENCED, "another process keeps claiming this step's checkpoint"))
     }
 
+    /// The first phase. If it fails, nothing is decided.
+    pub fn prepare(&mut self, run: &Run) -> Result<()> {
+        self.transaction.begun()?;
+        self.transaction.branches.prepare(run)
+    }
+
+    /// The decision. The branches are still to be committed.
     pub fn commit(
         &mut self,
         run: &Run,
         checkpoint: &Checkpoint,
         rejects: Rejects<'_>,
     ) -> Result<()> {
+        let branches = self.transaction.branches.count();
         self.transaction.commit(&Decision {
             key: &self.key,
             epoch: self.epoch,
             sequence: self.sequence,
             repository: run.repository.id(),
-            state: &checkpoint.encode()?,
+            state: &Checkpoint { epoch: self.epoch, branches, ..checkpoint.clone() }.encode()?,
             rejects,
         })?;
         self.sequence += 1;
+        self.transaction.branches.next.sequence += 1;
         Ok(())
     }
 }

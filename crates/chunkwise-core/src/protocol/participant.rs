@@ -1,10 +1,68 @@
-use crate::{Result, SavedState};
+use crate::{Reject, Result, SavedState};
 
 /// A resource outside the decider's transaction, in the role that keeps it in step with it.
 #[non_exhaustive]
 pub enum Participant<'a> {
     /// Made durable before each decision, and cut back to the checkpoint after a failure.
     Rewindable(&'a mut dyn Rewindable),
+    /// Sent before each decision, and again after a failure.
+    Sender(&'a mut dyn Sender),
+}
+
+pub(super) fn outputs<'p, 'a>(
+    participants: &'p mut [Participant<'a>],
+) -> impl Iterator<Item = &'p mut (dyn Rewindable + 'a)> {
+    participants.iter_mut().filter_map(|participant| match participant {
+        Participant::Rewindable(output) => Some(&mut **output),
+        Participant::Sender(_) => None,
+    })
+}
+
+pub(super) fn senders<'p, 'a>(
+    participants: &'p mut [Participant<'a>],
+) -> impl Iterator<Item = &'p mut (dyn Sender + 'a)> {
+    participants.iter_mut().filter_map(|participant| match participant {
+        Participant::Sender(sender) => Some(&mut **sender),
+        Participant::Rewindable(_) => None,
+    })
+}
+
+/// Output that cannot be taken back, such as messages. It lands at least once.
+///
+/// The writer only holds its messages, so that a skipped record sends none.
+pub trait Sender: Send {
+    /// How many messages it holds.
+    fn held(&self) -> usize;
+
+    /// Drops all but the first `count` of them.
+    fn keep(&mut self, count: usize);
+
+    /// Sends them, and returns once the receiver has made them durable. It then holds none.
+    fn send(&mut self) -> Result<()>;
+
+    /// Connects again if it has lost its receiver. Called before a retry, until it succeeds.
+    fn reconnect(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Input that keeps each record until it is told to let go, such as a queue. It loses none, and
+/// gives again what a kill left unacknowledged.
+///
+/// Its reader's transient errors are retried, by opening it again, and no transient error is skipped.
+pub trait Follower: Send {
+    /// The chunk is committed, with every record that was read so far.
+    fn acknowledge(&mut self) -> Result<()>;
+
+    /// The chunk is rolled back. True if its records have gone back to their source, so that the
+    /// reader is opened again. Otherwise they are replayed from memory.
+    fn release(&mut self) -> bool;
+
+    /// The chunk is about to commit with these rejects, each with its record's index in the chunk.
+    fn set_aside(&mut self, rejects: &[(usize, &Reject)]) -> Result<()> {
+        let _ = rejects;
+        Ok(())
+    }
 }
 
 /// Output that only grows, such as a file, and so can be cut back to an earlier mark.

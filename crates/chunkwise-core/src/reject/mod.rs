@@ -12,6 +12,7 @@ use std::str::FromStr;
 pub(crate) use self::masking::Masking;
 pub use self::masking::{MASK, Masker};
 pub(crate) use self::replaying::Replaying;
+use crate::protocol::DedupKey;
 use crate::{Error, Result};
 
 /// Where in a step a record failed.
@@ -76,6 +77,8 @@ pub struct Reject {
     pub round: u64,
     /// Whether a replay has written or filtered it.
     pub resolved: bool,
+    /// The dedup keys that it has recorded, as it was read and in replays.
+    pub keys: Vec<DedupKey>,
 }
 
 impl Reject {
@@ -96,6 +99,7 @@ impl Reject {
             masked: false,
             round: 0,
             resolved: false,
+            keys: Vec::new(),
         }
     }
 
@@ -108,6 +112,7 @@ impl Reject {
     pub fn update(&mut self, replayed: &Reject) {
         (self.mended, self.round, self.resolved) =
             (replayed.mended.clone(), replayed.round, replayed.resolved);
+        self.keys.clone_from(&replayed.keys);
         if !replayed.resolved {
             (self.phase, self.class, self.message) =
                 (replayed.phase, replayed.class.clone(), replayed.message.clone());

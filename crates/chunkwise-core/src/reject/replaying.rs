@@ -7,6 +7,7 @@ use super::fingerprint::{self, Fingerprint};
 use super::pairing::{Candidate, Pairing};
 use super::{Masker, Masking, Reject};
 use crate::listener::StepListener;
+use crate::protocol::{Dedup, DedupKey};
 use crate::{ChunkContext, Error, Origin, Progress, Reader, Replay, Result, Schema};
 
 /// Its position is the rejects' own state, which commits with each chunk.
@@ -29,6 +30,7 @@ pub(crate) struct Replaying<R> {
 struct Provenance {
     place: Option<(Arc<str>, u64)>,
     heading: u64,
+    keys: Vec<DedupKey>,
 }
 
 /// What the scout notes of a record.
@@ -62,7 +64,11 @@ impl<R: Reader> Replaying<R> {
             &reject.heading,
             reject.encoding.as_ref().map(|(name, _)| name.as_str()),
         );
-        self.provenances.push(Provenance { place: source.zip(reject.line), heading });
+        self.provenances.push(Provenance {
+            place: source.zip(reject.line),
+            heading,
+            keys: reject.keys.clone(),
+        });
         self.candidates.push(Candidate::new(reject));
     }
 
@@ -178,6 +184,10 @@ impl<R: Reader> Reader for Replaying<R> {
 
     fn position(&self) {}
 
+    fn dedup(&self) -> Option<Dedup> {
+        self.reader.dedup()
+    }
+
     fn has_effects(&self) -> bool {
         self.reader.has_effects()
     }
@@ -191,6 +201,7 @@ impl<R: Reader> Reader for Replaying<R> {
         if let Some((source, line)) = &self.provenances[index].place {
             (origin.source, origin.line) = (source, *line);
         }
+        origin.own_keys = &self.provenances[index].keys;
         origin.reject = Some(self.candidates[index].number);
         Some(origin)
     }

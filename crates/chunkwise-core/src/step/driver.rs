@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Definition;
+use crate::launch::Run;
 use crate::listener::StepListener;
 use crate::policy::is_hopeless;
 use crate::protocol::{Advance, Committer, Participant};
-use crate::{BatchStatus, Error, Propagation, Reject, Result, RetryPolicy, class};
+use crate::{BatchStatus, Error, Point, Propagation, Reject, Result, RetryPolicy, class};
 
 /// What a step does in each transaction: a chunk, or a call of a tasklet.
 pub(super) trait Body {
@@ -55,7 +56,9 @@ pub(super) trait Body {
 
     fn rolled_back(&mut self) {}
 
-    fn committed(&mut self) {}
+    fn committed(&mut self, _: &Run) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Why a transaction is rolled back.
@@ -198,7 +201,9 @@ impl<'c, 'a> Driver<'c, 'a> {
             }
         };
         if let Ok(advance) = &outcome {
-            self.body.committed();
+            self.committer.run.reached(Point::Decided)?;
+            self.committer.finish_branches()?;
+            self.body.committed(self.committer.run)?;
             self.committer.after_commit(advance)?;
         }
         if !attempts.failures.is_empty()
@@ -269,7 +274,9 @@ impl<'c, 'a> Driver<'c, 'a> {
         self.in_reverse(|listener, committer| {
             listener.on_retry_error(&error, failures, committer.scope())
         })?;
-        if !self.committer.run.pause(pause) || !self.committer.prepare_retry(&error)? {
+        if !self.committer.run.pause(pause)
+            || !self.committer.prepare_retry(&error, &mut self.body.participants())?
+        {
             return Ok(false);
         }
         self.in_order(|listener, committer| {

@@ -19,7 +19,7 @@ pub(crate) fn execute(
     history: &mut History,
 ) -> Result<StepExecution> {
     let mut execution = StepExecution::new(job.id, &step.name, run.clock.now());
-    execution.details.place = place;
+    (execution.details.place, execution.details.has_branches) = (place, step.has_branches());
     if let Some(last) = history.last_step(job, &step.name) {
         execution.details.checkpoint = last.details.checkpoint.clone();
         if last.status == BatchStatus::Completed {

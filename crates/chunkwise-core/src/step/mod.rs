@@ -9,6 +9,7 @@ mod settings;
 mod start;
 mod tasklet;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use self::builder::{ChunkBuilder, ItemsBuilder, WriterBuilder};
@@ -17,8 +18,11 @@ pub(crate) use self::execute::execute;
 use self::settings::Settings;
 pub use self::start::StartRules;
 use self::tasklet::TaskletWork;
-use crate::protocol::{Committer, Decider};
-use crate::{ChunkContext, Repeat, Result, SavedState, Scope, Tasklet};
+use crate::protocol::{Committer, Decider, Ownership, Preparer, StepKey};
+use crate::{
+    ChunkContext, Error, Job, JobInstance, Launcher, Propagation, Repeat, Result, SavedState,
+    Scope, Tasklet,
+};
 
 /// Builds a part of a step anew for each step execution.
 pub(crate) type Factory<T> = Arc<dyn Fn(&Scope) -> Result<T> + Send + Sync>;
@@ -58,6 +62,7 @@ struct Definition {
 pub struct Step {
     name: String,
     decider: Option<Factory<Arc<dyn Decider>>>,
+    branches: Vec<Factory<Arc<dyn Preparer>>>,
     definition: Factory<Definition>,
     start_rules: Factory<StartRules>,
     /// Whether the definition needs a real scope.
@@ -94,7 +99,7 @@ impl Step {
     }
 
     /// A step whose work, settings included, is defined when it starts. Its name, its start rules and
-    /// its [`connection`](Step::connection) are needed earlier, so they are this step's own.
+    /// its [`connection`](Step::connection) and branches are needed earlier, so they are this step's own.
     pub fn late(
         name: impl Into<String>,
         define: impl Fn(&Scope) -> Result<Step> + Send + Sync + 'static,
@@ -119,6 +124,22 @@ impl Step {
         Self { decider: Some(decider), ..self }
     }
 
+    /// Commits each of its transactions in `database` too, in two phases. Writers of that database,
+    /// and [`ChunkContext::transaction_on`], then work in that branch.
+    pub fn branch(self, database: impl Preparer + Clone) -> Self {
+        self.branch_with(move |_| Ok(database.clone()))
+    }
+
+    /// As [`branch`](Step::branch), for a database that is found as by
+    /// [`connection_with`](Step::connection_with). The decider itself needs no branch, and gets none.
+    pub fn branch_with<D: Preparer>(
+        mut self,
+        build: impl Fn(&Scope) -> Result<D> + Send + Sync + 'static,
+    ) -> Self {
+        self.branches.push(Arc::new(move |scope| Ok(Arc::new(build(scope)?))));
+        self
+    }
+
     /// Fails if its settings make no sense, as far as they are known before it starts.
     pub fn check(&self) -> Result<()> {
         if self.is_late { Ok(()) } else { self.define(&Scope::default()).map(drop) }
@@ -136,7 +157,7 @@ impl Step {
 
     fn defined_by(name: String, definition: Factory<Definition>, is_late: bool) -> Self {
         let start_rules = Arc::new(copies(StartRules::default()));
-        Self { name, decider: None, definition, start_rules, is_late }
+        Self { name, decider: None, branches: Vec::new(), definition, start_rules, is_late }
     }
 
     pub(crate) fn renamed(self, name: &str) -> Self {
@@ -146,6 +167,11 @@ impl Step {
     fn define(&self, scope: &Scope) -> Result<Definition> {
         let definition = (self.definition)(scope)?;
         definition.settings.check()?;
+        if self.has_branches()
+            && definition.settings.transaction.propagation == Propagation::NotSupported
+        {
+            return Err(Error::config("a step with no transaction cannot commit in two phases"));
+        }
         definition.work.check(&definition.settings)?;
         Ok(definition)
     }
@@ -154,9 +180,29 @@ impl Step {
         Self { decider: decider.map(|decider| Arc::new(copies(decider)) as _), ..self }
     }
 
-    /// The step's own decider, if it has one.
-    pub(crate) fn decider(&self, scope: &Scope) -> Result<Option<Arc<dyn Decider>>> {
-        self.decider.as_ref().map(|build| build(scope)).transpose()
+    pub(crate) fn named<'j>(job: Option<&'j Job>, name: &str) -> Result<&'j Self> {
+        let step = job.and_then(|job| job.steps().find(|step| step.name == name));
+        step.ok_or_else(|| Error::config("its definition is not at hand"))
+    }
+
+    pub(crate) fn has_branches(&self) -> bool {
+        !self.branches.is_empty()
+    }
+
+    /// Connects to its decider.
+    pub(crate) fn connect(
+        &self,
+        launcher: &Launcher,
+        instance: &JobInstance,
+        scope: &Scope,
+    ) -> Result<Ownership> {
+        let decider = self.decider.as_ref().map(|build| build(scope)).transpose()?;
+        let decider = decider.unwrap_or_else(|| launcher.repository.decider());
+        let mut prepared =
+            self.branches.iter().map(|build| build(scope)).collect::<Result<Vec<_>>>()?;
+        let mut names = HashSet::from([decider.name()]);
+        prepared.retain(|resource| names.insert(resource.name()));
+        Ownership::connect(launcher, decider, prepared, StepKey::new(instance, &self.name))
     }
 
     pub(crate) fn verify(&self, scope: &mut Scope, position: &SavedState) -> Result<()> {

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::path::Path;
 
 use chunkwise_core::listener::StepListener;
+use chunkwise_core::protocol::{Dedup, Follower};
 use chunkwise_core::{ChunkContext, Error, Masker, Origin, Progress, Reader, Result, Schema};
 use serde::de::DeserializeOwned;
 
@@ -83,6 +84,18 @@ impl<R: Reader<Item = Row>, T: DeserializeOwned + Send + 'static> Reader for Typ
 
     fn position(&self) -> R::Position {
         self.rows.position()
+    }
+
+    fn wait(&mut self, cx: &mut ChunkContext<'_>) -> Result<bool> {
+        self.rows.wait(cx)
+    }
+
+    fn follower(&mut self) -> Option<&mut dyn Follower> {
+        self.rows.follower()
+    }
+
+    fn dedup(&self) -> Option<Dedup> {
+        self.rows.dedup()
     }
 
     fn has_effects(&self) -> bool {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::chain::Slot;
-use crate::protocol::Advance;
+use crate::protocol::{Advance, DedupKey};
 use crate::{Counters, Error, Origin, Phase, Progress, SavedState};
 
 pub(super) struct Chunk<I, O> {
@@ -17,6 +17,8 @@ pub(super) struct Chunk<I, O> {
     sources: Vec<Source>,
     /// The records' texts, if the step may need them.
     raw: Vec<u8>,
+    /// In the order of their records.
+    pub keys: Vec<Keyed>,
     pub bytes: usize,
     /// The reader's position behind the last record. Reading ahead never moves it.
     pub position: Option<SavedState>,
@@ -40,10 +42,18 @@ pub(super) struct Record<I> {
     pub span: usize,
 }
 
+pub(super) struct Keyed {
+    pub record: usize,
+    pub key: Option<DedupKey>,
+    /// In a replay, the keys that its reject has recorded.
+    pub own: Vec<DedupKey>,
+}
+
 pub(super) enum Fate {
     Unprocessed,
     Output,
     Filtered,
+    Duplicate,
     Skipped(Phase, Error),
 }
 
@@ -56,6 +66,7 @@ impl<I, O> Default for Chunk<I, O> {
             output_records,
             sources,
             raw,
+            keys: Vec::new(),
             bytes: 0,
             position: None,
             progress: None,
@@ -72,6 +83,7 @@ impl<I, O> Chunk<I, O> {
         self.output_records.clear();
         self.sources.clear();
         self.raw.clear();
+        self.keys.clear();
         (self.bytes, self.last) = (0, false);
     }
 
@@ -86,6 +98,10 @@ impl<I, O> Chunk<I, O> {
                     heading: origin.heading.to_vec(),
                     encoding: origin.encoding.map(|(name, end)| (name.to_owned(), end.to_vec())),
                 });
+            }
+            if origin.key.is_some() || !origin.own_keys.is_empty() {
+                let (key, own) = (origin.key.copied(), origin.own_keys.to_vec());
+                self.keys.push(Keyed { record: self.records.len(), key, own });
             }
             if keeps_raw {
                 self.raw.extend_from_slice(origin.raw);
@@ -168,7 +184,11 @@ impl<I, O> Chunk<I, O> {
                 record.fate = Fate::Unprocessed;
             }
         }
-        let is_kept = |record: &usize| !matches!(self.records[*record].fate, Fate::Unprocessed);
+        self.drop_outputs(|fate| matches!(fate, Fate::Unprocessed));
+    }
+
+    pub fn drop_outputs(&mut self, is_void: impl Fn(&Fate) -> bool) {
+        let is_kept = |record: &usize| !is_void(&self.records[*record].fate);
         let mut records = self.output_records.iter();
         self.outputs.retain(|_| records.next().is_some_and(is_kept));
         self.output_records.retain(is_kept);
@@ -190,6 +210,15 @@ impl<I, O> Chunk<I, O> {
             Fate::Skipped(phase, error) => Some((index, *phase, error)),
             _ => None,
         })
+    }
+
+    /// The dedup keys that `record` has recorded.
+    pub fn keys_of(&self, record: usize) -> Vec<DedupKey> {
+        let Ok(at) = self.keys.binary_search_by_key(&record, |keyed| keyed.record) else {
+            return Vec::new();
+        };
+        let Keyed { key, own, .. } = &self.keys[at];
+        own.iter().copied().chain(key.filter(|key| !own.contains(key))).collect()
     }
 
     pub fn raws(&self, records: Range<usize>) -> impl Iterator<Item = &[u8]> {
@@ -228,7 +257,7 @@ impl<I, O> Chunk<I, O> {
         for record in &self.records {
             *match record.fate {
                 Fate::Output => &mut counters.written,
-                Fate::Filtered | Fate::Unprocessed => &mut counters.filtered,
+                Fate::Filtered | Fate::Duplicate | Fate::Unprocessed => &mut counters.filtered,
                 Fate::Skipped(Phase::Read, _) => &mut counters.read_skips,
                 Fate::Skipped(Phase::Process, _) => &mut counters.process_skips,
                 Fate::Skipped(Phase::Write, _) => &mut counters.write_skips,

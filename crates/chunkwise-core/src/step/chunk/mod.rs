@@ -5,6 +5,7 @@ pub(super) mod chain;
 mod gathering;
 mod isolation;
 mod processing;
+mod redelivery;
 mod skipping;
 mod source;
 mod work;
@@ -15,15 +16,17 @@ use std::sync::atomic::AtomicUsize;
 
 use self::buffer::Chunk;
 use self::isolation::Windows;
+use self::redelivery::Condemned;
 pub(super) use self::source::Limits;
 use self::source::{Filler, ReadAhead};
 pub(super) use self::work::{ChunkWork, ListenerFactory};
 use super::Settings;
 use super::driver::{Attempts, Body, Fault};
+use crate::launch::Run;
 use crate::listener::{ItemListener, StepListener};
-use crate::protocol::{Advance, Committer, Participant};
+use crate::protocol::{Advance, Committer, Dedup, Follower, Participant};
 use crate::reject::Masking;
-use crate::{Error, NoRestart, Reader, Reject, Result, Writer};
+use crate::{Error, NoRestart, Point, Reader, Reject, Result, Writer};
 
 type ItemListeners<I, O> = Vec<Box<dyn ItemListener<I, O>>>;
 
@@ -46,6 +49,10 @@ struct ChunkBody<R: Reader, O> {
     /// The chunk's skips that the limit has allowed.
     admitted: u64,
     last_skip: Option<Error>,
+    dedup: Option<Dedup>,
+    condemned: Vec<Condemned>,
+    /// Why the last chunk could not be acknowledged. The next one fails with it, and may be retried.
+    unheard: Option<Error>,
 }
 
 /// How the reading of the open chunk stands.
@@ -78,22 +85,48 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
     }
 
     fn read(&mut self, committer: &mut Committer<'_>) -> Result<()> {
-        let mut reading = Reading::Done;
+        let (mut reading, is_repeat) = (Reading::Done, self.reading == Reading::Undone);
         if let Some(filler) = &mut self.filler {
-            if self.reading == Reading::Undone {
+            if is_repeat && filler.follows {
+                committer.patiently(|committer| Self::open_reader(filler, committer, true))?;
+            } else if is_repeat {
                 Self::open_reader(filler, committer, true)?;
             }
             let cx = &mut committer.cx();
             filler.fill(&mut self.chunk, &mut self.listeners, cx)?;
-            if cx.has_had_effects() || self.reading == Reading::Undone {
+            if cx.has_had_effects() || (is_repeat && !filler.follows) {
                 reading = Reading::DoneWithEffects;
             }
         } else if let Some(ahead) = &mut self.ahead {
             ahead.swap(&mut self.chunk)?;
         }
-        (self.reading, self.windows, self.admitted) = (reading, Windows::default(), 0);
+        // A chunk that is read again has its bad records in about the same places.
+        if !is_repeat {
+            self.windows = Windows::default();
+        }
+        (self.reading, self.admitted) = (reading, 0);
+        self.skip_condemned();
+        Ok(())
+    }
+
+    /// Only a queue is sure to give the same records again.
+    fn fault_in_reading(&mut self, error: Error) -> Fault {
+        if self.follower().is_none() || !error.is("transient") {
+            return Fault::Final(error);
+        }
+        self.reading = Reading::Undone;
+        error.into()
+    }
+
+    /// Counts the records that are skipped before the attempt begins.
+    fn admit_skipped(&mut self, committer: &Committer<'_>) -> Result<()> {
+        self.admitted = 0;
         let skipped: Vec<_> = self.chunk.skipped().map(|(_, _, error)| error.clone()).collect();
         skipped.into_iter().try_for_each(|error| self.admit(1, error, committer))
+    }
+
+    fn follower(&mut self) -> Option<&mut dyn Follower> {
+        self.filler.as_mut()?.reader.follower()
     }
 }
 
@@ -124,12 +157,16 @@ impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
         filler.masking = Masking::new(&filler.reader, mask, cx.parameters())?;
         let schema = filler.chain.open(filler.reader.schema(), cx)?;
         self.writer.open(schema.as_ref(), cx)?;
+        self.dedup.iter().try_for_each(|dedup| committer.expire(dedup))?;
         committer.open(&mut self.writer.participants())?;
 
         let is_watched = self.listeners.iter().any(|listener| listener.watches_input());
-        filler.is_fused = !filler.chain.has_effects() && !is_watched;
-        let is_free =
-            filler.is_fused && !filler.reader.has_effects() && filler.reader.listener().is_none();
+        // Duplicates are known only once the chunk is read, and are not processed.
+        filler.is_fused = !filler.chain.has_effects() && !is_watched && self.dedup.is_none();
+        let is_free = !filler.follows
+            && filler.is_fused
+            && !filler.reader.has_effects()
+            && filler.reader.listener().is_none();
         if let Some(filler) = self.filler.take_if(|_| is_free && may_read_ahead) {
             self.ahead = Some(ReadAhead::start(filler, committer.scope().clone())?);
         }
@@ -142,9 +179,12 @@ impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
         attempts: &Attempts,
     ) -> Result<Advance, Fault> {
         if matches!(self.reading, Reading::Due | Reading::Undone) {
-            self.read(committer).map_err(Fault::Final)?;
+            let read = self.unheard.take().map_or_else(|| self.read(committer), Err);
+            read.map_err(|error| self.fault_in_reading(error))?;
         }
         if !self.chunk.records.is_empty() {
+            self.drop_duplicates(committer)?;
+            self.admit_skipped(committer).map_err(Fault::Final)?;
             self.process_and_write(committer, attempts)?;
         }
         let mut advance = self.chunk.advance();
@@ -173,13 +213,27 @@ impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
     }
 
     fn rolled_back(&mut self) {
+        let has_gone_back = self.follower().is_some_and(|follower| follower.release());
         match self.reading {
-            Reading::DoneWithEffects => self.reading = Reading::Undone,
+            Reading::Undone => {}
+            Reading::Due if has_gone_back => self.reading = Reading::Undone,
+            reading if has_gone_back || reading == Reading::DoneWithEffects => {
+                self.condemn_skipped();
+                self.reading = Reading::Undone;
+            }
             _ => self.chunk.forget_processing(self.settings.keeps_outputs),
         }
     }
 
-    fn committed(&mut self) {
+    fn committed(&mut self, run: &Run) -> Result<()> {
         self.reading = Reading::Due;
+        match self.follower().map(|follower| follower.acknowledge()) {
+            Some(Ok(())) => run.reached(Point::Acknowledged),
+            Some(Err(error)) if self.chunk.last => Err(error),
+            unheard => {
+                self.unheard = unheard.and_then(Result::err);
+                Ok(())
+            }
+        }
     }
 }

@@ -59,9 +59,11 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
         match committer.rollback_to(savepoint, &mut self.writer.participants())? {
             true => Ok(()),
             // A chunk that is read anew would forget its bad records, and meet them for ever.
-            false if self.reading == Reading::DoneWithEffects => Err(Fault::Final(Error::config(
-                "a refused record ended the whole transaction, and with it what the reader had done",
-            ))),
+            false if self.reading == Reading::DoneWithEffects && !self.can_condemn() => {
+                Err(Fault::Final(Error::config(
+                    "a refused record ended the whole transaction, and with it what the reader had done",
+                )))
+            }
             false => Err(Fault::StartOver),
         }
     }

@@ -3,14 +3,20 @@
 use super::ChunkBody;
 use super::buffer::Fate;
 use crate::listener::{Skipped, StepListener};
-use crate::policy::is_hopeless;
 use crate::protocol::{Advance, Committer};
 use crate::step::driver::Body;
 use crate::{ChunkContext, Counters, Error, Phase, Reader, Reject, Result, Tally, class};
 
+/// A queue would lose a message that is skipped over an outage.
+pub(super) fn is_beyond_skipping(error: &Error, follows: bool) -> bool {
+    crate::policy::is_hopeless(error) || (follows && error.is("transient"))
+}
+
 impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
     pub(super) fn may_skip(&self, error: &Error) -> bool {
-        !is_hopeless(error) && self.settings.skip.as_ref().is_some_and(|skip| skip.covers(error))
+        let follows = self.filler.as_ref().is_some_and(|filler| filler.follows);
+        !is_beyond_skipping(error, follows)
+            && self.settings.skip.as_ref().is_some_and(|skip| skip.covers(error))
     }
 
     /// Skips `record`, or all of the group that it stands for.
@@ -117,8 +123,11 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
     }
 
     fn reject(&self, record: usize, number: u64, phase: Phase, error: &Error) -> Reject {
-        let mut reject =
-            Reject { masked: self.masking.is_on(), ..Reject::new(number, phase, error) };
+        let mut reject = Reject {
+            masked: self.masking.is_on(),
+            keys: self.chunk.keys_of(record),
+            ..Reject::new(number, phase, error)
+        };
         if let Some((source, line)) = self.chunk.origin(record) {
             (reject.source, reject.line) = (Some(self.masking.name(&source.name)), Some(line));
             (reject.heading, reject.raw) =
@@ -137,6 +146,9 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
         let records = self.chunk.skipped().map(|(record, ..)| record);
         let mut skips: Vec<_> =
             records.zip(rejects.iter().filter(|reject| !reject.resolved)).collect();
+        if let Some(follower) = self.follower().filter(|_| !skips.is_empty()) {
+            follower.set_aside(&skips)?;
+        }
         skips.sort_by_key(|(_, reject)| {
             [Phase::Process, Phase::Write, Phase::Read].map(|phase| phase != reject.phase)
         });

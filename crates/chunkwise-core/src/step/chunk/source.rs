@@ -12,7 +12,7 @@ use super::ItemListeners;
 use super::buffer::{Chunk, Fate};
 use super::chain::Chain;
 use super::gathering::{BehindGroup, Gatherer};
-use crate::policy::is_hopeless;
+use super::skipping::is_beyond_skipping;
 use crate::reject::Masking;
 use crate::{
     ChunkContext, Clock, CompletionPolicy, Error, Fill, Phase, Reader, Result, SavedState, Scope,
@@ -41,6 +41,8 @@ pub(super) struct Filler<R: Reader, O> {
     pub clock: Arc<dyn Clock>,
     /// Whether each item is processed as soon as it is read, which nothing with effects could tell.
     pub is_fused: bool,
+    /// Whether the reader has a follower.
+    pub follows: bool,
 }
 
 impl<R: Reader, O: 'static> Filler<R, O> {
@@ -83,7 +85,7 @@ impl<R: Reader, O: 'static> Filler<R, O> {
         cx: &mut ChunkContext<'_>,
     ) -> Result<SavedState> {
         let began = self.clock.now();
-        loop {
+        while self.reader.wait(cx)? {
             listeners.iter_mut().try_for_each(|listener| listener.before_read(cx))?;
             let Some(record) = self.reader.read(cx).transpose() else {
                 chunk.last = true;
@@ -169,8 +171,8 @@ impl<R: Reader, O: 'static> Filler<R, O> {
     /// Fails with `error` unless it may be skipped. The limit is applied later, by the thread that
     /// knows the step's totals.
     fn skippable(&self, error: Error) -> Result<Error> {
-        let is_covered =
-            !is_hopeless(&error) && self.skip.as_ref().is_some_and(|skip| skip.covers(&error));
+        let is_covered = !is_beyond_skipping(&error, self.follows)
+            && self.skip.as_ref().is_some_and(|skip| skip.covers(&error));
         if is_covered { Ok(error) } else { Err(error) }
     }
 }

@@ -78,7 +78,7 @@ impl<R: Reader, O: Send + 'static> Work for ChunkWork<R, O> {
 impl<R: Reader, O: Send + 'static> ChunkWork<R, O> {
     fn around(
         &self,
-        reader: impl Reader<Item = R::Item>,
+        mut reader: impl Reader<Item = R::Item>,
         settings: &Settings,
         committer: &Committer<'_>,
     ) -> Result<Box<dyn Body>> {
@@ -88,6 +88,12 @@ impl<R: Reader, O: Send + 'static> ChunkWork<R, O> {
         let size = self.limits.records.min(if takes_turns { RECORDS_IN_TURN } else { usize::MAX });
         let cap = Arc::new(AtomicUsize::new(size));
         let grouping = self.groupings.first().map(|build| build(scope)).transpose()?;
+        let (follows, dedup) = (reader.follower().is_some(), reader.dedup());
+        if grouping.is_some() && (follows || dedup.is_some()) {
+            return Err(Error::config(
+                "a queue's messages come in no order, and so cannot be grouped",
+            ));
+        }
         let filler = Filler {
             reader,
             chain,
@@ -99,6 +105,7 @@ impl<R: Reader, O: Send + 'static> ChunkWork<R, O> {
             masking: Masking::default(),
             clock: Arc::clone(&committer.run.clock),
             is_fused: false,
+            follows,
         };
         Ok(Box::new(ChunkBody {
             settings: settings.clone(),
@@ -115,6 +122,9 @@ impl<R: Reader, O: Send + 'static> ChunkWork<R, O> {
             windows: Default::default(),
             admitted: 0,
             last_skip: None,
+            dedup,
+            condemned: Vec::new(),
+            unheard: None,
         }))
     }
 }

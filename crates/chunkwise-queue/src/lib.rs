@@ -1,0 +1,1 @@
+//! The queue readers and writers of chunkwise.
