@@ -9,6 +9,7 @@ use chunkwise_core::repository::{Durability, Leasing};
 use chunkwise_core::{Error, FromValue, Result, Schema, TransactionSettings, Value};
 use chunkwise_row::Row;
 
+use crate::branch::TwoPhase;
 use crate::query::Source;
 use crate::table::TableName;
 use crate::writing::Writable;
@@ -109,13 +110,24 @@ pub(crate) trait Connection: Any + Send {
     }
 
     /// Runs the query that claims a checkpoint, after ending the connection of its last `owner`.
-    fn seize(&mut self, owner: Option<&str>, claim: &Statement) -> Result<Vec<Vec<Value>>>;
+    /// It waits for a lock until its `patience` is up.
+    fn seize(
+        &mut self,
+        owner: Option<&str>,
+        claim: &Statement,
+        patience: Duration,
+    ) -> Result<Vec<Vec<Value>>>;
 
     /// What [`seize`](Connection::seize) needs to end this connection, where that can be done.
     fn identity(&mut self) -> Result<Option<String>>;
 
     /// The next number of one of Spring Batch's id sequences.
     fn next_id(&mut self, sequence: &str) -> Result<i64>;
+
+    /// Its part that prepares, if it has one.
+    fn two_phase(&mut self) -> Option<&mut dyn TwoPhase> {
+        None
+    }
 
     /// Its part that writers other than a [`Loader`] use.
     fn writable(&mut self) -> &mut dyn Writable;

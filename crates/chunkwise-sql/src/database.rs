@@ -4,9 +4,10 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use chunkwise_core::protocol::{Decider, Session};
+use chunkwise_core::protocol::{Branch, Decider, Preparer, Session};
 use chunkwise_core::{Error, Result};
 
+use crate::branch::SqlBranch;
 use crate::connection::Driver;
 use crate::query::{Lookup, QueryReader};
 use crate::session::SqlSession;
@@ -86,6 +87,16 @@ impl Decider for Database {
 
     fn connect(&self) -> Result<Box<dyn Session>> {
         Ok(Box::new(SqlSession::open(self)?))
+    }
+}
+
+impl Preparer for Database {
+    fn name(&self) -> String {
+        self.driver.name()
+    }
+
+    fn join(&self) -> Result<Box<dyn Branch>> {
+        Ok(Box::new(SqlBranch::open(self).map_err(|error| error.at(self))?))
     }
 }
 

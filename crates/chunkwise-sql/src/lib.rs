@@ -4,8 +4,10 @@
 //! Everything else is written once, against that trait.
 #![cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
 
+mod branch;
 mod connection;
 mod database;
+mod dedup;
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 mod dropped_rows;
 mod fit;

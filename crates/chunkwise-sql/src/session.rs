@@ -1,14 +1,19 @@
 //! A step's connection to a SQL decider, and its row in the checkpoint table.
 
 use std::any::Any;
+use std::ops::Range;
+use std::time::Duration;
 
 use chunkwise_core::protocol::{
-    Claim, Decision, Rejects, Session, StepKey, StoredCheckpoint, Transaction,
+    Claim, Decision, DedupKey, Rejects, Session, StepKey, StoredCheckpoint, Transaction,
 };
 use chunkwise_core::repository::{Durability, taken_over};
 use chunkwise_core::{ChunkContext, Error, Reject, Result, TransactionSettings, Value, class};
+use jiff::Timestamp;
 
+use crate::branch::SqlBranch;
 use crate::connection::{Connection, Fields, Statement, count, single};
+use crate::dedup::DedupTable;
 use crate::rejects::RejectTable;
 use crate::state::{state_ddl, state_table};
 use crate::statement::refuse_transaction_control;
@@ -16,6 +21,7 @@ use crate::{Database, Dialect};
 
 /// PostgreSQL caches 64 subtransactions of each backend, and all snapshots slow down beyond that.
 const POSTGRES_SAVEPOINTS: usize = 60;
+const CLAIM_PATIENCE: Duration = Duration::from_secs(30);
 
 /// What follows the columns of each of our tables on MySQL: rows that roll back, and text that is
 /// compared byte for byte, which MySQL and MariaDB each have their own name for.
@@ -34,14 +40,16 @@ pub(crate) fn beside(checkpoints: &str, noun: &str) -> String {
     format!("{stem}{noun}{}", &checkpoints[name.len()..])
 }
 
-/// Creates the checkpoint `table`, and those of rejects and state. The checkpoint's comes last,
+/// Creates the checkpoint `table`, and those of rejects, state and dedup keys. The checkpoint's comes last,
 /// since it is the one that is looked for, and MySQL commits each by itself.
 pub(crate) fn checkpoint_ddl(table: &str, dialect: Dialect) -> String {
     let (rejects, state) = (RejectTable::beside(table).ddl(dialect), state_ddl(table, dialect));
+    let dedup = DedupTable::beside(table).ddl(dialect);
     let (text, options) = text_and_options(dialect);
     format!(
         "{rejects}
 {state}
+{dedup}
 CREATE TABLE IF NOT EXISTS {table} (
     step_key VARCHAR(32) NOT NULL PRIMARY KEY,
     job_name TEXT NOT NULL,
@@ -83,19 +91,23 @@ impl SqlSession {
     }
 
     pub fn within(transaction: &mut dyn Transaction) -> Option<&mut Self> {
-        (transaction as &mut dyn Any).downcast_mut()
+        let transaction: &mut dyn Any = transaction;
+        match transaction.is::<Self>() {
+            true => transaction.downcast_mut(),
+            false => transaction.downcast_mut::<SqlBranch>().map(|branch| &mut branch.session),
+        }
     }
 
     pub fn is_on(&self, database: &Database) -> bool {
         self.database.to_string() == database.to_string()
     }
 
-    /// The chunk's transaction, which must be on `database`.
+    /// The chunk's transaction, or its branch, on `database`.
     pub fn of<'a>(cx: &'a mut ChunkContext<'_>, database: &Database) -> Result<&'a mut Self> {
-        let session = Self::within(cx.transaction()?);
+        let session = Self::within(cx.transaction_on(&database.to_string())?);
         session.filter(|session| session.is_on(database)).ok_or_else(|| {
             Error::config(format!("the step changes {database}, and has its checkpoint elsewhere"))
-                .with_hint("name that database as the step's `connection`")
+                .with_hint("name that database as the step's `connection`, or as a `branch`")
         })
     }
 
@@ -121,7 +133,7 @@ impl SqlSession {
     }
 
     /// Names the database in an error that is about it, and not about a record.
-    fn placed<T>(&self, result: Result<T>) -> Result<T> {
+    pub fn placed<T>(&self, result: Result<T>) -> Result<T> {
         let is_outage = |error: &Error| error.is(class::CONNECTION) || error.is(class::IO);
         result.map_err(|error| if is_outage(&error) { error.at(&self.database) } else { error })
     }
@@ -156,12 +168,67 @@ impl SqlSession {
         }
     }
 
+    /// Makes this connection the owner of a row, and moves that from the start of `epochs` to their end.
+    pub fn raise(
+        &mut self,
+        key: &StepKey,
+        epochs: Range<u64>,
+        repository: &str,
+        patience: Duration,
+    ) -> Result<Option<StoredCheckpoint>> {
+        let table = self.table()?;
+        let StepKey { hash, job, step, .. } = key;
+        let sql = format!("SELECT owner FROM {table} WHERE step_key = ? AND epoch = ?");
+        let owner = self.connection.query(&sql, &[hash.as_str().into(), count(epochs.start)])?;
+        // One statement, so that a claimant that is paused holds no lock. It is an upsert, which
+        // also waits for a row that is still being inserted.
+        let columns = "(step_key, job_name, step_name, repository, epoch, seq, owner) VALUES (?, ?, ?, ?, ?, 0, ?)";
+        let seen = epochs.start;
+        let is_mysql = self.connection.dialect() == Dialect::Mysql;
+        let sql = match is_mysql {
+            false => format!(
+                "INSERT INTO {table} AS c {columns}
+                 ON CONFLICT (step_key) DO UPDATE SET epoch = excluded.epoch, owner = excluded.owner
+                 WHERE c.epoch = {seen}
+                 RETURNING repository, epoch, seq, state"
+            ),
+            true => format!(
+                "INSERT INTO {table} {columns} ON DUPLICATE KEY UPDATE
+                 owner = IF(epoch = {seen}, VALUES(owner), owner),
+                 epoch = IF(epoch = {seen}, VALUES(epoch), epoch)"
+            ),
+        };
+        let identity = Value::from(self.connection.identity()?);
+        let mut values: Vec<Value> = [hash, job, step, repository].map(Value::from).into();
+        values.extend([count(epochs.end), identity.clone()]);
+        let owner: Option<String> = single(owner)?;
+        let claimed =
+            self.connection.seize(owner.as_deref(), &Statement::new(sql, values), patience)?;
+        if !is_mysql {
+            return stored(claimed);
+        }
+        // MySQL has no RETURNING. Nobody else changes the row for as long as it names this owner.
+        let sql = format!(
+            "SELECT repository, epoch, seq, state FROM {table} WHERE step_key = ? AND owner = ?"
+        );
+        stored(self.connection.query(&sql, &[hash.as_str().into(), identity])?)
+    }
+
+    pub fn note_begun(&mut self) {
+        (self.savepoints, self.holds_work) = (Some(Vec::new()), false);
+    }
+
+    pub fn note_ended(&mut self) {
+        (self.savepoints, self.holds_work) = (None, false);
+    }
+
     pub fn existing_table(&mut self) -> Result<Option<String>> {
         if self.table.is_none() {
             let name = &self.database.checkpoint_table;
             self.connection.require_rollback(name)?;
             self.connection.require_rollback(&RejectTable::beside(name).0)?;
             self.connection.require_rollback(&state_table(name))?;
+            self.connection.require_rollback(&DedupTable::beside(name).0)?;
             self.table = self.connection.locate(name)?;
         }
         Ok(self.table.clone())
@@ -184,7 +251,7 @@ impl SqlSession {
 }
 
 /// Rows that a deferred constraint checks may be valid only together, so none is tried alone.
-fn explain_deferred(error: Error) -> Error {
+pub(crate) fn explain_deferred(error: Error) -> Error {
     if !error.is(class::CONSTRAINT) {
         return error;
     }
@@ -224,46 +291,12 @@ impl Session for SqlSession {
     }
 
     fn claim(&mut self, claim: &Claim<'_>) -> Result<Option<StoredCheckpoint>> {
-        let table = self.table()?;
-        let StepKey { hash, job, step, .. } = claim.key;
-        let sql = format!("SELECT owner FROM {table} WHERE step_key = ? AND epoch = ?");
-        let owner = self.connection.query(&sql, &[hash.as_str().into(), count(claim.epoch)])?;
-        // One statement, so that a claimant that is paused holds no lock. It is an upsert, which
-        // also waits for a row that is still being inserted.
-        let columns = "(step_key, job_name, step_name, repository, epoch, seq, owner) VALUES (?, ?, ?, ?, ?, 0, ?)";
-        let is_mysql = self.connection.dialect() == Dialect::Mysql;
-        let sql = match is_mysql {
-            false => format!(
-                "INSERT INTO {table} AS c {columns}
-                 ON CONFLICT (step_key) DO UPDATE SET epoch = excluded.epoch, owner = excluded.owner
-                 WHERE c.epoch + 1 = excluded.epoch
-                 RETURNING repository, epoch, seq, state"
-            ),
-            true => format!(
-                "INSERT INTO {table} {columns} ON DUPLICATE KEY UPDATE
-                 owner = IF(epoch + 1 = VALUES(epoch), VALUES(owner), owner),
-                 epoch = IF(epoch + 1 = VALUES(epoch), VALUES(epoch), epoch)"
-            ),
-        };
-        let identity = Value::from(self.connection.identity()?);
-        let mut values: Vec<Value> = [hash, job, step, claim.repository].map(Value::from).into();
-        values.extend([count(claim.epoch + 1), identity.clone()]);
-        let owner: Option<String> = single(owner)?;
-        let claimed = self.connection.seize(owner.as_deref(), &Statement::new(sql, values))?;
-        if !is_mysql {
-            return stored(claimed);
-        }
-        // MySQL has no RETURNING. Nobody else changes the row for as long as it names this owner.
-        let sql = format!(
-            "SELECT repository, epoch, seq, state FROM {table} WHERE step_key = ? AND owner = ?"
-        );
-        stored(self.connection.query(&sql, &[hash.as_str().into(), identity])?)
+        self.raise(claim.key, claim.epoch..claim.epoch + 1, claim.repository, CLAIM_PATIENCE)
     }
 
     fn begin(&mut self, settings: &TransactionSettings) -> Result<()> {
         let begun = self.connection.begin(Durability::Durable, settings);
-        (self.savepoints, self.holds_work) = (begun.is_ok().then(Vec::new), false);
-        self.placed(begun)
+        self.placed(begun).map(|()| self.note_begun())
     }
 
     fn savepoint(&mut self, level: u8) -> Result<()> {
@@ -295,15 +328,31 @@ impl Session for SqlSession {
     fn commit(&mut self, decision: &Decision<'_>) -> Result<()> {
         let committed =
             self.store(decision).and_then(|()| self.connection.commit().map_err(explain_deferred));
-        self.savepoints.take_if(|_| committed.is_ok());
-        self.holds_work &= committed.is_err();
-        self.placed(committed)
+        self.placed(committed).map(|()| self.note_ended())
     }
 
     fn rollback(&mut self) -> Result<()> {
         self.with_checkpoint.clear();
-        (self.savepoints, self.holds_work) = (None, false);
+        self.note_ended();
         self.connection.rollback()
+    }
+
+    fn remember(
+        &mut self,
+        scope: DedupKey,
+        keys: &[DedupKey],
+        now: Timestamp,
+    ) -> Result<Vec<DedupKey>> {
+        self.holds_work = true;
+        let new =
+            DedupTable::beside(&self.table()?).remember(&mut *self.connection, scope, keys, now);
+        self.placed(new)
+    }
+
+    fn expire(&mut self, scope: DedupKey, limit: Timestamp) -> Result<()> {
+        let expired =
+            DedupTable::beside(&self.table()?).expire(&mut *self.connection, scope, limit);
+        self.placed(expired)
     }
 
     fn rejects(&mut self, key: &StepKey, after: u64, limit: usize) -> Result<Vec<Reject>> {

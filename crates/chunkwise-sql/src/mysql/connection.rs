@@ -11,6 +11,7 @@ use super::errors::number;
 use super::link::{FOREVER, Link, drain, rows_of};
 use super::{Mysql, catalog, loader, values};
 use crate::Dialect;
+use crate::branch::TwoPhase;
 use crate::connection::{Connection, Loader, Statement, single};
 use crate::query::Source;
 use crate::statement::{commits_implicitly, with_marks};
@@ -163,6 +164,42 @@ impl MyConnection {
         })
     }
 
+    /// Applies `settings`, and begins a transaction with the statements of `opening`.
+    pub fn start(
+        &mut self,
+        autocommit: &str,
+        opening: &str,
+        settings: &TransactionSettings,
+    ) -> Result<()> {
+        let mut sql = format!(
+            "SET {autocommit}, wait_timeout = {}",
+            self.idle_limit.map_or(FOREVER, seconds)
+        );
+        if let Some(timeout) = settings.timeout {
+            sql.extend(self.limits(timeout).map(|(name, value)| format!(", {name} = {value}")));
+        }
+        if let Some(isolation) = settings.isolation {
+            sql += "; SET TRANSACTION ISOLATION LEVEL ";
+            sql += match isolation {
+                Isolation::ReadUncommitted => "READ UNCOMMITTED",
+                Isolation::ReadCommitted => "READ COMMITTED",
+                Isolation::RepeatableRead => "REPEATABLE READ",
+                Isolation::Serializable => "SERIALIZABLE",
+            };
+        }
+        self.link.script(&format!("{sql}; {opening}"))?;
+        (self.transaction, self.link.rolled_back, self.has_created) =
+            (Some(*settings), false, false);
+        Ok(())
+    }
+
+    /// Takes the transaction for ended, and returns its [epilogue](Self::epilogue).
+    pub fn leave_transaction(&mut self) -> String {
+        let epilogue = self.epilogue();
+        self.transaction = None;
+        epilogue
+    }
+
     /// What undoes the settings of the open transaction.
     fn epilogue(&self) -> String {
         let mut sql = format!("SET autocommit = 1, wait_timeout = {FOREVER}");
@@ -220,26 +257,7 @@ impl Connection for MyConnection {
 
     fn begin(&mut self, _: Durability, settings: &TransactionSettings) -> Result<()> {
         // With autocommit on, what followed a rollback by the server would commit on its own.
-        let mut sql = format!(
-            "SET autocommit = 0, wait_timeout = {}",
-            self.idle_limit.map_or(FOREVER, seconds)
-        );
-        if let Some(timeout) = settings.timeout {
-            sql.extend(self.limits(timeout).map(|(name, value)| format!(", {name} = {value}")));
-        }
-        if let Some(isolation) = settings.isolation {
-            sql += "; SET TRANSACTION ISOLATION LEVEL ";
-            sql += match isolation {
-                Isolation::ReadUncommitted => "READ UNCOMMITTED",
-                Isolation::ReadCommitted => "READ COMMITTED",
-                Isolation::RepeatableRead => "REPEATABLE READ",
-                Isolation::Serializable => "SERIALIZABLE",
-            };
-        }
-        self.link.script(&format!("{sql}; START TRANSACTION; {WITNESS}"))?;
-        (self.transaction, self.link.rolled_back, self.has_created) =
-            (Some(*settings), false, false);
-        Ok(())
+        self.start("autocommit = 0", &format!("START TRANSACTION; {WITNESS}"), settings)
     }
 
     fn has_lost_transaction(&self) -> bool {
@@ -261,8 +279,7 @@ impl Connection for MyConnection {
     }
 
     fn rollback(&mut self) -> Result<()> {
-        let sql = format!("ROLLBACK; {}", self.epilogue());
-        self.transaction = None;
+        let sql = format!("ROLLBACK; {}", self.leave_transaction());
         self.link.script(&sql)
     }
 
@@ -289,9 +306,16 @@ impl Connection for MyConnection {
         catalog::find(self, name)?.map_or(Ok(()), |table| table.require_rollback(self))
     }
 
-    fn seize(&mut self, owner: Option<&str>, claim: &Statement) -> Result<Vec<Vec<Value>>> {
+    fn seize(
+        &mut self,
+        owner: Option<&str>,
+        claim: &Statement,
+        patience: Duration,
+    ) -> Result<Vec<Vec<Value>>> {
         owner.map_or(Ok(()), |owner| self.evict(owner))?;
-        self.query(&claim.sql, &claim.values)
+        self.script(&format!("SET innodb_lock_wait_timeout = {}", seconds(patience)))?;
+        let claimed = self.query(&claim.sql, &claim.values)?;
+        self.script("SET innodb_lock_wait_timeout = DEFAULT").map(|()| claimed)
     }
 
     fn identity(&mut self) -> Result<Option<String>> {
@@ -307,6 +331,10 @@ impl Connection for MyConnection {
             return Err(Error::config(format!("{sequence} must have exactly one row")));
         }
         aside.call(|conn| Ok(conn.last_insert_id() as i64))
+    }
+
+    fn two_phase(&mut self) -> Option<&mut dyn TwoPhase> {
+        Some(self)
     }
 
     fn writable(&mut self) -> &mut dyn Writable {

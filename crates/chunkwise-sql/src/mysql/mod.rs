@@ -12,6 +12,7 @@ mod lease;
 mod link;
 mod loader;
 mod query;
+mod two_phase;
 mod upsert;
 mod url;
 mod values;

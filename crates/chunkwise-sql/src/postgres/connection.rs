@@ -15,6 +15,7 @@ use super::errors::{classify, lost};
 use super::values::Sent;
 use super::{Postgres, loader};
 use crate::Dialect;
+use crate::branch::TwoPhase;
 use crate::connection::{Connection, Loader, Statement, single};
 use crate::query::Source;
 use crate::statement::numbered;
@@ -25,6 +26,10 @@ use crate::writing::Writable;
 const BACKEND: &str = "pid || '/' || extract(epoch FROM backend_start)";
 /// The advisory lock under which tables are created: "chunkwis" in ASCII.
 const DDL_LOCK: i64 = 0x6368_756e_6b77_6973;
+
+/// Acknowledgements, renames and other databases' commits follow a commit, so no crash may undo it.
+const SYNCHRONOUS: &str = "; SELECT set_config('synchronous_commit', 'local', true)
+    WHERE current_setting('synchronous_commit') = 'off'";
 
 pub(super) struct PgConnection {
     /// Before the runtime, so that it is dropped first and the runtime can still say goodbye.
@@ -192,9 +197,10 @@ impl Connection for PgConnection {
             Some(Isolation::Serializable) => "BEGIN ISOLATION LEVEL SERIALIZABLE",
         }
         .to_owned();
-        if durability == Durability::Lazy {
-            sql += "; SET LOCAL synchronous_commit = off";
-        }
+        sql += match durability {
+            Durability::Lazy => "; SET LOCAL synchronous_commit = off",
+            _ => SYNCHRONOUS,
+        };
         if let Some(timeout) = settings.timeout {
             sql += &format!(
                 "; SET LOCAL statement_timeout = {}",
@@ -227,12 +233,18 @@ impl Connection for PgConnection {
         single(self.query(sql, &[name.into()])?)
     }
 
-    fn seize(&mut self, owner: Option<&str>, claim: &Statement) -> Result<Vec<Vec<Value>>> {
+    fn seize(
+        &mut self,
+        owner: Option<&str>,
+        claim: &Statement,
+        patience: Duration,
+    ) -> Result<Vec<Vec<Value>>> {
         // A paused owner holds the locks of its chunk's rows, and inside COPY no timeout frees them.
         owner.map_or(Ok(()), |owner| self.evict(owner))?;
-        self.script(
-            "SET lock_timeout = '30s'; SET default_transaction_isolation = 'read committed'",
-        )?;
+        self.script(&format!(
+            "SET lock_timeout = {}; SET default_transaction_isolation = 'read committed'",
+            patience.as_millis()
+        ))?;
         let claimed = self.query(&claim.sql, &claim.values)?;
         self.script("RESET lock_timeout; RESET default_transaction_isolation")?;
         Ok(claimed)
@@ -250,6 +262,10 @@ impl Connection for PgConnection {
     fn next_id(&mut self, sequence: &str) -> Result<i64> {
         let id = single(self.query("SELECT nextval(?)", &[sequence.into()])?)?;
         id.ok_or_else(|| Error::internal("a sequence gave no number"))
+    }
+
+    fn two_phase(&mut self) -> Option<&mut dyn TwoPhase> {
+        Some(self)
     }
 
     fn writable(&mut self) -> &mut dyn Writable {

@@ -11,6 +11,7 @@ mod loader;
 mod pipeline;
 mod query;
 mod tls;
+mod two_phase;
 mod upsert;
 mod url;
 mod values;

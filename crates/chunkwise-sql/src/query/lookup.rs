@@ -125,7 +125,7 @@ impl Lookup {
 
     fn route(&self, cx: &mut ChunkContext<'_>) -> Result<Route> {
         let database = &self.query.database;
-        let is_shared = match cx.transaction_to_read() {
+        let is_shared = match cx.transaction_to_read_on(&database.to_string()) {
             Ok(transaction) => SqlSession::within(transaction).is_some_and(|s| s.is_on(database)),
             Err(none) if none.is(class::CONFIG) => false,
             Err(error) => return Err(error),
@@ -246,8 +246,12 @@ impl Route {
     ) -> Result<T> {
         let done = match self {
             Self::Transaction { sees_writes } => {
-                let transaction =
-                    if *sees_writes { cx.transaction()? } else { cx.transaction_to_read()? };
+                let name = query.database.to_string();
+                let transaction = if *sees_writes {
+                    cx.transaction_on(&name)?
+                } else {
+                    cx.transaction_to_read_on(&name)?
+                };
                 let session = SqlSession::within(transaction)
                     .ok_or_else(|| Error::internal("the step's transaction has moved"))?;
                 let done = work(session.connection.source());

@@ -283,7 +283,12 @@ impl Connection for SqliteConnection {
         )?)
     }
 
-    fn seize(&mut self, _: Option<&str>, claim: &Statement) -> Result<Vec<Vec<Value>>> {
+    fn seize(
+        &mut self,
+        _: Option<&str>,
+        claim: &Statement,
+        _: Duration,
+    ) -> Result<Vec<Vec<Value>>> {
         self.query(&claim.sql, &claim.values)
     }
 

@@ -1,6 +1,7 @@
 //! The SQL connectors against real databases.
 #![cfg(all(feature = "mysql", feature = "postgres", feature = "sqlite"))]
 
+mod branches;
 mod checks;
 mod connections;
 mod lookups;

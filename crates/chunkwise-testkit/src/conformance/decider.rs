@@ -1,7 +1,7 @@
 //! What every [`Decider`] must do.
 
 use chunkwise_core::protocol::{
-    Claim, Decider, Decision, Rejects, Session, StepKey, StoredCheckpoint,
+    Claim, Decider, Decision, DedupKey, Rejects, Session, StepKey, StoredCheckpoint,
 };
 use chunkwise_core::{Error, JobInstance, Phase, Reject, Result, TransactionSettings, class};
 
@@ -55,6 +55,7 @@ pub(super) fn some_rejects() -> Vec<Reject> {
         .collect();
     (rejects[0].source, rejects[0].line) = (Some("in.csv".to_owned()), Some(7));
     rejects[0].encoding = Some(("latin-1".to_owned(), b"\r\n".to_vec()));
+    rejects[0].keys = vec![DedupKey::of(["one"]), DedupKey::of(["two"])];
     (rejects[0].heading, rejects[0].raw) = (b"id\r\n".to_vec(), Some(b"\xff\0\\".to_vec()));
     rejects
 }
@@ -89,6 +90,7 @@ fn keeps_rejects(session: &mut dyn Session) {
     let mut replayed =
         [1, 2].map(|number| Reject::new(number, Phase::Write, &Error::new("data.other", "again")));
     (replayed[0].resolved, replayed[0].round, replayed[1].round) = (true, 1, 1);
+    replayed[1].keys = vec![DedupKey::of(["three"])];
     replayed[1].mended = Some(b"mended".to_vec());
     rejects.iter_mut().zip(&replayed).for_each(|(stored, replayed)| stored.update(replayed));
     assert_eq!(commit(Rejects::Update(key, &replayed)), (true, rejects.clone()));
