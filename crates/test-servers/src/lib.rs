@@ -2,11 +2,13 @@
 //!
 //! A server stops when its value is dropped, and also when the process that started it dies.
 
+mod java;
 mod mariadb;
 mod postgres;
 
 use std::process::{Command, Stdio};
 
+pub use self::java::has_java;
 pub use self::mariadb::MariaDb;
 pub use self::postgres::Postgres;
 
