@@ -19,6 +19,7 @@ mod orders;
 mod proxy;
 mod records;
 mod retries;
+mod shared_resource;
 mod skips;
 mod takeover;
 mod world;

@@ -6,10 +6,11 @@ use chunkwise_core::repository::Leasing;
 use chunkwise_core::{Result, Value};
 use md5::{Digest, Md5};
 
-use super::Mysql;
 use super::connection::MyConnection;
+use super::{Mysql, quoted};
 use crate::connection::{Connection, Fields, this_process};
 use crate::heartbeat::{self, Tenure};
+use crate::repository::views::behind;
 
 const EXPIRY: &str = "NOW(6) + INTERVAL ROUND(? * 1e6) MICROSECOND";
 
@@ -20,12 +21,15 @@ pub(super) fn take(
     duration: Duration,
 ) -> Result<Leasing> {
     let mut connection = MyConnection::open_for_repository(server, duration)?;
+    // Those who reach the table through a view must contend for the same lock.
+    let real = behind(&mut connection, table)?
+        .map_or(table.to_owned(), |real| format!("{}.{}", quoted(&real.schema), real.name));
     let row = LeaseRow {
         server: server.clone(),
         table: table.to_owned(),
         key: hex::encode(key).into(),
         // A lock's name holds across the server, where a copy of this repository may lie too.
-        lock: format!("chunkwise_{}", hex::encode(Md5::digest([table.as_bytes(), &key].concat())))
+        lock: format!("chunkwise_{}", hex::encode(Md5::digest([real.as_bytes(), &key].concat())))
             .into(),
         token: fastrand::i64(..).into(),
         duration,

@@ -1,10 +1,13 @@
 //! The repository in Spring Batch's tables, with a few of our own beside them.
 
 mod read;
+mod sharing;
 mod tables;
+pub(crate) mod views;
 mod write;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use chunkwise_core::protocol::{Decider, Session, StepKey};
 use chunkwise_core::repository::{Durability, Leasing, Query, Repository, taken_over};
@@ -29,6 +32,8 @@ pub struct SqlRepository {
     tables: Tables,
     id: String,
     connection: Mutex<Box<dyn Connection>>,
+    /// For each running step whose counters commit with its rows, what its connection calls the tables.
+    shared: Mutex<HashMap<i64, Tables>>,
 }
 
 impl SqlRepository {
@@ -59,12 +64,27 @@ impl SqlRepository {
     fn on(
         mut connection: Box<dyn Connection>,
         database: &Database,
-        settings: RepositorySettings,
+        mut settings: RepositorySettings,
         create: bool,
     ) -> Result<Option<Self>> {
         let dialect = database.dialect();
         let mut tables = Tables::new(&settings, dialect)?;
-        if create && connection.locate(&tables.own("REPOSITORY"))?.is_none() {
+        let instances = tables.batch("JOB_INSTANCE");
+        connection.require_rollback(&instances)?;
+        let behind = views::behind(&mut *connection, &instances)?;
+        let mut is_missing = connection.locate(&tables.own("REPOSITORY"))?.is_none();
+        // Our own tables belong beside the real ones, where every user of those finds the same leases.
+        if let Some(behind) = behind.as_ref().filter(|_| is_missing) {
+            settings = settings.schema(&behind.schema);
+            tables = Tables::new(&settings, dialect)?;
+            let located = connection.locate(&tables.own("REPOSITORY")).map_err(|error| {
+                error.about(format_args!("{instances} is a view")).with_hint(
+                    "add a view for each CHUNKWISE_ table too, or grant the use of those tables",
+                )
+            })?;
+            is_missing = located.is_none();
+        }
+        if create && is_missing {
             let mut ddl = tables.ddl();
             // Asking to create a schema takes a right that using one does not.
             if let Some((exists, create)) = settings.schema_statements(dialect)
@@ -78,7 +98,11 @@ impl SqlRepository {
             })?;
         }
         let Some(located) = connection.locate(&tables.own("REPOSITORY"))? else { return Ok(None) };
-        tables.pin_schema(&located);
+        tables.pin_own_schema(&located);
+        tables.pin_batch_schema(&located);
+        if behind.is_some() {
+            tables.reach_through_views(&mut *connection, &instances)?;
+        }
         tables.transactional().try_for_each(|table| connection.require_rollback(&table))?;
         let row =
             connection.query(&format!("SELECT ID, SCHEMA_VERSION FROM {located}"), &[])?.pop();
@@ -91,7 +115,12 @@ impl SqlRepository {
             .with_hint("upgrade chunkwise"));
         }
         let database = Database { checkpoint_table: tables.own("CHECKPOINT"), ..database.clone() };
-        Ok(Some(Self { database, settings, tables, id, connection: Mutex::new(connection) }))
+        let (connection, shared) = (Mutex::new(connection), Mutex::default());
+        Ok(Some(Self { database, settings, tables, id, connection, shared }))
+    }
+
+    fn shared(&self) -> MutexGuard<'_, HashMap<i64, Tables>> {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Runs `work`, and once more on a new connection if the old one turns out to be lost.
@@ -219,6 +248,9 @@ impl Repository for SqlRepository {
         job_context: Option<&ExecutionContext>,
         durability: Durability,
     ) -> Result<()> {
+        if !step.status.is_running() {
+            self.shared().remove(&step.id);
+        }
         self.transact(durability, |_| {
             let mut statements = self.tables.update_running_step(step)?;
             if let Some(context) = job_context {
@@ -239,19 +271,16 @@ impl Repository for SqlRepository {
         if connection.dialect() != self.database.dialect() {
             return Ok(false);
         }
-        // No URL can tell, but only this very database holds a row that was made a moment ago.
-        let probe = self.tables.touch_step(step, &self.id);
-        let found = connection.locate(&self.tables.own("REPOSITORY")).and_then(|table| {
-            Ok(table.is_some() && connection.execute(&probe.sql, &probe.values)? == 1)
-        });
-        // A role without the rights keeps the mirror apart.
-        found.or_else(|error| if error.is(class::CONFIG) { Ok(false) } else { Err(error) })
+        let shared = self.tables.shared_with(&mut **connection, step, &self.id)?;
+        Ok(shared.map(|tables| self.shared().insert(step.id, tables)).is_some())
     }
 
     fn save_step_in(&self, session: &mut dyn Session, step: &StepExecution) -> Result<()> {
         let session =
             SqlSession::within(session).ok_or_else(|| Error::internal("not a SQL session"))?;
-        session.with_checkpoint = self.tables.update_running_step(step)?;
+        let shared = self.shared();
+        let tables = shared.get(&step.id).unwrap_or(&self.tables);
+        session.with_checkpoint = tables.update_running_step(step)?;
         Ok(())
     }
 

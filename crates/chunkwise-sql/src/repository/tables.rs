@@ -68,10 +68,15 @@ impl RepositorySettings {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Tables {
     pub dialect: Dialect,
-    /// Empty, or a quoted name and a dot.
+    /// That of Spring Batch's tables: empty, or a quoted name and a dot.
     schema: String,
+    /// That of our own, which is another where only Spring Batch's have views.
+    own_schema: String,
+    /// The sequences that stand beside the tables behind views, each with its table's short name.
+    pub far_sequences: Vec<(&'static str, String)>,
     prefix: String,
     /// Empty for the default prefix, whose names are exactly Spring Batch's.
     distinction: String,
@@ -101,15 +106,29 @@ impl Tables {
             true => (String::new(), DEFAULT_PREFIX.to_owned()),
             false => (prefix.clone(), prefix),
         };
-        Ok(Self { dialect, schema, prefix, distinction })
+        let (own_schema, far_sequences) = (schema.clone(), Vec::new());
+        Ok(Self { dialect, schema, own_schema, far_sequences, prefix, distinction })
     }
 
     /// Takes the schema from the full name of one table, so that the names mean the same on a
     /// step's connection, whose search path may differ.
-    pub fn pin_schema(&mut self, located: &str) {
-        if let Some(dot) = located.rfind('.') {
-            self.schema = located[..=dot].to_owned();
-        }
+    pub fn pin_batch_schema(&mut self, located: &str) {
+        self.schema = schema_of(located);
+    }
+
+    pub fn pin_own_schema(&mut self, located: &str) {
+        self.own_schema = schema_of(located);
+    }
+
+    /// The same tables, as a connection finds them by itself.
+    pub fn unqualified(&self) -> Self {
+        Self { schema: String::new(), own_schema: String::new(), ..self.clone() }
+    }
+
+    /// What gives the ids of one of Spring Batch's tables.
+    pub fn sequence(&self, table: &str) -> String {
+        let far = self.far_sequences.iter().find(|(of, _)| *of == table);
+        far.map_or_else(|| self.batch(&format!("{table}_SEQ")), |(_, name)| name.clone())
     }
 
     /// One of Spring Batch's tables or sequences.
@@ -124,7 +143,7 @@ impl Tables {
         if self.dialect == Dialect::Mysql {
             name.make_ascii_lowercase();
         }
-        format!("{}{}{name}", self.schema, self.distinction)
+        format!("{}{}{name}", self.own_schema, self.distinction)
     }
 
     /// The tables whose rows change together.
@@ -189,6 +208,10 @@ impl Tables {
             .replace("{random}", random);
         self.with_names(&script)
     }
+}
+
+fn schema_of(located: &str) -> String {
+    located.rfind('.').map(|dot| located[..=dot].to_owned()).unwrap_or_default()
 }
 
 const SEQUENCES: [&str; 3] = ["JOB_INSTANCE_SEQ", "JOB_EXECUTION_SEQ", "STEP_EXECUTION_SEQ"];

@@ -31,7 +31,7 @@ impl Tables {
         let mut statements = Vec::new();
         let instance = &mut execution.instance;
         if self.instance(connection, &instance.job, &instance.key)?.is_none() {
-            instance.id = connection.next_id(&self.batch("JOB_INSTANCE_SEQ"))?;
+            instance.id = connection.next_id(&self.sequence("JOB_INSTANCE"))?;
             let job = Value::from(instance.job.as_str());
             let columns = vec![
                 ("JOB_INSTANCE_ID", instance.id.into()),
@@ -67,7 +67,7 @@ impl Tables {
             };
             connection.execute(&sql, &values)?;
         }
-        execution.id = connection.next_id(&self.batch("JOB_EXECUTION_SEQ"))?;
+        execution.id = connection.next_id(&self.sequence("JOB_EXECUTION"))?;
         let id = ("JOB_EXECUTION_ID", Value::from(execution.id));
         let mut columns = state(execution.status, &execution.exit, &execution.times);
         columns.extend([
@@ -152,7 +152,7 @@ impl Tables {
         if self.is_stored(connection, "STEP", step.id)? {
             return Ok(Vec::new());
         }
-        step.id = connection.next_id(&self.batch("STEP_EXECUTION_SEQ"))?;
+        step.id = connection.next_id(&self.sequence("STEP_EXECUTION"))?;
         let updated = vec![("LAST_UPDATED", time(Some(step.times.updated)))];
         let job_is_running = self.update_running_job(step.job_execution, updated);
         let id = ("STEP_EXECUTION_ID", Value::from(step.id));
@@ -180,15 +180,27 @@ impl Tables {
         Ok(unless_ended(self.update_step(step)?, step.status, &step.times))
     }
 
-    /// Changes nothing, and finds a row only in the repository that holds `step`.
-    pub fn touch_step(&self, step: &StepExecution, repository: &str) -> Statement {
+    /// They change nothing, take the rights that updating `step` does, and find their rows only in
+    /// the repository that holds it.
+    pub fn touch_step(&self, step: &StepExecution, repository: &str) -> [Statement; 3] {
         let sql = format!(
             "UPDATE {} SET VERSION = VERSION WHERE STEP_EXECUTION_ID = ? AND CREATE_TIME = ?
              AND EXISTS (SELECT 1 FROM {} WHERE ID = ?)",
             self.batch("STEP_EXECUTION"),
             self.own("REPOSITORY")
         );
-        Statement::new(sql, [step.id.into(), time(Some(step.times.created)), repository.into()])
+        let touch = |table: String, column: &str| {
+            let sql = format!("UPDATE {table} SET {column} = {column} WHERE STEP_EXECUTION_ID = ?");
+            Statement::new(sql, [step.id.into()])
+        };
+        [
+            Statement::new(
+                sql,
+                [step.id.into(), time(Some(step.times.created)), repository.into()],
+            ),
+            touch(self.batch("STEP_EXECUTION_CONTEXT"), "SHORT_CONTEXT"),
+            touch(self.own("STEP_DETAILS"), "DETAILS"),
+        ]
     }
 
     /// `kind` is `JOB` or `STEP`, here and below.
