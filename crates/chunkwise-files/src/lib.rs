@@ -46,4 +46,6 @@ pub use self::xlsx::XlsxReader;
 #[cfg(feature = "xml")]
 pub use self::xml::{XmlReader, XmlWriter};
 #[doc(hidden)]
-pub use self::{control::Controlled, fixed::FixedFormat, writer::Format};
+pub use self::{
+    control::Controlled, fixed::FixedFormat, json::JsonEncoder, tree::JsonDecoder, writer::Format,
+};

@@ -1,1 +1,15 @@
 //! The queue readers and writers of chunkwise.
+//!
+//! Each kind of broker has a feature and a folder, in which it implements the private traits of `seam`.
+//! The reader and the writer are written once, against those.
+
+mod broker;
+mod findings;
+mod reader;
+mod seam;
+mod writer;
+
+pub use self::broker::{Broker, BrokerKind};
+pub use self::findings::Findings;
+pub use self::reader::{QueuePosition, QueueReader};
+pub use self::writer::QueueWriter;

@@ -45,7 +45,7 @@ pub trait Reader: Send + 'static {
     }
 
     /// Whether records whose [key](Origin::keyed) was seen before count as filtered. The keys commit
-    /// with the chunk, also those of skipped and filtered records.
+    /// with the chunk, also those of skipped and filtered records. Asked again after [`open`](Reader::open).
     fn dedup(&self) -> Option<Dedup> {
         None
     }

@@ -39,3 +39,12 @@ impl Extent {
         None
     }
 }
+
+/// Whether `value` is nested deeper than `limit`.
+pub(crate) fn is_deeper(value: &[u8], limit: usize) -> bool {
+    let mut extent = Extent::default();
+    if memchr::memchr2_iter(b'{', b'[', value).nth(limit).is_some() {
+        extent.end_in(value, limit);
+    }
+    extent.deepest > limit
+}

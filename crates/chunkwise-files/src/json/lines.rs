@@ -2,7 +2,7 @@
 
 use chunkwise_core::{Error, Result};
 
-use super::extent::Extent;
+use super::extent::is_deeper;
 use crate::tree::{Framing, Limits, Text, UTF8_MARK};
 
 pub(super) struct Lines {
@@ -49,11 +49,7 @@ impl Framing for Lines {
             raw.extend_from_slice(line.strip_prefix(UTF8_MARK).unwrap_or(line).trim_ascii());
             self.text.consume(length);
         }
-        let (nesting, mut extent) = (self.limits.nesting, Extent::default());
-        if memchr::memchr2_iter(b'{', b'[', raw).nth(nesting).is_some() {
-            extent.end_in(raw, nesting);
-        }
-        if extent.deepest > nesting { Err(self.limits.too_deep()) } else { Ok(true) }
+        if is_deeper(raw, self.limits.nesting) { Err(self.limits.too_deep()) } else { Ok(true) }
     }
 
     fn line(&self) -> u64 {

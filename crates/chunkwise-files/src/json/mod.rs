@@ -9,8 +9,9 @@ mod writer;
 use chunkwise_core::{Error, Result};
 
 use self::array::Array;
+pub(crate) use self::extent::is_deeper;
 use self::lines::Lines;
-pub use self::writer::JsonWriter;
+pub use self::writer::{JsonEncoder, JsonWriter};
 pub(crate) use self::writer::{push_string, push_value};
 use crate::Input;
 use crate::tree::{Found, Framing, Kind, Limits, ROOT, Shape, Syntax, Text, TreeReader};
@@ -63,7 +64,7 @@ impl JsonReader {
 }
 
 impl Json {
-    fn new(is_lines: bool) -> Self {
+    pub(crate) fn new(is_lines: bool) -> Self {
         Self { is_lines, records: None }
     }
 

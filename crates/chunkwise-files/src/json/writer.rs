@@ -123,6 +123,38 @@ impl Format for JsonFormat {
     }
 }
 
+/// Writes single objects as a [`JsonWriter`] does, with no line end.
+#[doc(hidden)]
+pub struct JsonEncoder(JsonFormat);
+
+impl JsonEncoder {
+    pub fn new(schema: &Schema) -> Result<Self> {
+        let mut format = JsonFormat::new(true);
+        format.open(schema, &Scope::default())?;
+        Ok(Self(format))
+    }
+
+    pub fn encode(&mut self, values: &[Value]) -> Result<Vec<u8>> {
+        let mut out = Vec::new();
+        self.0.record(&mut false, values, &mut out)?;
+        out.pop();
+        Ok(out)
+    }
+
+    /// An object whose keys are not known beforehand.
+    pub fn object<'a>(members: impl IntoIterator<Item = (&'a str, &'a Value)>) -> Result<Vec<u8>> {
+        let mut out = vec![b'{'];
+        for (index, (key, value)) in members.into_iter().enumerate() {
+            out.extend((index > 0).then_some(b','));
+            push_string(key, &mut out)?;
+            out.push(b':');
+            push_value(value, &mut out)?;
+        }
+        out.push(b'}');
+        Ok(out)
+    }
+}
+
 pub(crate) fn push_value(value: &Value, out: &mut Vec<u8>) -> Result<()> {
     match value {
         Value::Null => out.extend_from_slice(b"null"),

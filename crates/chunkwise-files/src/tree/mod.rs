@@ -7,6 +7,7 @@ mod masker;
 mod reader;
 mod records;
 mod shape;
+mod single;
 mod survey;
 mod text;
 mod typing;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use self::columns::TreeField;
 pub use self::reader::TreeReader;
 pub(crate) use self::shape::{ROOT, Shape};
+pub use self::single::JsonDecoder;
 pub(crate) use self::text::{Text, UTF8_MARK};
 use crate::Encoding;
 

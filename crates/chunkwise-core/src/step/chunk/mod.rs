@@ -151,6 +151,7 @@ impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
         };
         committer.keep_records(self.settings.skip.is_some() || !self.settings.mask.is_empty());
         Self::open_reader(filler, committer, false)?;
+        self.dedup = filler.reader.dedup();
         let (cx, mask) = (&mut committer.cx(), &self.settings.mask);
         Masking::check(mask, filler.reader.schema().as_ref())?;
         self.masking = Masking::new(&filler.reader, mask, cx.parameters())?;

@@ -1,0 +1,35 @@
+//! What a check has found.
+
+use chunkwise_core::{Error, Result};
+
+use crate::Broker;
+
+/// What a look at a broker has shown.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Findings {
+    /// What would keep the step from running, or would lose messages.
+    pub problems: Vec<Error>,
+    /// What its user should know.
+    pub notes: Vec<String>,
+}
+
+impl Findings {
+    /// All that was `found`, with each problem placed at `broker`.
+    pub(crate) fn at(broker: &Broker, found: impl IntoIterator<Item = Result<Self>>) -> Self {
+        let mut all = Self::default();
+        for found in found {
+            let (problems, notes) = match found {
+                Ok(Self { problems, notes }) => (problems, notes),
+                Err(error) => (vec![error], Vec::new()),
+            };
+            for problem in problems.into_iter().map(|problem| problem.at(broker)) {
+                if !all.problems.contains(&problem) {
+                    all.problems.push(problem);
+                }
+            }
+            all.notes.extend(notes);
+        }
+        all
+    }
+}
