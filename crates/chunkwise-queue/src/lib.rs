@@ -5,11 +5,17 @@
 
 mod broker;
 mod findings;
+#[cfg(feature = "table")]
+mod outbox;
 mod reader;
 mod seam;
+#[cfg(feature = "table")]
+mod table;
 mod writer;
 
 pub use self::broker::{Broker, BrokerKind};
 pub use self::findings::Findings;
+#[cfg(feature = "table")]
+pub use self::outbox::{Outbox, Relay};
 pub use self::reader::{QueuePosition, QueueReader};
 pub use self::writer::QueueWriter;

@@ -14,6 +14,11 @@ use crate::{BrokerKind, Findings};
 pub(crate) trait Driver: Send + Sync {
     fn kind(&self) -> BrokerKind;
 
+    /// Whether its messages have keys.
+    fn has_keys(&self) -> bool {
+        self.kind() == BrokerKind::Kafka
+    }
+
     /// Its URL without the password.
     fn name(&self) -> String;
 
@@ -32,6 +37,11 @@ pub(crate) trait Driver: Send + Sync {
 
     /// For a writer, or for a reader's dead letters.
     fn sink(&self, destination: &Destination, cx: &mut ChunkContext<'_>) -> Result<Sink>;
+
+    /// For a relay, whose transaction is on another resource.
+    fn sink_apart(&self, destination: &Destination, cx: &mut ChunkContext<'_>) -> Result<Sink> {
+        self.sink(destination, cx)
+    }
 
     /// Changes and consumes nothing. An error is one more problem.
     fn check_source(&self, subscription: &Subscription) -> Result<Findings>;
@@ -53,6 +63,8 @@ pub(crate) struct Destination {
     pub queue: String,
     /// Only for RabbitMQ.
     pub exchange: Option<String>,
+    /// Only for a table: whether it is made if it is missing.
+    pub create: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -44,7 +44,7 @@ struct Layout {
 impl QueueWriter {
     pub(crate) fn new(broker: Broker, queue: String) -> Self {
         let (id, key, headers) = Default::default();
-        let destination = Destination { queue, exchange: None };
+        let destination = Destination { queue, ..Destination::default() };
         let settings = Settings { destination, id, key, headers, max_record_bytes: 16 << 20 };
         Self { broker, settings, opened: None, held: Vec::new() }
     }
@@ -74,6 +74,12 @@ impl QueueWriter {
         self
     }
 
+    /// For a table: whether it is created if it is missing.
+    pub fn create(mut self, create: bool) -> Self {
+        self.settings.destination.create = create;
+        self
+    }
+
     /// The size of the longest body. 16 MiB unless it is set.
     pub fn max_record_bytes(mut self, bytes: usize) -> Self {
         self.settings.max_record_bytes = bytes;
@@ -87,8 +93,11 @@ impl QueueWriter {
         if destination.exchange.is_some() && kind != BrokerKind::RabbitMq {
             return Err(Error::config("only RabbitMQ has an `exchange`"));
         }
-        if key.is_some() && kind != BrokerKind::Kafka {
+        if key.is_some() && !self.broker.driver.has_keys() {
             return Err(Error::config("only Kafka has a `key`"));
+        }
+        if destination.create && kind != BrokerKind::Table {
+            return Err(Error::config("only a queue that is a table can be created"));
         }
         if destination.queue.is_empty() && destination.exchange.is_none() {
             return Err(Error::config("the queue has no name"));

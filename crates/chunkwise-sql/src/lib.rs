@@ -13,6 +13,8 @@ mod dropped_rows;
 mod fit;
 #[cfg(any(feature = "mysql", feature = "postgres"))]
 mod heartbeat;
+#[doc(hidden)]
+pub mod messages;
 #[cfg(feature = "mysql")]
 mod mysql;
 #[cfg(feature = "postgres")]

@@ -214,6 +214,10 @@ impl SqlSession {
         stored(self.connection.query(&sql, &[hash.as_str().into(), identity])?)
     }
 
+    pub fn is_in_transaction(&self) -> bool {
+        self.savepoints.is_some()
+    }
+
     pub fn note_begun(&mut self) {
         (self.savepoints, self.holds_work) = (Some(Vec::new()), false);
     }

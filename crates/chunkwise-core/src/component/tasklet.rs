@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use crate::listener::StepListener;
-use crate::protocol::Decider;
+use crate::protocol::{Decider, Participant};
 use crate::{ChunkContext, Result};
 
 /// Work that has no items. It is called until it is finished, in one transaction a call.
@@ -18,6 +18,11 @@ pub trait Tasklet: Send + 'static {
     /// the step's starts.
     fn is_transactional(&self) -> bool {
         true
+    }
+
+    /// As [`Writer::participants`](crate::Writer::participants).
+    fn participants(&mut self) -> Vec<Participant<'_>> {
+        Vec::new()
     }
 
     /// Itself, if it is also a listener. It is then called without being added to the step.

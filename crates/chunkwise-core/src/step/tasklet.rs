@@ -4,7 +4,7 @@ use super::driver::{Attempts, Body, Fault};
 use super::{Factory, Settings, Work};
 use crate::listener::StepListener;
 use crate::policy::{Classes, is_hopeless};
-use crate::protocol::{Advance, Committer};
+use crate::protocol::{Advance, Committer, Participant};
 use crate::{Counters, Repeat, Result, Tasklet};
 
 pub(super) struct TaskletWork<T>(pub Factory<T>);
@@ -30,12 +30,16 @@ impl<T: Tasklet> Body for TaskletBody<T> {
         self.tasklet.listener().into_iter().collect()
     }
 
+    fn participants(&mut self) -> Vec<Participant<'_>> {
+        self.tasklet.participants()
+    }
+
     fn is_transactional(&self) -> bool {
         self.tasklet.is_transactional()
     }
 
     fn open(&mut self, committer: &mut Committer<'_>, _: bool) -> Result<()> {
-        committer.open(&mut [])
+        committer.open(&mut self.tasklet.participants())
     }
 
     fn attempt(&mut self, committer: &mut Committer<'_>, _: &Attempts) -> Result<Advance, Fault> {

@@ -227,7 +227,7 @@ impl Settings {
     }
 
     fn dead_letters(&self) -> Option<Destination> {
-        self.dead_letter.clone().map(|queue| Destination { queue, exchange: None })
+        self.dead_letter.clone().map(|queue| Destination { queue, exchange: None, create: true })
     }
 }
 

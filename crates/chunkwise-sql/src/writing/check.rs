@@ -111,7 +111,7 @@ pub(crate) fn table(
 }
 
 /// The columns that an insert into just those `given` cannot leave out.
-pub(super) fn omitted<'a>(table: &Table, given: impl Iterator<Item = &'a str>) -> Vec<Error> {
+pub(crate) fn omitted<'a>(table: &Table, given: impl Iterator<Item = &'a str>) -> Vec<Error> {
     let given: HashSet<_> =
         given.filter_map(|name| table.column(name)).map(|column| &column.name).collect();
     let omitted = table.columns.iter().filter(|column| !given.contains(&column.name));
