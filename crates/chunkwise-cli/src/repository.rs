@@ -40,10 +40,12 @@ impl Location {
         Self::of(global, file.as_ref().zip(defaults.as_ref()))
     }
 
-    /// Fails if this is the default repository, and `file` would keep a mark or a sequence in it.
-    pub fn fit_for(self, file: Option<&JobFile>) -> Outcome<Self> {
-        if self.is_default && file.is_some_and(JobFile::keeps_state_in_the_repository) {
-            let message = "a step keeps a mark, a sequence or its intake in the repository, and the default one depends on the working directory";
+    /// Fails if this is the default repository, and `file` would keep in it what outlives an instance.
+    pub fn fit_for(self, job: Option<(&JobFile, &JobParameters)>) -> Outcome<Self> {
+        if self.is_default
+            && job.is_some_and(|(file, parameters)| file.keeps_state_in_the_repository(parameters))
+        {
+            let message = "a step keeps a mark, a sequence, its intake, dedup keys or offsets in the repository, and the default one depends on the working directory";
             let hint =
                 "set `repository` in the job file, or give that step a `transaction.connection`";
             return Err(Failure::usage(Error::config(message).with_hint(hint)));

@@ -8,11 +8,12 @@ use chunkwise_sql::{Database, Dialect, Reach, Sql};
 
 use crate::binder::{Binder, no_problems};
 use crate::document::{Node, Place, holds_credentials, quoted};
+use crate::endpoint::Endpoint;
 use crate::late::{Binding, Late};
 use crate::suggest;
 use crate::template::Namespace;
 
-/// A database's URL.
+/// The URL of a database or a broker.
 pub(crate) struct Url {
     /// What messages call it, since they never quote it.
     subject: String,
@@ -29,16 +30,34 @@ impl Url {
     }
 
     pub fn bind(&self, binder: &mut Binder<'_>) -> Option<Database> {
+        self.database(&self.text.place, binder)
+    }
+
+    pub fn endpoint(&self, binder: &mut Binder<'_>) -> Option<Endpoint> {
         let text = binder.get(&self.text)?;
         binder.accept(&self.text.place, self.parse(&text))
     }
 
-    fn parse(&self, text: &str) -> Result<Database> {
-        let database = Database::parse(text).map_err(|error| error.about(&self.subject))?;
+    /// `place` is where a database is needed.
+    fn database(&self, place: &Place, binder: &mut Binder<'_>) -> Option<Database> {
+        match self.endpoint(binder)? {
+            Endpoint::Database(database) => Some(database),
+            Endpoint::Broker(_) => binder.accept(
+                place,
+                Err(Error::config(format!(
+                    "{} is a broker, and this needs a database",
+                    self.subject
+                ))),
+            ),
+        }
+    }
+
+    fn parse(&self, text: &str) -> Result<Endpoint> {
+        let endpoint = Endpoint::parse(text).map_err(|error| error.about(&self.subject))?;
         // Whoever gives a whole URL from outside thinks of the folder that they are in.
         let from_outside = matches!(&self.text.binding, Binding::Pending(template)
-            if template.sole_variable().is_some_and(|sole| sole.namespace != Namespace::Job));
-        Ok(if from_outside { database } else { database.relative_to(self.text.place.folder()) })
+    if template.sole_variable().is_some_and(|sole| sole.namespace != Namespace::Job));
+        Ok(if from_outside { endpoint } else { endpoint.relative_to(self.text.place.folder()) })
     }
 }
 
@@ -82,12 +101,24 @@ impl Connection {
     }
 
     pub fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<Database> {
+        self.url(binder, connections)?.database(self.place(), binder)
+    }
+
+    pub fn endpoint(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<Endpoint> {
+        self.url(binder, connections)?.endpoint(binder)
+    }
+
+    fn url<'c>(&self, binder: &mut Binder<'_>, connections: &'c Connections) -> Option<&'c Url> {
         let name = binder.get(&self.0)?;
-        let url = connections.0.get(&name);
         let declared = connections.0.keys().map(String::as_str);
-        binder
-            .accept(&self.0.place, url.ok_or_else(|| self.undeclared(&name, declared)))?
-            .bind(binder)
+        binder.accept(
+            self.place(),
+            connections.0.get(&name).ok_or_else(|| self.undeclared(&name, declared)),
+        )
+    }
+
+    pub fn has_name_of(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || (self.0.known().is_some() && self.0.known() == other.0.known())
     }
 
     /// Asks its database, if that may be done, whether `statements` can run.
@@ -131,11 +162,25 @@ impl Connection {
         binder: &mut Binder<'_>,
         connections: &Connections,
     ) -> Option<bool> {
-        if self.0.known().is_some() && self.0.known() == other.0.known() {
+        if self.has_name_of(other) {
             return Some(true);
         }
-        let (one, other) = (self.bind(binder, connections), other.bind(binder, connections));
-        Some(one?.to_string() == other?.to_string())
+        let (one, other) =
+            (self.endpoint(binder, connections), other.endpoint(binder, connections));
+        Some(one?.name() == other?.name())
+    }
+
+    pub fn is_among(
+        &self,
+        others: &[&Self],
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<bool> {
+        if others.iter().any(|other| self.has_name_of(other)) {
+            return Some(true);
+        }
+        let same = binder.each(others, |binder, other| self.is_same(other, binder, connections))?;
+        Some(same.contains(&true))
     }
 
     pub fn place(&self) -> &Place {

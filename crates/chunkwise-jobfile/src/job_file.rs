@@ -17,9 +17,10 @@ use crate::inherit::{self, Templates};
 use crate::late::{Name, Setting};
 use crate::listener::{self, Listening};
 use crate::parameters::{Arguments, Parameters};
+use crate::report::Delivery;
 use crate::template::{self, Namespace};
 use crate::validator::Validator;
-use crate::{Components, Guarantee, Preview, Problem, Problems, Purpose, StepReport, exit_codes};
+use crate::{Components, Preview, Problem, Problems, Purpose, StepReport, exit_codes};
 
 const DEFAULT_MAX_BYTES: u64 = 8 << 20;
 
@@ -194,10 +195,15 @@ impl JobFile {
         Problems::or(binder.problems, database)
     }
 
-    /// Whether a step keeps a mark or a sequence in the repository. The default repository depends on the
-    /// working directory, and will not do for that.
-    pub fn keeps_state_in_the_repository(&self) -> bool {
-        self.flow.steps().iter().any(|(_, step)| step.keeps_state_in_the_repository())
+    /// Whether a step keeps anything that outlives the instance in the repository, such as a mark or
+    /// dedup keys. The default repository depends on the working directory, and will not do for that.
+    pub fn keeps_state_in_the_repository(&self, parameters: &JobParameters) -> bool {
+        let scope = Scope::new(parameters.clone());
+        let mut binder = Binder::new(Stage::Review, &scope, None);
+        self.flow
+            .steps()
+            .iter()
+            .any(|(_, step)| step.keeps_state_in_the_repository(&mut binder, &self.connections))
     }
 
     /// Its steps' marks and sequences, each with its database unless that is the repository. `parameters`
@@ -248,12 +254,11 @@ impl JobFile {
         let mut binder = Binder::new(stage, &scope, Some(&self.parameters));
         binder.defined = defined.take();
         let mut reports = self.flow.check(&mut binder, &self.connections, is_first);
-        self.listeners.iter().for_each(|plan| plan.check(&mut binder, &self.connections, None));
+        self.listeners.iter().for_each(|plan| plan.check(&mut binder, &self.connections, &[]));
         // A run may be given another repository, and needs no connection that no step uses.
         if stage == Stage::Review {
-            for url in self.connections.urls().chain(&self.repository) {
-                url.bind(&mut binder);
-            }
+            self.connections.urls().for_each(|url| _ = url.endpoint(&mut binder));
+            self.repository.iter().for_each(|url| _ = url.bind(&mut binder));
             flow::note_repeats(&self.flow, &self.job, &mut binder, &mut reports);
         }
         *defined = binder.defined;
@@ -289,12 +294,12 @@ impl JobFile {
     }
 
     /// The first step that may do its work more than once, and why.
-    pub(crate) fn weak_step(&self) -> Option<(String, String)> {
+    pub(crate) fn weak_step(&self) -> Option<(String, Delivery)> {
         let nothing = Scope::default();
-        let mut binder = Binder::new(Stage::Load, &nothing, None);
+        let mut binder = Binder::new(Stage::Review, &nothing, None);
         self.flow.steps().into_iter().find_map(|(name, step)| {
-            let (guarantee, reason) = step.delivery(&mut binder, &self.connections);
-            (guarantee != Guarantee::ExactlyOnce).then_some((name, reason))
+            let delivery = step.delivery(&mut binder, &self.connections);
+            delivery.remedy.is_some().then_some((name, delivery))
         })
     }
 }

@@ -4,7 +4,7 @@ use std::num::{NonZeroU16, NonZeroU32, NonZeroUsize};
 use std::time::Duration;
 
 use chunkwise_core::{Error, Result, Type, Value};
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Span, SpanRelativeTo};
 use toml::de::DeValue;
 
 use crate::document::{Node, Place, quoted};
@@ -206,6 +206,23 @@ impl Setting for TimeLimit {
 
     fn from_text(text: &str) -> Option<Self> {
         Duration::from_text(text).filter(|limit| limit.as_millis() > 0).map(Self)
+    }
+}
+
+/// How long something is kept. A day has 24 hours.
+#[derive(Clone, Copy)]
+pub(crate) struct Retention(pub Duration);
+
+impl Setting for Retention {
+    const EXPECTED: &str = r#"a duration such as "12h" or "7d""#;
+
+    fn from_text(text: &str) -> Option<Self> {
+        let signed = text
+            .trim_ascii()
+            .parse::<Span>()
+            .ok()?
+            .to_duration(SpanRelativeTo::days_are_24_hours());
+        Duration::try_from(signed.ok()?).ok().filter(|kept| !kept.is_zero()).map(Self)
     }
 }
 

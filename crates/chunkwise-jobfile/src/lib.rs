@@ -19,6 +19,7 @@
 mod binder;
 mod connections;
 mod document;
+mod endpoint;
 mod exit_codes;
 mod facts;
 mod flow;

@@ -1,5 +1,6 @@
 //! What a check is for, and what it says about each step.
 
+use std::collections::HashSet;
 use std::fmt;
 
 /// Why a job file is [checked](crate::JobFile::check).
@@ -34,6 +35,42 @@ impl fmt::Display for Guarantee {
     }
 }
 
+/// A guarantee, why it holds, and what would raise it.
+pub(crate) struct Delivery {
+    pub reason: String,
+    /// `None` if it is exactly once.
+    pub remedy: Option<String>,
+}
+
+impl Delivery {
+    pub fn exactly_once(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), remedy: None }
+    }
+
+    pub fn at_least_once(reason: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { reason: reason.into(), remedy: Some(remedy.into()) }
+    }
+
+    /// That of a step with these `parts`: the weakest.
+    pub fn of_all(mut parts: Vec<Self>) -> Self {
+        let is_weak = parts.iter().any(|part| part.remedy.is_some());
+        parts.retain(|part| part.remedy.is_some() == is_weak);
+        let mut seen = HashSet::new();
+        parts.retain(|part| seen.insert(part.reason.clone()));
+        let (reasons, remedies): (Vec<_>, Vec<_>) =
+            parts.into_iter().map(|part| (part.reason, part.remedy)).unzip();
+        let remedies = remedies.into_iter().collect::<Option<Vec<_>>>().filter(|_| is_weak);
+        Self {
+            reason: reasons.join("; "),
+            remedy: remedies.map(|remedies| remedies.join("; and ")),
+        }
+    }
+
+    pub fn guarantee(&self) -> Guarantee {
+        if self.remedy.is_some() { Guarantee::AtLeastOnce } else { Guarantee::ExactlyOnce }
+    }
+}
+
 /// What a check found out about one step.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -44,6 +81,8 @@ pub struct StepReport {
     pub guarantee: Guarantee,
     /// Why, in a line.
     pub reason: String,
+    /// What would make it exactly once, if it is not.
+    pub remedy: Option<String>,
     /// What could not be checked, or may go wrong when the step starts.
     pub notes: Vec<String>,
 }

@@ -66,7 +66,7 @@ pub enum Command {
     /// List executions, newest first
     History(History),
     /// Show one execution with its steps and contexts
-    Show(Execution),
+    Show(Reachable),
     /// Ask a running execution to finish its chunk and stop
     Stop(Execution),
     /// Resume an execution's instance, with that execution's job file and parameters
@@ -74,7 +74,7 @@ pub enum Command {
     /// Give up an instance for good, or one of its steps, so that a restart passes over it
     Abandon(Abandon),
     /// Record the end of an execution whose process is dead, without resuming it
-    Recover(Execution),
+    Recover(Reachable),
     /// Drop old executions of finished instances, but never an instance's last
     Purge(Purge),
     /// List or export the records that an execution's instance skipped
@@ -164,7 +164,7 @@ pub struct Restart {
 #[derive(clap::Args)]
 pub struct Abandon {
     #[command(flatten)]
-    pub execution: Execution,
+    pub target: Reachable,
     /// Give up only this step, which failed or stopped
     #[arg(long, value_name = "NAME")]
     pub step: Option<String>,
@@ -243,6 +243,15 @@ pub struct Execution {
     /// The job file, if it names the repository or has moved
     #[arg(long)]
     pub file: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Reachable {
+    #[command(flatten)]
+    pub execution: Execution,
+    /// The secret parameters that the job's connections use
+    #[arg(value_name = "NAME=VALUE")]
+    pub secrets: Vec<String>,
 }
 
 #[derive(clap::Args)]

@@ -23,7 +23,7 @@ pub fn check(global: &Global, args: &Check) -> Outcome {
     if global.json {
         let steps = steps.iter().map(|step| {
             let guarantee = step.guarantee.to_string();
-            json!({ "name": step.name, "guarantee": guarantee, "reason": step.reason, "notes": step.notes })
+            json!({ "name": step.name, "guarantee": guarantee, "reason": step.reason, "remedy": step.remedy, "notes": step.notes })
         });
         report::print(
             json!({ "job": job.name(), "errors": [], "steps": steps.collect::<Vec<_>>() }),
@@ -33,6 +33,7 @@ pub fn check(global: &Global, args: &Check) -> Outcome {
     let mut lines = vec![format!("job `{}` has no problems", job.name())];
     for step in &steps {
         lines.push(format!("step `{}`: {} ({})", step.name, step.guarantee, step.reason));
+        lines.extend(step.remedy.iter().map(|remedy| format!("  to raise it: {remedy}")));
         lines.extend(step.notes.iter().map(|note| format!("  note: {note}")));
     }
     report::print(lines.join("\n"))?;

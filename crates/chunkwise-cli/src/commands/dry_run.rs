@@ -14,8 +14,9 @@ use crate::repository::Location;
 pub fn dry_run(global: &Global, args: &Run) -> Outcome {
     let (definition, mut given) = args.launch.load(global)?;
     let (file, known) = (definition.file_for("--dry-run")?, definition.known_parameters(&given)?);
-    let repository =
-        Location::of(global, Some((file, &known)))?.fit_for(Some(file))?.open_existing()?;
+    let repository = Location::of(global, Some((file, &known)))?
+        .fit_for(Some((file, &known)))?
+        .open_existing()?;
     let database = repository.as_ref().map(|repository| repository.database().clone());
     if args.next {
         let launcher =

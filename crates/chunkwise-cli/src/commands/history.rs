@@ -3,7 +3,7 @@
 use chunkwise::Explorer;
 use chunkwise::repository::Query;
 
-use crate::args::{Execution, Global, History};
+use crate::args::{Global, History, Reachable};
 use crate::outcome::{Outcome, Status};
 use crate::report::{self, JsonArray};
 use crate::repository::Location;
@@ -35,11 +35,18 @@ pub fn history(global: &Global, args: &History) -> Outcome {
     Ok(Status::COMPLETED)
 }
 
-pub fn show(global: &Global, args: &Execution) -> Outcome {
-    let (_, execution) = args.find(global)?;
+pub fn show(global: &Global, args: &Reachable) -> Outcome {
+    let (operator, execution) = args.operator(global)?;
+    let in_doubt = operator.in_doubt(execution.id).inspect_err(report::say_error).ok();
     report::print(match global.json {
-        true => report::execution_json(&execution).to_string(),
-        false => report::details(&execution),
+        true => {
+            let mut json = report::execution_json(&execution);
+            json["in_doubt"] = in_doubt
+                .map(|found| found.iter().map(report::branch_json).collect::<Vec<_>>())
+                .into();
+            json.to_string()
+        }
+        false => report::details(&execution, &in_doubt.unwrap_or_default()),
     })?;
     Ok(Status::COMPLETED)
 }

@@ -1,10 +1,10 @@
 //! `chunkwise stop`, `abandon`, `recover` and `purge`.
 
-use chunkwise::{Error, JobExecution, LaunchError, Launcher, Operator, Purge, Purged};
+use chunkwise::{BatchStatus, Error, JobExecution, LaunchError, Launcher, Purge, Purged};
 use serde_json::json;
 
 use super::recorded::operator;
-use crate::args::{self, Execution, Global};
+use crate::args::{self, Execution, Global, Reachable};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::report::{self, thousands};
 use crate::repository::Location;
@@ -19,7 +19,7 @@ pub fn stop(global: &Global, args: &Execution) -> Outcome {
 }
 
 pub fn abandon(global: &Global, args: &args::Abandon) -> Outcome {
-    let (operator, id) = (operator_of(global, &args.execution)?, args.execution.id);
+    let (operator, id) = (args.target.operator(global)?.0, args.target.execution.id);
     match &args.step {
         None => done(
             global,
@@ -33,9 +33,20 @@ pub fn abandon(global: &Global, args: &args::Abandon) -> Outcome {
     }
 }
 
-pub fn recover(global: &Global, args: &Execution) -> Outcome {
-    let said = format!("execution {} is recorded as FAILED, and can be restarted", args.id);
-    done(global, operator_of(global, args)?.recover(args.id), said)
+pub fn recover(global: &Global, args: &Reachable) -> Outcome {
+    let (operator, JobExecution { id, .. }) = args.operator(global)?;
+    // If they cannot be listed, recovering says why.
+    let branches = operator.in_doubt(id).unwrap_or_default();
+    let recovered = operator.recover(id);
+    let status = recovered.as_ref().map_or(BatchStatus::Failed, |execution| execution.status);
+    let settled = branches
+        .iter()
+        .map(|branch| format!("{} in {} is settled\n", branch.label, branch.resource));
+    let said = format!(
+        "{}execution {id} is recorded as {status}, and can be restarted",
+        settled.collect::<String>()
+    );
+    done(global, recovered, said)
 }
 
 pub fn purge(global: &Global, args: &args::Purge) -> Outcome {
@@ -57,12 +68,6 @@ pub fn purge(global: &Global, args: &args::Purge) -> Outcome {
         ),
     });
     Ok(Status::COMPLETED)
-}
-
-/// With the job if it can be had, since only its checkpoints know a dead run's true counters.
-fn operator_of(global: &Global, args: &Execution) -> Outcome<Operator> {
-    let (repository, execution) = args.find(global)?;
-    operator(Launcher::new(repository), args.definition(global, &execution).ok().as_ref())
 }
 
 fn done(global: &Global, outcome: Result<JobExecution, LaunchError>, said: String) -> Outcome {

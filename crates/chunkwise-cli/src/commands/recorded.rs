@@ -6,7 +6,7 @@ use chunkwise::repository::Repository;
 use chunkwise::sql::SqlRepository;
 use chunkwise::{Error, Job, JobExecution, Launcher, Operator, Registry};
 
-use crate::args::{Execution, Global};
+use crate::args::{Execution, Global, Reachable};
 use crate::definition::{Definition, Given};
 use crate::outcome::{Failure, Outcome};
 use crate::repository::Location;
@@ -50,6 +50,23 @@ impl Execution {
                 Err(unusable(format!("its job is `{job}`, and {} holds `{found}`", name.display())))
             }
         }
+    }
+}
+
+impl Reachable {
+    /// With the job if it can be had, since only that leads to a dead run's checkpoints and branches.
+    pub(super) fn operator(&self, global: &Global) -> Outcome<(Operator, JobExecution)> {
+        let (repository, execution) = self.execution.find(global)?;
+        let secrets = further_parameters(&self.secrets, &execution)?;
+        let definition = match self.execution.definition(global, &execution) {
+            Err(_) if secrets.is_empty() => None,
+            definition => Some(definition?),
+        };
+        let mut operator = operator(Launcher::new(repository), definition.as_ref())?;
+        if let Some(definition) = definition.filter(|_| !secrets.is_empty()) {
+            operator = operator.with_secrets(definition.known_parameters(&secrets)?);
+        }
+        Ok((operator, execution))
     }
 }
 

@@ -18,10 +18,8 @@ pub fn run(global: &Global, args: &args::Run) -> Outcome {
         definition.check(&given, Purpose::Run)?;
     }
     let known = definition.known_parameters(&given)?;
-    let launcher = match Location::of(global, definition.file.as_ref().zip(Some(&known)))?
-        .fit_for(definition.file.as_ref())?
-        .open()
-    {
+    let job = definition.file.as_ref().zip(Some(&known));
+    let launcher = match Location::of(global, job)?.fit_for(job)?.open() {
         Err(Failure::Failed(error)) => {
             return concluded(global, &definition, Err(known.hide_secrets(error).into()));
         }

@@ -23,7 +23,8 @@ pub fn state(global: &Global, args: &args::State) -> Outcome {
     let changes = changes
         .map(|(name, value)| Ok((named(&states, name)?, value)))
         .collect::<Outcome<Vec<_>>>()?;
-    let location = || Location::of(global, Some((file, &parameters)))?.fit_for(Some(file));
+    let location =
+        || Location::of(global, Some((file, &parameters)))?.fit_for(Some((file, &parameters)));
     for ((state, database), value) in changes {
         let database = database
             .clone()

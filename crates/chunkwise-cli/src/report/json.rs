@@ -2,6 +2,7 @@
 
 use chunkwise::files::Encoding;
 use chunkwise::jobfile::{Preview, Sample};
+use chunkwise::protocol::InDoubt;
 use chunkwise::{Counters, ExecutionContext, JobExecution, Reject, StepExecution, Value};
 use serde_json::{Map, json};
 
@@ -49,6 +50,12 @@ fn step(step: &StepExecution) -> serde_json::Value {
             json!({ "decider": checkpoint.decider, "sequence": checkpoint.sequence })
         }),
     })
+}
+
+pub fn branch_json(
+    InDoubt { step, resource, label, is_decided, .. }: &InDoubt,
+) -> serde_json::Value {
+    json!({ "step": step, "resource": resource, "id": label, "decided": is_decided })
 }
 
 pub fn reject_json(step: &str, reject: &Reject) -> serde_json::Value {

@@ -2,6 +2,7 @@
 
 use chunkwise::files::Encoding;
 use chunkwise::jobfile::{Preview, Sample};
+use chunkwise::protocol::InDoubt;
 use chunkwise::{BatchStatus, ExecutionContext, ExitStatus, JobExecution, Reject, Times, Value};
 use jiff::Timestamp;
 
@@ -64,7 +65,7 @@ pub fn summary(execution: &JobExecution) -> String {
 }
 
 /// All that is recorded of an execution.
-pub fn details(execution: &JobExecution) -> String {
+pub fn details(execution: &JobExecution, in_doubt: &[InDoubt]) -> String {
     let mut lines = vec![summary(execution), String::new()];
     let mut fact = |name: &str, value: String| lines.push(format!("{name:<11} {value}"));
     fact("Instance", execution.instance.id.to_string());
@@ -81,6 +82,15 @@ pub fn details(execution: &JobExecution) -> String {
         if let Some(checkpoint) = &step.details.checkpoint {
             fact("Checkpoint", format!("step `{}`: in {}", step.name, checkpoint.decider));
         }
+    }
+    for InDoubt { step, resource, label, is_decided, .. } in in_doubt {
+        let fate = if *is_decided { "commit" } else { "roll back" };
+        fact(
+            "In doubt",
+            format!(
+                "step `{step}`: {label} in {resource}, which the next run or `recover` will {fate}"
+            ),
+        );
     }
     lines.extend(execution.failures().map(described));
     lines.join("\n")

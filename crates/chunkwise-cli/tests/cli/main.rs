@@ -24,3 +24,4 @@ mod skips;
 mod takeover;
 mod world;
 mod writing;
+mod xa;

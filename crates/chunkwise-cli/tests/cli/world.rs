@@ -60,6 +60,8 @@ pub struct World {
     /// The target, which job files get as `SHOP_URL`.
     pub url: String,
     pub repository: Option<String>,
+    /// Further variables for the binary.
+    pub env: Vec<(&'static str, String)>,
 }
 
 impl World {
@@ -70,7 +72,7 @@ impl World {
             Kind::Postgres => Postgres::shared().database(),
             Kind::MariaDb => MariaDb::shared().database(),
         };
-        Self { folder, url, repository: None }
+        Self { folder, url, repository: None, env: Vec::new() }
     }
 
     pub fn on(server: &Server) -> Self {
@@ -137,6 +139,7 @@ impl World {
         command.args(arguments).current_dir(&self.folder).env_clear().env("PATH", env!("PATH"));
         command
             .env("SHOP_URL", &self.url)
+            .envs(self.env.iter().cloned())
             .envs(self.repository.iter().map(|url| ("CHUNKWISE_REPOSITORY", url)));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

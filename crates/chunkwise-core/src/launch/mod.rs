@@ -93,13 +93,17 @@ impl Launcher {
     }
 
     /// Takes the lease of the instance that `execution` belongs to, for an operator.
-    pub(crate) fn hold(&self, execution: &JobExecution) -> Result<Run, LaunchError> {
+    pub(crate) fn hold(
+        &self,
+        execution: &JobExecution,
+        secrets: &JobParameters,
+    ) -> Result<Run, LaunchError> {
         let JobExecution { instance, parameters, details, .. } = execution;
         let key = details.replay_of.as_ref().unwrap_or(&instance.key);
         let lease = admission::lease(self, &instance.job, key)?;
         Ok(self.clone().checkpoints(Checkpoints::Refuse).prepare(
             instance.clone(),
-            parameters,
+            &secrets.clone().merged(parameters),
             lease,
             None,
         ))

@@ -12,12 +12,19 @@ use crate::{
 pub struct Operator {
     pub(super) launcher: Launcher,
     registry: Registry,
+    secrets: JobParameters,
 }
 
 impl Operator {
     /// An operator of the jobs in `registry`.
     pub fn new(launcher: Launcher, registry: Registry) -> Self {
-        Self { launcher, registry }
+        Self { launcher, registry, secrets: JobParameters::new() }
+    }
+
+    /// Gives it the secret parameters, which are not stored, that it needs to reach a job's databases
+    /// when it looks at, recovers or abandons an execution.
+    pub fn with_secrets(self, secrets: JobParameters) -> Self {
+        Self { secrets: secrets.only(|_, parameter| parameter.secret), ..self }
     }
 
     /// An explorer of its repository.
@@ -82,7 +89,7 @@ impl Operator {
     pub fn in_doubt(&self, id: i64) -> Result<Vec<InDoubt>> {
         let execution = self.explorer().execution(id)?;
         let job = self.registry.get(&execution.instance.job);
-        let mut scope = Scope::new(execution.parameters.clone());
+        let mut scope = Scope::new(self.secrets.clone().merged(&execution.parameters));
         scope.job_context = execution.context.clone();
         let mut found = Vec::new();
         for step in execution.steps.iter().filter(|step| step.may_have_left_branches()) {
@@ -90,6 +97,7 @@ impl Operator {
                 step.connect(&self.launcher, &execution.instance, &scope)?.in_doubt()
             });
             found.extend(listed.map_err(|error| {
+                let error = scope.parameters().hide_secrets(error);
                 error.about(format_args!("cannot look for the branches of step `{}`", step.name))
             })?);
         }
@@ -176,7 +184,7 @@ impl Operator {
         let execution = self.explorer().execution(id)?;
         // Before the lease too, since taking that can cut off a paused owner.
         check(&execution)?;
-        let run = self.launcher.hold(&execution)?;
+        let run = self.launcher.hold(&execution, &self.secrets)?;
         check(&self.explorer().execution(id)?)?;
         run.recover(self.registry.get(&execution.instance.job))?;
         act(&mut self.explorer().execution(id)?)?;

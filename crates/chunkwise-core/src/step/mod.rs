@@ -61,8 +61,8 @@ struct Definition {
 #[must_use]
 pub struct Step {
     name: String,
-    decider: Option<Factory<Arc<dyn Decider>>>,
-    branches: Vec<Factory<Arc<dyn Preparer>>>,
+    decider: Factory<Option<Arc<dyn Decider>>>,
+    branches: Vec<Factory<Vec<Arc<dyn Preparer>>>>,
     definition: Factory<Definition>,
     start_rules: Factory<StartRules>,
     /// Whether the definition needs a real scope.
@@ -120,23 +120,35 @@ impl Step {
         self,
         build: impl Fn(&Scope) -> Result<D> + Send + Sync + 'static,
     ) -> Self {
-        let decider: Factory<Arc<dyn Decider>> = Arc::new(move |scope| Ok(Arc::new(build(scope)?)));
-        Self { decider: Some(decider), ..self }
+        self.connection_if(move |scope| build(scope).map(Some))
+    }
+
+    /// As [`connection_with`](Step::connection_with), where `None` leaves it to the repository.
+    pub fn connection_if<D: Decider>(
+        self,
+        build: impl Fn(&Scope) -> Result<Option<D>> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            decider: Arc::new(move |scope| Ok(build(scope)?.map(|decider| Arc::new(decider) as _))),
+            ..self
+        }
     }
 
     /// Commits each of its transactions in `database` too, in two phases. Writers of that database,
     /// and [`ChunkContext::transaction_on`], then work in that branch.
     pub fn branch(self, database: impl Preparer + Clone) -> Self {
-        self.branch_with(move |_| Ok(database.clone()))
+        self.branches_with(move |_| Ok(vec![database.clone()]))
     }
 
-    /// As [`branch`](Step::branch), for a database that is found as by
+    /// As [`branch`](Step::branch), for databases that are found as by
     /// [`connection_with`](Step::connection_with). The decider itself needs no branch, and gets none.
-    pub fn branch_with<D: Preparer>(
+    pub fn branches_with<D: Preparer>(
         mut self,
-        build: impl Fn(&Scope) -> Result<D> + Send + Sync + 'static,
+        build: impl Fn(&Scope) -> Result<Vec<D>> + Send + Sync + 'static,
     ) -> Self {
-        self.branches.push(Arc::new(move |scope| Ok(Arc::new(build(scope)?))));
+        self.branches.push(Arc::new(move |scope| {
+            Ok(build(scope)?.into_iter().map(|database| Arc::new(database) as _).collect())
+        }));
         self
     }
 
@@ -157,7 +169,14 @@ impl Step {
 
     fn defined_by(name: String, definition: Factory<Definition>, is_late: bool) -> Self {
         let start_rules = Arc::new(copies(StartRules::default()));
-        Self { name, decider: None, branches: Vec::new(), definition, start_rules, is_late }
+        Self {
+            name,
+            decider: Arc::new(copies(None)),
+            branches: Vec::new(),
+            definition,
+            start_rules,
+            is_late,
+        }
     }
 
     pub(crate) fn renamed(self, name: &str) -> Self {
@@ -177,7 +196,7 @@ impl Step {
     }
 
     fn deciding_in(self, decider: Option<Arc<dyn Decider>>) -> Self {
-        Self { decider: decider.map(|decider| Arc::new(copies(decider)) as _), ..self }
+        Self { decider: Arc::new(copies(decider)), ..self }
     }
 
     pub(crate) fn named<'j>(job: Option<&'j Job>, name: &str) -> Result<&'j Self> {
@@ -196,10 +215,9 @@ impl Step {
         instance: &JobInstance,
         scope: &Scope,
     ) -> Result<Ownership> {
-        let decider = self.decider.as_ref().map(|build| build(scope)).transpose()?;
-        let decider = decider.unwrap_or_else(|| launcher.repository.decider());
+        let decider = (self.decider)(scope)?.unwrap_or_else(|| launcher.repository.decider());
         let mut prepared =
-            self.branches.iter().map(|build| build(scope)).collect::<Result<Vec<_>>>()?;
+            self.branches.iter().map(|build| build(scope)).collect::<Result<Vec<_>>>()?.concat();
         let mut names = HashSet::from([decider.name()]);
         prepared.retain(|resource| names.insert(resource.name()));
         Ownership::connect(launcher, decider, prepared, StepKey::new(instance, &self.name))

@@ -21,7 +21,7 @@ pub(super) struct Listener {
     pub plan: Arc<ListenerPlan>,
     pub connections: Connections,
     /// Whether its connection holds the step's checkpoint.
-    pub is_on_decider: bool,
+    pub is_in_transaction: bool,
 }
 
 impl Listener {
@@ -73,7 +73,7 @@ impl Listener {
                 let database =
                     Binder::for_use(cx, |binder| connection.bind(binder, &self.connections))?;
                 let sql = database.tasklet(statements.clone());
-                match self.is_on_decider && event.has_transaction() {
+                match self.is_in_transaction && event.has_transaction() {
                     true => sql.run_in(cx, &facts.values())?,
                     false => sql.run_apart(cx, &facts.values())?,
                 }

@@ -61,27 +61,27 @@ impl<To> Listening<To> {
         }
     }
 
-    /// `decider` holds the checkpoint of the listener's step.
+    /// `databases` commit with each transaction of the listener's step.
     pub fn check(
         &self,
         binder: &mut Binder<'_>,
         connections: &Connections,
-        decider: Option<&Connection>,
+        databases: &[&Connection],
     ) {
         match self {
-            Self::BuiltIn(plan) => plan.check(binder, connections, decider),
+            Self::BuiltIn(plan) => plan.check(binder, connections, databases),
             Self::Registered(registered) => registered.check(binder, connections),
         }
     }
 }
 
 impl Listening<Step> {
-    pub fn add_to(&self, step: Step, connections: &Connections, is_on_decider: bool) -> Step {
+    pub fn add_to(&self, step: Step, connections: &Connections, is_in_transaction: bool) -> Step {
         match self {
             Self::BuiltIn(plan) => step.listener(Listener {
                 plan: Arc::clone(plan),
                 connections: connections.clone(),
-                is_on_decider,
+                is_in_transaction,
             }),
             Self::Registered(registered) => {
                 (registered.build)(registered.recipe(connections), step)
@@ -96,7 +96,7 @@ impl Listening<JobBuilder> {
             Self::BuiltIn(plan) => job.listener(Listener {
                 plan: Arc::clone(plan),
                 connections: connections.clone(),
-                is_on_decider: false,
+                is_in_transaction: false,
             }),
             Self::Registered(registered) => (registered.build)(registered.recipe(connections), job),
         }
@@ -148,23 +148,18 @@ impl ListenerPlan {
         }
     }
 
-    fn check(
-        &self,
-        binder: &mut Binder<'_>,
-        connections: &Connections,
-        decider: Option<&Connection>,
-    ) {
+    fn check(&self, binder: &mut Binder<'_>, connections: &Connections, databases: &[&Connection]) {
         let facts = shared_facts(&self.on);
         self.when.iter().for_each(|when| facts.check(when, Some(Type::Boolean), binder));
         self.action.check(&facts, &self.place, binder, connections);
-        let is_decider = match (self.action.connection(), decider) {
-            (Some(own), Some(decider)) => own.is_same(decider, binder, connections),
-            _ => Some(false),
-        };
+        let is_covered = self
+            .action
+            .connection()
+            .map_or(Some(false), |own| own.is_among(databases, binder, connections));
         self.check_ddl(binder, connections);
         for event in self.on.iter().filter(|_| self.action.has_effects()) {
             if self.action.connection().is_some()
-                && is_decider == Some(false)
+                && is_covered == Some(false)
                 && event.is_in_chunk()
             {
                 let error = Error::config(format!(
@@ -172,7 +167,7 @@ impl ListenerPlan {
                     event.name()
                 ));
                 binder.report(&self.place, error.with_hint("use the step's own connection"));
-            } else if is_decider == Some(false) || !event.has_transaction() {
+            } else if is_covered == Some(false) || !event.has_transaction() {
                 let place = &self.place;
                 binder.note(format!("a kill can repeat or skip what the listener at {place} does"));
             }

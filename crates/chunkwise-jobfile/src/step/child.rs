@@ -8,7 +8,9 @@ use crate::connections::{Connection, Connections};
 use crate::document::{Node, Place, quoted};
 use crate::late::{Late, Scalar};
 use crate::parameters::{Arguments, Parameters};
-use crate::{Guarantee, JobFile, Problem, template};
+use crate::report::Delivery;
+use crate::step::Roles;
+use crate::{JobFile, Problem, template};
 
 struct ChildPlan {
     file: JobFile,
@@ -108,13 +110,13 @@ impl Target for ChildPlan {
         None
     }
 
-    fn delivery(&self, _: &str) -> (Guarantee, String) {
+    fn delivery(&self, _: &Roles<'_>) -> Delivery {
         let job = self.file.name();
         match self.file.weak_step() {
-            Some((step, reason)) => {
-                (Guarantee::AtLeastOnce, format!("in step `{step}` of job `{job}`, {reason}"))
+            Some((step, Delivery { reason, remedy })) => {
+                Delivery { reason: format!("in step `{step}` of job `{job}`, {reason}"), remedy }
             }
-            None => (Guarantee::ExactlyOnce, format!("so is each step of job `{job}`")),
+            None => Delivery::exactly_once(format!("so is each step of job `{job}`")),
         }
     }
 }
@@ -144,8 +146,9 @@ impl Work for ChildPlan {
         }
     }
 
-    fn keeps_state_in_the_repository(&self) -> bool {
-        self.file.keeps_state_in_the_repository()
+    fn keeps_state_in_the_repository(&self, binder: &mut Binder<'_>) -> bool {
+        let (parameters, _) = self.file.resolve(&self.arguments(binder), binder.stage);
+        self.file.keeps_state_in_the_repository(&parameters)
     }
 
     fn resumes_midway(&self) -> bool {

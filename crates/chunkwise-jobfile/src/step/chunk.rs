@@ -15,13 +15,14 @@ use super::processor::{ProcessorPlan, VerbPlan};
 use super::routing::{RoutePlan, Writers};
 use super::skip::SkipPlan;
 use super::state::StatePlan;
-use super::{READERS, ReaderPlan, Target, Work, columns};
-use crate::Guarantee;
+use super::{READERS, ReaderPlan, Target, Use, Work, columns};
 use crate::binder::{Binder, Stage};
 use crate::connections::{Connection, Connections};
 use crate::document::{Node, Place, Table};
 use crate::late::{Late, TimeLimit, with};
 use crate::parameters::Parameters;
+use crate::report::Delivery;
+use crate::step::Roles;
 
 const DEFAULT_COMMIT_INTERVAL: usize = 10_000;
 
@@ -183,7 +184,10 @@ impl ChunkPlan {
         binder: &mut Binder<'_>,
         connections: &Connections,
     ) -> Option<(Vec<Link>, Option<Grouped>)> {
-        let written = Written { connection: self.connection(), reaches: self.reaches(binder) };
+        let written = Written {
+            connections: self.routes.iter().filter_map(|route| route.writer.connection()).collect(),
+            reaches: self.reaches(binder),
+        };
         let group = self.processors.iter().enumerate().find_map(|(at, plan)| match &plan.verb {
             VerbPlan::Group(group) => Some((at, group)),
             _ => None,
@@ -202,21 +206,13 @@ impl ChunkPlan {
         Some((before?, Some(Grouped { by, summary, links: links? })))
     }
 
-    /// Refuses a second database, and a change to the key by which the reader pages.
+    /// Refuses a change to the key by which the reader pages.
     fn check_writers(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<()> {
         let (problems, query) = (binder.problems.len(), self.reader.query());
         for route in &self.routes {
-            let Some((first, own)) = self.connection().zip(route.writer.connection()) else {
+            let Some(((source, reads), own)) = query.as_ref().zip(route.writer.connection()) else {
                 continue;
             };
-            if !first.is_same(own, binder, connections)? {
-                let error = Error::config(format!(
-                    "the step already writes {}, and one transaction covers one database",
-                    first.describe()
-                ));
-                binder.report(own.place(), error.with_hint("give each database a step of its own"));
-            }
-            let Some((source, reads)) = &query else { continue };
             let derivations = self
                 .processors
                 .iter()
@@ -304,15 +300,15 @@ impl Target for ChunkPlan {
         self.routes.iter().find_map(|route| route.writer.connection())
     }
 
-    fn delivery(&self, decider: &str) -> (Guarantee, String) {
-        let mut deliveries: Vec<_> =
-            self.routes.iter().map(|route| route.writer.delivery(decider)).collect();
-        let is_weak = deliveries.iter().any(|(guarantee, _)| *guarantee != Guarantee::ExactlyOnce);
-        deliveries.retain(|(guarantee, _)| !is_weak || *guarantee != Guarantee::ExactlyOnce);
-        let mut reasons: Vec<_> = deliveries.into_iter().map(|(_, reason)| reason).collect();
-        reasons.sort();
-        reasons.dedup();
-        (if is_weak { Guarantee::AtLeastOnce } else { Guarantee::ExactlyOnce }, reasons.join("; "))
+    fn uses(&self) -> Vec<(&Connection, Use)> {
+        let taken = self.reader.queue().map(|queue| (queue, Use::Takes));
+        self.routes.iter().flat_map(|route| route.writer.uses()).chain(taken).collect()
+    }
+
+    fn delivery(&self, roles: &Roles<'_>) -> Delivery {
+        let is_absorbed = self.routes.iter().all(|route| route.idempotent.is_some());
+        let written = self.routes.iter().map(|route| route.delivery(roles));
+        Delivery::of_all(written.chain(self.reader.delivery(roles, is_absorbed)).collect())
     }
 }
 
@@ -323,8 +319,12 @@ impl Work for ChunkPlan {
         self.reader.around(step, binder)
     }
 
-    fn keeps_state(&self) -> bool {
-        self.reader.keeps_state() || !self.states().is_empty()
+    fn check_roles(&self, roles: &Roles<'_>, binder: &mut Binder<'_>) {
+        self.reader.check_roles(roles, binder);
+    }
+
+    fn keeps_state(&self, roles: &Roles<'_>) -> bool {
+        self.reader.keeps_state(roles) || !self.states().is_empty()
     }
 
     fn resumes_midway(&self) -> bool {

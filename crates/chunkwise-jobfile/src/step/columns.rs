@@ -44,7 +44,7 @@ pub(super) fn known(
     is_first_step: bool,
 ) -> Option<Schema> {
     match reader.declared(binder) {
-        Some(Declared::All(schema)) => Some(schema),
+        Some(Declared::All(schema)) => reader.inquire(binder, connections).or(Some(schema)),
         Some(Declared::Typed(_) | Declared::Surveyed)
             if is_first_step || binder.defined.is_some() =>
         {

@@ -4,11 +4,12 @@ use chunkwise_core::{Error, Step};
 use chunkwise_system::Command;
 
 use super::{Target, Work};
-use crate::Guarantee;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::{Node, Table};
 use crate::late::{AnyText, Late, Name, TimeLimit, with};
+use crate::report::Delivery;
+use crate::step::Roles;
 
 pub(crate) struct Program {
     argv: Vec<Late<AnyText>>,
@@ -63,8 +64,11 @@ impl Target for CommandPlan {
         None
     }
 
-    fn delivery(&self, _: &str) -> (Guarantee, String) {
-        (Guarantee::AtLeastOnce, "no transaction covers a command, so a kill can repeat it".into())
+    fn delivery(&self, _: &Roles<'_>) -> Delivery {
+        Delivery::at_least_once(
+            "no transaction covers a command, so a kill can repeat it",
+            "nothing here can: make the command safe to repeat",
+        )
     }
 }
 

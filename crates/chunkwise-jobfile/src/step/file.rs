@@ -6,11 +6,12 @@ use chunkwise_core::{Error, Step};
 use chunkwise_system::{FileTasklet, WaitForFile};
 
 use super::{Target, Work};
-use crate::Guarantee;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::Table;
 use crate::late::{Late, TimeLimit, with};
+use crate::report::Delivery;
+use crate::step::Roles;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Action {
@@ -65,14 +66,15 @@ impl Target for FilePlan {
         None
     }
 
-    fn delivery(&self, decider: &str) -> (Guarantee, String) {
+    fn delivery(&self, roles: &Roles<'_>) -> Delivery {
+        let decider = roles.decider();
         let reason = match self.action {
             Action::Wait => "waiting changes nothing".to_owned(),
             _ => {
                 format!("its files are listed in {decider} first, and a restart finishes that list")
             }
         };
-        (Guarantee::ExactlyOnce, reason)
+        Delivery::exactly_once(reason)
     }
 }
 

@@ -25,9 +25,9 @@ pub(crate) struct LookupPlan {
     place: Place,
 }
 
-/// What a step's writers do to the database that they write.
+/// What a step's writers do to the databases that they write.
 pub(super) struct Written<'p> {
-    pub connection: Option<&'p Connection>,
+    pub connections: Vec<&'p Connection>,
     pub reaches: Vec<Reach>,
 }
 
@@ -85,10 +85,9 @@ impl LookupPlan {
             .reaches
             .iter()
             .any(|written| written.calls || reach.names_any(&written.changed));
-        let is_written = match written.connection.filter(|_| is_changed && said.is_none()) {
-            Some(connection) => connection.is_same(&self.connection, binder, connections)?,
-            None => false,
-        };
+        let is_written = is_changed
+            && said.is_none()
+            && self.connection.is_among(&written.connections, binder, connections)?;
         if is_written {
             binder.note(format!(
                 "the lookup at {} may read what the step writes, so records go one at a time; \

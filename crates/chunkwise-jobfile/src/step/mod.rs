@@ -16,8 +16,10 @@ mod pipeline;
 mod plan;
 mod processor;
 mod query;
+mod queue;
 mod registered;
 mod retry;
+mod roles;
 mod routing;
 mod share;
 mod skip;
@@ -38,11 +40,12 @@ pub(crate) use self::command::Program;
 pub(crate) use self::pipeline::Downstream;
 pub(crate) use self::plan::StepPlan;
 pub(crate) use self::processor::VERBS;
+pub(crate) use self::roles::{Roles, Use};
 use self::state::StatePlan;
-use crate::Guarantee;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::{Place, ReadType};
+use crate::report::Delivery;
 
 pub(crate) const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] = &[
     ("csv", files::csv::reader),
@@ -52,6 +55,7 @@ pub(crate) const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] = &[
     ("xml", files::trees::xml_reader),
     ("xlsx", files::xlsx::reader),
     ("query", query::reader),
+    ("queue", queue::reader),
 ];
 
 pub(crate) const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] = &[
@@ -62,6 +66,7 @@ pub(crate) const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] = &[
     ("xml", files::trees::xml_writer),
     ("table", sql::table_writer),
     ("sql", sql::sql_writer),
+    ("queue", queue::writer),
 ];
 
 pub(crate) const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] = &[
@@ -73,11 +78,16 @@ pub(crate) const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] = &[
 
 /// What a step changes.
 pub(crate) trait Target: Send + Sync {
-    /// The database that it changes, which then holds the checkpoint.
+    /// The database that it changes, or the first of them.
     fn connection(&self) -> Option<&Connection>;
 
-    /// What it promises, and why. `decider` names the database that holds the checkpoint.
-    fn delivery(&self, decider: &str) -> (Guarantee, String);
+    /// Each connection that must agree with the checkpoint.
+    fn uses(&self) -> Vec<(&Connection, Use)> {
+        self.connection().map(|own| (own, Use::Changes)).into_iter().collect()
+    }
+
+    /// What it promises, and why.
+    fn delivery(&self, roles: &Roles<'_>) -> Delivery;
 }
 
 /// What a step does: a tasklet, a job, or reading, processing and writing.
@@ -86,6 +96,9 @@ pub(crate) trait Work: Target {
 
     /// Checks what [`bind`](Work::bind) leaves to the running step.
     fn check(&self, _: &mut Binder<'_>, _: &Connections, _is_first_step: bool) {}
+
+    /// Refuses what its step's decider cannot do for it.
+    fn check_roles(&self, _: &Roles<'_>, _: &mut Binder<'_>) {}
 
     /// What it does to the tables of its connection.
     fn reaches(&self, _: &mut Binder<'_>) -> Vec<Reach> {
@@ -98,12 +111,12 @@ pub(crate) trait Work: Target {
     }
 
     /// Whether it keeps anything beside its checkpoint that outlives the instance.
-    fn keeps_state(&self) -> bool {
+    fn keeps_state(&self, _: &Roles<'_>) -> bool {
         !self.states().is_empty()
     }
 
     /// Whether it runs a job that keeps such state in the repository.
-    fn keeps_state_in_the_repository(&self) -> bool {
+    fn keeps_state_in_the_repository(&self, _: &mut Binder<'_>) -> bool {
         false
     }
 
@@ -139,9 +152,22 @@ pub(crate) trait ReaderPlan: Send + Sync {
     }
 
     /// Whether it remembers, beside the checkpoint, what it has read.
-    fn keeps_state(&self) -> bool {
+    fn keeps_state(&self, _: &Roles<'_>) -> bool {
         false
     }
+
+    /// The connection whose messages it takes.
+    fn queue(&self) -> Option<&Connection> {
+        None
+    }
+
+    /// What it promises, if a record could come twice. `is_absorbed` says that all writers are idempotent.
+    fn delivery(&self, _: &Roles<'_>, _is_absorbed: bool) -> Option<Delivery> {
+        None
+    }
+
+    /// Refuses what its step's decider cannot do for it.
+    fn check_roles(&self, _: &Roles<'_>, _: &mut Binder<'_>) {}
 
     /// What the job file says about the columns.
     fn declared(&self, binder: &mut Binder<'_>) -> Option<Declared>;
@@ -182,6 +208,11 @@ pub(crate) trait WriterPlan: Target {
 
     fn bind_for_groups(&self, _: &mut Binder<'_>, _: &Connections) -> Option<NewWriter<Group>> {
         None
+    }
+
+    /// Whether a row that comes twice is sure to land twice.
+    fn only_adds(&self, _: &mut Binder<'_>) -> bool {
+        false
     }
 
     /// Whether it names the columns that it wants, so that further ones do no harm.

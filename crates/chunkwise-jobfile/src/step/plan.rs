@@ -4,23 +4,28 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use chunkwise_core::listener::{StepListener, after_step};
+use chunkwise_core::protocol::Preparer;
 use chunkwise_core::{BatchStatus, Error, ExitStatus, Propagation, Result, Scope, Step};
-use chunkwise_sql::{Database, State};
+use chunkwise_sql::{Database, Dialect, Reach, State};
 
 use super::chunk::{self, ChunkPlan};
 use super::retry::RetryPlan;
 use super::start::StartPlan;
 use super::state::StatePlan;
 use super::transaction::TransactionPlan;
-use super::{TASKLETS, Work, child};
+use super::{Roles, TASKLETS, Use, Work, child};
 use crate::binder::Binder;
-use crate::connections::{Connection, Connections};
+use crate::connections::Connections;
 use crate::document::{Place, Table};
 use crate::late::with;
 use crate::listener::{self, Listening};
 use crate::parameters::Parameters;
 use crate::rehearsal::{Rehearsal, Samples};
+use crate::report::Delivery;
 use crate::{Guarantee, Preview, StepReport};
+
+const GUARANTEES: &[(&str, Guarantee)] =
+    &[("exactly-once", Guarantee::ExactlyOnce), ("at-least-once", Guarantee::AtLeastOnce)];
 
 /// A step whose settings are not filled in yet.
 pub(crate) struct StepPlan {
@@ -31,6 +36,8 @@ pub(crate) struct StepPlan {
     transaction: TransactionPlan,
     listeners: Vec<Listening<Step>>,
     start: StartPlan,
+    /// The least that it must promise.
+    guarantee: Option<(Guarantee, Place)>,
     has_transitions: bool,
 }
 
@@ -63,6 +70,9 @@ impl StepPlan {
         });
         Some(Self {
             start: StartPlan::read(table),
+            guarantee: table.optional("guarantee", |node| {
+                Some((node.choice("guarantee", GUARANTEES)?, node.place()))
+            }),
             has_transitions: table.node.entry("on").is_some(),
             name: name?.to_owned(),
             place: table.node.place(),
@@ -91,12 +101,18 @@ impl StepPlan {
         let step = step.start_rules_with(move |scope| {
             Binder::for_use(scope, |binder| plan.start.bind(binder))
         });
-        if self.decider().is_none() {
+        let (plan, named) = (self.clone(), connections.clone());
+        let step = step.connection_if(move |scope| {
+            Binder::for_use(scope, |binder| plan.roles(binder, &named).bind_decider(binder))
+        });
+        if self.transaction.coordination.is_none() {
             return step;
         }
         let (plan, named) = (self.clone(), connections.clone());
-        step.connection_with(move |scope| {
-            Binder::for_use(scope, |binder| plan.decider()?.bind(binder, &named))
+        step.branches_with(move |scope| {
+            Binder::for_use(scope, |binder| {
+                plan.roles(binder, &named).bind_branches(binder, &named)
+            })
         })
     }
 
@@ -114,17 +130,17 @@ impl StepPlan {
         self.work.check(binder, connections, is_first_step);
         let reaches = self.work.reaches(binder);
         binder.define(reaches);
-        if self.decider().is_none() && self.work.keeps_state() {
-            binder.note(
-                "its mark, sequence or intake is kept in the repository, so a run must name one"
-                    .to_owned(),
-            );
+        let roles = self.roles(binder, connections);
+        if !roles.has_decider() && self.work.keeps_state(&roles) {
+            binder.note("what it remembers between instances is kept in the repository, so a run must name one".to_owned());
         }
-        self.listeners.iter().for_each(|plan| plan.check(binder, connections, self.decider()));
-        let (guarantee, reason) = self.delivery(binder, connections);
+        self.check_branches(&roles, binder, connections);
+        self.listeners.iter().for_each(|plan| plan.check(binder, connections, &roles.databases()));
+        let delivery = self.delivery(binder, connections);
         let (mut notes, mut seen) = (std::mem::take(&mut binder.notes), HashSet::new());
         notes.retain(|note| seen.insert(note.clone()));
-        StepReport { name: self.name.clone(), guarantee, reason, notes }
+        let (guarantee, Delivery { reason, remedy }) = (delivery.guarantee(), delivery);
+        StepReport { name: self.name.clone(), guarantee, reason, remedy, notes }
     }
 
     /// Its marks and sequences, each with its database unless that is the repository.
@@ -134,19 +150,23 @@ impl StepPlan {
         connections: &Connections,
     ) -> Vec<(State, Option<Database>)> {
         let bind = |plan: &StatePlan| {
-            plan.bind(binder).zip(
-                binder.if_any(&self.decider(), |decider, binder| decider.bind(binder, connections)),
-            )
+            plan.bind(binder)
+                .zip(self.roles(binder, connections).bind_database(binder, connections))
         };
         self.work.states().into_iter().filter_map(bind).collect()
     }
 
-    pub fn keeps_state_in_the_repository(&self) -> bool {
-        (self.decider().is_none() && self.work.keeps_state())
-            || self.work.keeps_state_in_the_repository()
+    pub fn keeps_state_in_the_repository(
+        &self,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> bool {
+        let roles = self.roles(binder, connections);
+        (!roles.has_decider() && self.work.keeps_state(&roles))
+            || self.work.keeps_state_in_the_repository(binder)
     }
 
-    /// A dry run of it, with no listener. It is `None` for a step that reads no rows.
+    /// A dry run of it, with no listener. It is `None` for a step that reads no rows, or reads a queue.
     pub fn rehearse(
         &self,
         scope: &Scope,
@@ -155,7 +175,11 @@ impl StepPlan {
         rows: usize,
     ) -> Result<Option<Preview>> {
         let settings = |binder: &mut Binder<'_>| {
-            let Some(masked) = self.work.masked(binder) else { return Some(None) };
+            // Looking at a message is taking it.
+            let takes = self.work.uses().iter().any(|(_, usage)| *usage == Use::Takes);
+            let Some(masked) = self.work.masked(binder).filter(|_| !takes) else {
+                return Some(None);
+            };
             let decider = self
                 .states(binder, connections)
                 .pop()
@@ -174,66 +198,91 @@ impl StepPlan {
         let step = self.work.bind(&self.name, binder, connections);
         let step = self.transaction.apply(step, binder);
         let retry = binder.if_any(&self.retry, RetryPlan::bind);
-        self.check_decider(binder, connections)?;
+        let roles = self.roles(binder, connections);
+        self.work.check_roles(&roles, binder);
+        roles.check(binder).and(self.check_guarantee(&roles, binder, connections))?;
         let mut step = with(step?, retry?, Step::retry);
         if self.has_transitions {
             // The first listener has the last word.
             step = step.listener(failure_stays_failed());
         }
         for plan in &self.listeners {
-            let is_on_decider = match plan.connection().zip(self.decider()) {
-                Some((own, decider)) => own.is_same(decider, binder, connections)?,
-                None => false,
-            };
-            step = plan.add_to(step, connections, is_on_decider);
+            let is_in_transaction = plan
+                .connection()
+                .map_or(Some(false), |own| own.is_among(&roles.databases(), binder, connections))?;
+            step = plan.add_to(step, connections, is_in_transaction);
         }
         binder.accept(&self.place, step.check().map(|()| step))
     }
 
-    /// The database that holds the checkpoint, if that is not the repository.
-    fn decider(&self) -> Option<&Connection> {
-        let listened = || self.listeners.iter().find_map(|listener| listener.connection());
-        self.transaction.connection.as_ref().or(self.work.connection()).or_else(listened)
+    fn roles(&self, binder: &mut Binder<'_>, connections: &Connections) -> Roles<'_> {
+        let listened = self.listeners.iter().find_map(|listener| listener.connection());
+        Roles::new(&self.transaction, self.work.uses(), listened, binder, connections)
     }
 
-    fn check_decider(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<()> {
-        let Some(named) = &self.transaction.connection else { return Some(()) };
-        named.bind(binder, connections)?;
-        let Some(changed) = self.work.connection() else { return Some(()) };
-        if changed.is_same(named, binder, connections)? {
-            return Some(());
-        }
-        let error = Error::config(format!(
-            "the step changes {}, so its transaction cannot be on another database",
-            changed.describe()
-        ));
-        binder.accept(named.place(), Err(error.with_hint("leave this `connection` out")))
-    }
-
-    pub fn delivery(
+    /// A run finds a server that cannot prepare when it joins it, before the first row.
+    fn check_branches(
         &self,
+        roles: &Roles<'_>,
         binder: &mut Binder<'_>,
         connections: &Connections,
-    ) -> (Guarantee, String) {
-        let decider = self.decider().map_or("the repository".to_owned(), Connection::describe);
+    ) {
+        for branch in roles.branches().filter(|_| self.transaction.coordination.is_some()) {
+            let Some(database) = branch.bind(binder, connections) else { continue };
+            if database.dialect() == Dialect::Sqlite {
+                let error =
+                    Error::config(format!("{} is SQLite, which cannot prepare", branch.describe()));
+                binder.report(branch.place(), error.with_hint("one SQLite database can decide: name it as the `connection` of the step's `transaction`"));
+            } else {
+                binder.inquire(branch.place(), &Reach::of(&[]), |_| {
+                    database.join().map_err(|error| vec![error])
+                });
+            }
+        }
+    }
+
+    fn check_guarantee(
+        &self,
+        roles: &Roles<'_>,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<()> {
+        let Some((Guarantee::ExactlyOnce, place)) = &self.guarantee else { return Some(()) };
+        let Delivery { reason, remedy: Some(remedy) } = self.delivery(binder, connections) else {
+            return Some(());
+        };
+        if !roles.are_known() || self.transaction.propagation(binder).is_none() {
+            binder.note("its `guarantee` is checked once its settings are known".to_owned());
+            return Some(());
+        }
+        let error = Error::config(format!("the step delivers only at least once: {reason}"));
+        binder.accept(place, Err(error.with_hint(remedy)))
+    }
+
+    pub fn delivery(&self, binder: &mut Binder<'_>, connections: &Connections) -> Delivery {
+        let roles = self.roles(binder, connections);
         let statements = self.work.statements();
         if let Some(reason) = self
             .work
             .connection()
             .and_then(|own| own.commits_around(statements, binder, connections))
         {
-            return (Guarantee::AtLeastOnce, format!("{reason}, so a kill can repeat its SQL"));
+            return Delivery::at_least_once(
+                format!("{reason}, so a kill can repeat its SQL"),
+                "move the DDL to a step of its own, and write it with IF NOT EXISTS",
+            );
         }
+        let is_covered = !self.work.uses().is_empty();
         let is = match self.transaction.propagation(binder) {
-            Some(Propagation::NotSupported) if self.work.connection().is_some() => "is",
-            None if self.work.connection().is_some() => "may be",
-            _ => return self.work.delivery(&decider),
+            Some(Propagation::NotSupported) if is_covered => "is",
+            None if is_covered => "may be",
+            _ => return self.work.delivery(&roles),
         };
         let reason = format!(
-            "its propagation {is} `not-supported`, so its work on {decider} commits before the \
-             checkpoint does"
+            "its propagation {is} `not-supported`, so its work on {} commits before the checkpoint does",
+            roles.decider()
         );
-        (Guarantee::AtLeastOnce, reason)
+        Delivery::at_least_once(reason, "leave `propagation` out")
     }
 }
 

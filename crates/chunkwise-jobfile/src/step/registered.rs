@@ -7,11 +7,12 @@ use chunkwise_core::{ChunkContext, Error, Processor, Result, Schema, Scope, Step
 use chunkwise_row::Row;
 
 use super::{Declared, Downstream, NewWriter, ReaderPlan, Target, Work, WriterPlan};
-use crate::Guarantee;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::Place;
 use crate::registered::{self, AddReader, NewProcessor, NewTaskletStep, Registered, RowProcessor};
+use crate::report::Delivery;
+use crate::step::Roles;
 
 impl ReaderPlan for Registered<AddReader> {
     fn bind(
@@ -40,18 +41,18 @@ impl<B: ?Sized + Send + Sync> Target for Registered<B> {
         Registered::connection(self)
     }
 
-    fn delivery(&self, decider: &str) -> (Guarantee, String) {
+    fn delivery(&self, _: &Roles<'_>) -> Delivery {
         let name = &self.name;
         match Registered::connection(self) {
-            Some(_) => (
-                Guarantee::ExactlyOnce,
-                format!("as far as `{name}` works through the step's transaction on {decider}"),
-            ),
-            None => (
-                Guarantee::AtLeastOnce,
+            Some(own) => Delivery::exactly_once(format!(
+                "as far as `{name}` works through the step's transaction on {}",
+                own.describe()
+            )),
+            None => Delivery::at_least_once(
                 format!(
                     "`{name}` has no `connection`, so no transaction is known to cover its work"
                 ),
+                "give it a `connection`, and let it work through the step's transaction",
             ),
         }
     }

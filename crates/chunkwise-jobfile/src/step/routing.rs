@@ -9,11 +9,12 @@ use super::pipeline::OfGroups;
 use super::processor::ProcessorPlan;
 use super::share::{AllRouted, Members, Shape, Shaped, with_group};
 use super::turns::InTurns;
-use super::{NewWriter, WRITERS, WriterPlan};
+use super::{NewWriter, Roles, WRITERS, WriterPlan};
 use crate::binder::Binder;
 use crate::connections::Connections;
 use crate::document::{Node, Place, Table};
 use crate::facts::expression;
+use crate::report::Delivery;
 
 pub(super) struct RoutePlan {
     pub writer: Box<dyn WriterPlan>,
@@ -21,6 +22,8 @@ pub(super) struct RoutePlan {
     pub when: Option<(Expr, Place)>,
     pub shape: Vec<ProcessorPlan>,
     each: bool,
+    /// Where it says that writing a row twice does no harm.
+    pub idempotent: Option<Place>,
     pub totals: Aggregates,
     /// What a dry run calls it.
     label: String,
@@ -39,6 +42,9 @@ impl RoutePlan {
             .filter_map(|verb| table.optional(verb, ProcessorPlan::of_verb))
             .collect();
         let each = table.optional("each", Node::boolean).unwrap_or(false);
+        let idempotent = table
+            .optional("idempotent", |node| Some(node.boolean()?.then(|| node.place())))
+            .flatten();
         let totals = table.optional("totals", Aggregates::read).unwrap_or_default();
         let writer =
             node.reading.components.writers.by_type(table, WRITERS, |own| Box::new(own))?;
@@ -55,7 +61,7 @@ impl RoutePlan {
             .into_iter()
             .filter_map(|key| node.entry(key)?.value().as_str());
         let label = named.collect::<Vec<_>>().join(" ");
-        Some(Self { writer, place: node.place(), when, shape, each, totals, label })
+        Some(Self { writer, place: node.place(), when, shape, each, idempotent, totals, label })
     }
 
     /// Whether the order between its rows and those of another of `all` matters to a table.
@@ -81,6 +87,13 @@ impl RoutePlan {
         if has_rival {
             binder.note("several writers change one table, so they take turns in the order of the records, which is slower".to_owned());
         }
+        if let Some(place) = self.idempotent.as_ref().filter(|_| self.writer.only_adds(binder)) {
+            let error = Error::config("this writer only adds rows, so it is not idempotent");
+            binder.report(
+                place,
+                error.with_hint("upsert into a table, or give the reader a `dedup`"),
+            );
+        }
         let shape = self.bind_shape(binder);
         let sink = match binder.rehearsal {
             Some(rehearsal) => Sink::Rows(rehearsal.writer(&self.label)),
@@ -98,6 +111,17 @@ impl RoutePlan {
             keeps_group_columns: self.writer.picks_its_columns(),
             totals,
         })
+    }
+
+    pub fn delivery(&self, roles: &Roles<'_>) -> Delivery {
+        match self.writer.delivery(roles) {
+            Delivery { reason, remedy: Some(_) } if self.idempotent.is_some() => {
+                Delivery::exactly_once(format!(
+                    "{reason}, but the writer says that it is idempotent"
+                ))
+            }
+            delivery => delivery,
+        }
     }
 
     fn bind_shape(&self, binder: &mut Binder<'_>) -> Option<Shape> {

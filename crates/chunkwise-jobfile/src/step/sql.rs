@@ -5,12 +5,13 @@ use chunkwise_row::Group;
 use chunkwise_sql::{Mode, Reach, RowSql, Sql, SqlWriter, TableWriter};
 
 use super::{NewWriter, Target, Work, WriterPlan};
-use crate::Guarantee;
 use crate::binder::{Binder, no_problems};
 use crate::connections::{Connection, Connections};
 use crate::document::{Node, Place, Table};
 use crate::facts::Facts;
 use crate::late::{Late, Setting, with};
+use crate::report::Delivery;
+use crate::step::Roles;
 use crate::template::Language;
 
 impl Setting for Mode {
@@ -88,12 +89,16 @@ impl Target for TableWriterPlan {
         Some(&self.connection)
     }
 
-    fn delivery(&self, decider: &str) -> (Guarantee, String) {
-        committed_together("each chunk", decider)
+    fn delivery(&self, roles: &Roles<'_>) -> Delivery {
+        Delivery::exactly_once(roles.commit_of("each chunk"))
     }
 }
 
 impl WriterPlan for TableWriterPlan {
+    fn only_adds(&self, binder: &mut Binder<'_>) -> bool {
+        binder.optional(&self.mode).is_some_and(|mode| mode.unwrap_or_default() == Mode::Insert)
+    }
+
     fn called(&self, binder: &mut Binder<'_>) -> Vec<String> {
         binder.list(&self.key).unwrap_or_default()
     }
@@ -189,8 +194,8 @@ impl Target for SqlWriterPlan {
         Some(&self.connection)
     }
 
-    fn delivery(&self, decider: &str) -> (Guarantee, String) {
-        committed_together("each chunk", decider)
+    fn delivery(&self, roles: &Roles<'_>) -> Delivery {
+        Delivery::exactly_once(roles.commit_of("each chunk"))
     }
 }
 
@@ -262,8 +267,8 @@ impl Target for SqlTaskletPlan {
         Some(&self.connection)
     }
 
-    fn delivery(&self, decider: &str) -> (Guarantee, String) {
-        committed_together("the SQL", decider)
+    fn delivery(&self, roles: &Roles<'_>) -> Delivery {
+        Delivery::exactly_once(roles.commit_of("the SQL"))
     }
 }
 
@@ -288,9 +293,4 @@ impl Work for SqlTaskletPlan {
 
 fn boxed_copies<T>(writer: impl Writer<T> + Clone + Sync + 'static) -> NewWriter<T> {
     Box::new(move |_| Ok(Box::new(writer.clone())))
-}
-
-fn committed_together(what: &str, connection: &str) -> (Guarantee, String) {
-    let reason = format!("{what} commits with its checkpoint, in one transaction on {connection}");
-    (Guarantee::ExactlyOnce, reason)
 }

@@ -7,11 +7,12 @@ use chunkwise_sql::{Mark, Overlap, QueryReader, Sequence, State};
 use toml::de::DeValue;
 
 use super::{Target, Work};
-use crate::Guarantee;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::{Node, Table};
 use crate::late::{Late, Name, Scalar, Setting, with};
+use crate::report::Delivery;
+use crate::step::Roles;
 
 impl Setting for i64 {
     const EXPECTED: &str = "a whole number";
@@ -96,8 +97,9 @@ impl Target for SequenceTasklet {
         self.1.as_ref()
     }
 
-    fn delivery(&self, decider: &str) -> (Guarantee, String) {
-        (Guarantee::ExactlyOnce, format!("the number commits with the checkpoint, in {decider}"))
+    fn delivery(&self, roles: &Roles<'_>) -> Delivery {
+        let decider = roles.decider();
+        Delivery::exactly_once(format!("the number commits with the checkpoint, in {decider}"))
     }
 }
 

@@ -1,10 +1,10 @@
 //! `transaction`: where and how a step's transactions run.
 
-use chunkwise_core::{Isolation, Propagation, Step};
+use chunkwise_core::{Error, Isolation, Propagation, Step};
 
 use crate::binder::Binder;
 use crate::connections::Connection;
-use crate::document::Node;
+use crate::document::{Node, Place};
 use crate::late::{Late, Setting, TimeLimit, with};
 use crate::suggest;
 
@@ -24,6 +24,9 @@ const PROPAGATIONS: &[(&str, Propagation)] = &[
     ("supports", Propagation::NotSupported),
     ("never", Propagation::NotSupported),
 ];
+
+/// Whether each has two phases.
+const COORDINATIONS: &[(&str, bool)] = &[("local", false), ("xa", true)];
 
 fn named<T: Copy>(choices: &[(&str, T)], text: &str) -> Option<T> {
     choices.iter().find(|(name, _)| *name == text).map(|(_, choice)| *choice)
@@ -60,6 +63,8 @@ impl Setting for Propagation {
 #[derive(Default)]
 pub(super) struct TransactionPlan {
     pub connection: Option<Connection>,
+    /// Where it asks for two phases.
+    pub coordination: Option<Place>,
     isolation: Option<Late<Isolation>>,
     timeout: Option<Late<TimeLimit>>,
     propagation: Option<Late<Propagation>>,
@@ -73,6 +78,11 @@ impl TransactionPlan {
                 timeout: table.optional("timeout", Late::read),
                 propagation: table.optional("propagation", Late::read),
                 connection: table.optional("connection", Connection::read),
+                coordination: table
+                    .optional("coordination", |node| {
+                        Some(node.choice("coordination", COORDINATIONS)?.then(|| node.place()))
+                    })
+                    .flatten(),
             })
         })
     }
@@ -82,6 +92,14 @@ impl TransactionPlan {
         let isolation = binder.optional(&self.isolation);
         let timeout = binder.optional(&self.timeout);
         let propagation = self.propagation(binder);
+        if let Some(place) =
+            self.coordination.as_ref().filter(|_| propagation == Some(Propagation::NotSupported))
+        {
+            binder.report(
+                place,
+                Error::config("a step with no transaction cannot commit in two phases"),
+            );
+        }
         let step = with(step?.propagation(propagation?), isolation?, Step::isolation);
         Some(with(step, timeout?, |step, limit| step.timeout(limit.0)))
     }

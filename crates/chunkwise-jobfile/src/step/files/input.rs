@@ -17,6 +17,7 @@ use crate::binder::Binder;
 use crate::connections::Connections;
 use crate::document::{Place, Table};
 use crate::late::{Late, with};
+use crate::step::Roles;
 use crate::step::{Declared, Downstream, ReaderPlan};
 
 /// In the context of a step that found no file at its first start.
@@ -170,7 +171,7 @@ impl<F: InputFormat> ReaderPlan for InputPlan<F> {
         }))
     }
 
-    fn keeps_state(&self) -> bool {
+    fn keeps_state(&self, _: &Roles<'_>) -> bool {
         self.intake.is_some()
     }
 

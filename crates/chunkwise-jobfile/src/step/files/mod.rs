@@ -8,7 +8,7 @@ mod input;
 mod intake;
 mod output;
 mod records;
-mod spelling;
+pub(super) mod spelling;
 pub(super) mod trees;
 pub(super) mod xlsx;
 

@@ -6,11 +6,12 @@ use std::path::Path;
 use chunkwise_core::Schema;
 use chunkwise_files::{FileWriter, Format};
 
-use crate::Guarantee;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::{Place, Table};
 use crate::late::{Late, with};
+use crate::report::Delivery;
+use crate::step::Roles;
 use crate::step::{NewWriter, Target, WriterPlan};
 
 /// Makes a format's writer of one path.
@@ -50,17 +51,21 @@ impl<B: Send + Sync> Target for OutputPlan<B> {
         None
     }
 
-    fn delivery(&self, decider: &str) -> (Guarantee, String) {
-        (
-            Guarantee::ExactlyOnce,
-            format!("the checkpoint commits in {decider}, and a restart cuts the file back to it"),
-        )
+    fn delivery(&self, roles: &Roles<'_>) -> Delivery {
+        let decider = roles.decider();
+        Delivery::exactly_once(format!(
+            "the checkpoint commits in {decider}, and a restart cuts the file back to it"
+        ))
     }
 }
 
 impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync> WriterPlan
     for OutputPlan<B>
 {
+    fn only_adds(&self, _: &mut Binder<'_>) -> bool {
+        true
+    }
+
     fn called(&self, binder: &mut Binder<'_>) -> Vec<String> {
         let own = (self.format)(binder).map(|create| create(Path::new("")).called());
         own.into_iter().flatten().chain(binder.optional(&self.split_by).flatten()).collect()

@@ -34,7 +34,7 @@ impl Setting for TimeZone {
 }
 
 #[derive(Default)]
-pub(super) struct SpellingPlan {
+pub(in crate::step) struct SpellingPlan {
     format: Option<Late<String>>,
     decimal_mark: Option<Late<char>>,
     thousands_mark: Option<Late<char>>,
@@ -76,7 +76,7 @@ impl SpellingPlan {
 }
 
 /// An entry of `types`: a type's name, or a table of `type` and the column's own spelling.
-pub(super) struct TypePlan {
+pub(in crate::step) struct TypePlan {
     pub ty: Late<Type>,
     spelling: SpellingPlan,
     pub place: Place,

@@ -1,0 +1,122 @@
+//! The `queue` writer.
+
+use std::num::NonZeroUsize;
+
+use chunkwise_core::Schema;
+use chunkwise_queue::{BrokerKind, QueueWriter};
+
+use super::Address;
+use crate::binder::Binder;
+use crate::connections::{Connection, Connections};
+use crate::document::{Place, Table};
+use crate::late::{Late, with};
+use crate::report::Delivery;
+use crate::step::{NewWriter, Roles, Target, Use, WriterPlan, copies};
+
+struct QueueWriterPlan {
+    address: Address,
+    id: Option<Late<String>>,
+    headers: Vec<Late<String>>,
+    key: Option<Late<String>>,
+    exchange: Option<Late<String>>,
+    create: Option<Late<bool>>,
+    max_bytes: Option<Late<NonZeroUsize>>,
+}
+
+pub(in crate::step) fn writer(table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {
+    let address = Address::read(table);
+    Some(Box::new(QueueWriterPlan {
+        id: table.optional("id", Late::read),
+        headers: table.optional("headers", |node| node.any_number(Late::read)).unwrap_or_default(),
+        key: table.optional("key", Late::read),
+        exchange: table.optional("exchange", Late::read),
+        create: table.optional("create", Late::read),
+        max_bytes: table.optional("max-record-bytes", Late::read),
+        address: address?,
+    }))
+}
+
+impl QueueWriterPlan {
+    fn writer(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<QueueWriter> {
+        let [id, key, exchange] =
+            [&self.id, &self.key, &self.exchange].map(|late| binder.optional(late));
+        let (headers, max_bytes) = (binder.list(&self.headers), binder.optional(&self.max_bytes));
+        let create = binder.optional(&self.create);
+        let (broker, queue) = self.address.bind(binder, connections)?;
+        let writer = with(broker.writer(queue).headers(headers?), id?, QueueWriter::id);
+        let writer = with(with(writer, key?, QueueWriter::key), exchange?, QueueWriter::exchange);
+        let writer = with(writer, create?, QueueWriter::create);
+        Some(with(writer, max_bytes?, |writer, max| writer.max_record_bytes(max.get())))
+    }
+}
+
+impl Target for QueueWriterPlan {
+    fn connection(&self) -> Option<&Connection> {
+        None
+    }
+
+    fn uses(&self) -> Vec<(&Connection, Use)> {
+        vec![(&self.address.connection, Use::Sends)]
+    }
+
+    fn delivery(&self, roles: &Roles<'_>) -> Delivery {
+        let own = &self.address.connection;
+        let (name, kind) = (own.describe(), roles.kind(own));
+        if kind == Some(BrokerKind::Table) || roles.decides(own) {
+            return Delivery::exactly_once(roles.commit_of("each chunk"));
+        }
+        let reason = format!(
+            "confirms each chunk's messages before the checkpoint commits on {}, so a kill sends them again",
+            roles.decider()
+        );
+        let by_id = "give the messages an `id` or send them through an `outbox`, let their receiver drop the ids that it has seen, and say `idempotent = true` here";
+        match kind {
+            None => {
+                Delivery::at_least_once(format!("{name} may be RabbitMQ, which {reason}"), by_id)
+            }
+            Some(BrokerKind::RabbitMq) => {
+                Delivery::at_least_once(format!("{name} {reason}"), by_id)
+            }
+            Some(_) => Delivery::at_least_once(
+                format!("{name} {reason}"),
+                format!(
+                    "let the broker decide, with `transaction = {{ connection = ..., coordination = \"xa\" }}`; or {by_id}"
+                ),
+            ),
+        }
+    }
+}
+
+impl WriterPlan for QueueWriterPlan {
+    fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<NewWriter> {
+        let writer = self.writer(binder, connections)?;
+        binder.accept(&self.address.place, writer.validate(None))?;
+        let copy = copies(writer);
+        Some(Box::new(move |scope| Ok(Box::new(copy(scope)?))))
+    }
+
+    fn called(&self, binder: &mut Binder<'_>) -> Vec<String> {
+        self.headers
+            .iter()
+            .chain(&self.id)
+            .chain(&self.key)
+            .filter_map(|column| binder.get(column))
+            .collect()
+    }
+
+    fn inquire(
+        &self,
+        columns: Option<&Schema>,
+        place: &Place,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) {
+        let Some(writer) =
+            self.writer(binder, connections).filter(|writer| writer.validate(None).is_ok())
+        else {
+            return;
+        };
+        binder.accept(place, writer.validate(columns));
+        self.address.inquire(binder, || writer.check());
+    }
+}
