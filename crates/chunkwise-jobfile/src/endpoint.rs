@@ -31,7 +31,7 @@ impl Endpoint {
     /// As a holder of queues, which a database is too.
     pub fn broker(&self) -> Broker {
         match self {
-            Self::Database(_) => database.clone().into(),
+            Self::Database(database) => database.clone().into(),
             Self::Broker(broker) => broker.clone(),
         }
     }
