@@ -40,6 +40,13 @@ impl Broker {
     pub fn parse(url: &str) -> Result<Self> {
         #[allow(clippy::match_single_binding, reason = "a build may have no broker")]
         match url.trim().split_once("://") {
+            #[cfg(feature = "kafka")]
+            Some((scheme @ ("kafka" | "kafkas"), rest)) => {
+                crate::kafka::Kafka::parse(rest, scheme == "kafkas").map(Self::of)
+            }
+            #[cfg(not(feature = "kafka"))]
+            Some(("kafka" | "kafkas", _)) => Err(Error::config("this build leaves Kafka out")
+                .with_hint("build it with `--features kafka`, which needs a C compiler, make and OpenSSL's headers")),
             // What stands before a colon may be a user's name, and what follows a password.
             _ => Err(Error::config("this is not the URL of a broker that this build knows")
                 .with_hint("write amqp://, amqp10:// or kafka://, and USER:PASSWORD@HOST:PORT")),

@@ -7,6 +7,8 @@ mod broker;
 mod findings;
 #[cfg(feature = "table")]
 mod outbox;
+#[cfg(feature = "kafka")]
+mod kafka;
 mod reader;
 mod seam;
 #[cfg(feature = "table")]

@@ -3,12 +3,16 @@
 //! A server stops when its value is dropped, and also when the process that started it dies.
 
 mod java;
+#[cfg(feature = "kafka")]
+mod kafka;
 mod mariadb;
 mod postgres;
 
 use std::process::{Command, Stdio};
 
 pub use self::java::has_java;
+#[cfg(feature = "kafka")]
+pub use self::kafka::{Kafka, KafkaProducer, KafkaRecord};
 pub use self::mariadb::MariaDb;
 pub use self::postgres::Postgres;
 

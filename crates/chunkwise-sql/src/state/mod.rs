@@ -60,7 +60,12 @@ impl State {
         Self { kind: "content", ..Self::mark(name) }
     }
 
-    /// `mark`, `sequence` or `content`.
+    /// How far `consumer` has read the Kafka topic `topic`.
+    pub fn offsets(consumer: &str, topic: &str) -> Self {
+        Self { kind: "offsets", ..Self::mark(format!("{consumer}/{topic}")) }
+    }
+
+    /// `mark`, `sequence`, `content` or `offsets`.
     pub fn kind(&self) -> &str {
         self.kind
     }
@@ -116,7 +121,7 @@ impl State {
     }
 
     /// Its value, which nobody else can change until the chunk's transaction ends.
-    fn lock(&self, cx: &mut ChunkContext<'_>) -> Result<Value> {
+    pub fn lock(&self, cx: &mut ChunkContext<'_>) -> Result<Value> {
         match &self.rehearsed_on {
             Some(database) => {
                 database.as_ref().map_or(Ok(Value::Null), |database| self.get(database))
