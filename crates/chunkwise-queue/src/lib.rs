@@ -5,10 +5,10 @@
 
 mod broker;
 mod findings;
-#[cfg(feature = "table")]
-mod outbox;
 #[cfg(feature = "kafka")]
 mod kafka;
+#[cfg(feature = "table")]
+mod outbox;
 mod reader;
 mod seam;
 #[cfg(feature = "table")]

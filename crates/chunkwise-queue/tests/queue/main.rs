@@ -1,0 +1,4 @@
+//! Queues through the library, on real brokers.
+
+#[cfg(feature = "kafka")]
+mod kafka;
