@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use test_servers::{MariaDb, Postgres};
+use test_servers::{MariaDb, Postgres, RabbitMq};
 
 use crate::process::{self, succeeds};
 
@@ -13,6 +13,14 @@ pub fn postgres() -> Result<()> {
 
 pub fn mariadb() -> Result<()> {
     if MariaDb::server_program().is_some() { Ok(()) } else { install("mariadb-server", "mariadbd") }
+}
+
+pub fn rabbitmq() -> Result<()> {
+    if RabbitMq::server_program().is_some() {
+        Ok(())
+    } else {
+        install("rabbitmq-server", "rabbitmq-server")
+    }
 }
 
 pub fn sqlite() -> Result<()> {

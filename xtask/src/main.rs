@@ -17,7 +17,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Run every test, after installing PostgreSQL and MariaDB if they are missing
+    /// Run every test, after installing PostgreSQL, MariaDB and RabbitMQ if they are missing
     Test {
         /// Passed on to `cargo test`
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -51,6 +51,7 @@ fn main() -> Result<()> {
 fn test() -> Result<()> {
     install::postgres()?;
     install::mariadb()?;
+    install::rabbitmq()?;
     // As they were typed: clap drops a leading `--`, which cargo needs.
     let arguments = std::env::args_os().skip(2);
     process::run(process::cargo().args(["test", "--workspace", "--all-features"]).args(arguments))

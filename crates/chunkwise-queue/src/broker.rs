@@ -38,7 +38,6 @@ impl Broker {
     /// Reads `SCHEME://USER:PASSWORD@HOST:PORT`, without connecting. The scheme is `amqp` for RabbitMQ,
     /// `amqp10` for a JMS broker, or `kafka`, each with an `s` at its end for TLS.
     pub fn parse(url: &str) -> Result<Self> {
-        #[allow(clippy::match_single_binding, reason = "a build may have no broker")]
         match url.trim().split_once("://") {
             #[cfg(feature = "kafka")]
             Some((scheme @ ("kafka" | "kafkas"), rest)) => {
@@ -47,6 +46,10 @@ impl Broker {
             #[cfg(not(feature = "kafka"))]
             Some(("kafka" | "kafkas", _)) => Err(Error::config("this build leaves Kafka out")
                 .with_hint("build it with `--features kafka`, which needs a C compiler, make and OpenSSL's headers")),
+            #[cfg(feature = "rabbitmq")]
+            Some((scheme @ ("amqp" | "amqps"), rest)) => {
+                crate::rabbitmq::RabbitMq::parse(scheme, rest).map(Self::of)
+            }
             // What stands before a colon may be a user's name, and what follows a password.
             _ => Err(Error::config("this is not the URL of a broker that this build knows")
                 .with_hint("write amqp://, amqp10:// or kafka://, and USER:PASSWORD@HOST:PORT")),

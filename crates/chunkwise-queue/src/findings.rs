@@ -8,9 +8,9 @@ use crate::Broker;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Findings {
-    /// What would keep the step from running, or would lose messages.
+    /// What would keep the step from running, or make it lose messages.
     pub problems: Vec<Error>,
-    /// What its user should know.
+    /// What its user should know, such as settings with which the broker itself drops messages.
     pub notes: Vec<String>,
 }
 

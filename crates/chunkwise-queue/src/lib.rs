@@ -3,12 +3,16 @@
 //! Each kind of broker has a feature and a folder, in which it implements the private traits of `seam`.
 //! The reader and the writer are written once, against those.
 
+#[cfg(feature = "rabbitmq")]
+mod address;
 mod broker;
 mod findings;
 #[cfg(feature = "kafka")]
 mod kafka;
 #[cfg(feature = "table")]
 mod outbox;
+#[cfg(feature = "rabbitmq")]
+mod rabbitmq;
 mod reader;
 mod seam;
 #[cfg(feature = "table")]

@@ -7,6 +7,7 @@ mod java;
 mod kafka;
 mod mariadb;
 mod postgres;
+mod rabbitmq;
 
 use std::process::{Command, Stdio};
 
@@ -15,6 +16,7 @@ pub use self::java::has_java;
 pub use self::kafka::{Kafka, KafkaProducer, KafkaRecord};
 pub use self::mariadb::MariaDb;
 pub use self::postgres::Postgres;
+pub use self::rabbitmq::RabbitMq;
 
 fn output(command: &mut Command) -> String {
     let output = command.stdin(Stdio::null()).output();

@@ -141,6 +141,16 @@ impl JsonEncoder {
         Ok(out)
     }
 
+    pub fn array(values: &[Value]) -> Result<Vec<u8>> {
+        let mut out = vec![b'['];
+        for (index, value) in values.iter().enumerate() {
+            out.extend((index > 0).then_some(b','));
+            push_value(value, &mut out)?;
+        }
+        out.push(b']');
+        Ok(out)
+    }
+
     /// An object whose keys are not known beforehand.
     pub fn object<'a>(members: impl IntoIterator<Item = (&'a str, &'a Value)>) -> Result<Vec<u8>> {
         let mut out = vec![b'{'];

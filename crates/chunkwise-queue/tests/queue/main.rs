@@ -2,3 +2,6 @@
 
 #[cfg(feature = "kafka")]
 mod kafka;
+#[cfg(feature = "rabbitmq")]
+mod rabbitmq;
+mod suite;

@@ -1,0 +1,92 @@
+//! RabbitMQ, over AMQP 0-9-1.
+
+mod consumer;
+mod inspection;
+mod link;
+mod presence;
+mod properties;
+mod publisher;
+
+use std::num::NonZeroU16;
+use std::path::Path;
+use std::sync::Arc;
+
+use chunkwise_core::protocol::Decider;
+use chunkwise_core::{ChunkContext, Error, Result};
+
+use self::consumer::Consumer;
+use self::publisher::Confirming;
+use crate::address::{Address, malformed};
+use crate::seam::{Destination, Driver, Sink, Source, Subscription};
+use crate::{BrokerKind, Findings};
+
+#[derive(Clone)]
+pub(crate) struct RabbitMq {
+    address: Address,
+    /// In seconds. A silent consumer keeps its messages for up to three of them.
+    heartbeat: u16,
+    /// The most messages that the broker may send ahead of their acknowledgement.
+    max_prefetch: u16,
+}
+
+impl RabbitMq {
+    pub fn parse(scheme: &str, rest: &str) -> Result<Self> {
+        let address = Address::parse(scheme, rest)?;
+        let (mut heartbeat, mut max_prefetch) = (10, u16::MAX);
+        for (key, value) in &address.options {
+            let setting = match key.as_str() {
+                "heartbeat" => &mut heartbeat,
+                "prefetch" => &mut max_prefetch,
+                _ => {
+                    return Err(malformed(
+                        "its options are heartbeat, prefetch, sslrootcert, sslcert and sslkey",
+                    ));
+                }
+            };
+            let number =
+                value.parse().map_err(|_| malformed(&format!("{key} is a number from 1 to 65535")));
+            *setting = NonZeroU16::get(number?);
+        }
+        Ok(Self { address, heartbeat, max_prefetch })
+    }
+}
+
+impl Driver for RabbitMq {
+    fn kind(&self) -> BrokerKind {
+        BrokerKind::RabbitMq
+    }
+
+    fn name(&self) -> String {
+        self.address.to_string()
+    }
+
+    fn relative_to(&self, folder: &Path) -> Arc<dyn Driver> {
+        Arc::new(Self { address: self.address.relative_to(folder), ..self.clone() })
+    }
+
+    fn decider(&self) -> Result<Arc<dyn Decider>> {
+        Err(Error::config("RabbitMQ cannot decide a step, since its transactions are not atomic")
+            .with_hint("let a database decide, and set `dedup` on the reader"))
+    }
+
+    fn source(
+        &self,
+        subscription: &Subscription,
+        _: Option<serde_json::Value>,
+        cx: &mut ChunkContext<'_>,
+    ) -> Result<Box<dyn Source>> {
+        Ok(Box::new(Consumer::start(self, subscription, cx)?))
+    }
+
+    fn sink(&self, destination: &Destination, _: &mut ChunkContext<'_>) -> Result<Sink> {
+        Ok(Sink::Apart(Box::new(Confirming::start(self, destination)?)))
+    }
+
+    fn check_source(&self, subscription: &Subscription) -> Result<Findings> {
+        inspection::of_source(self, &subscription.queue)
+    }
+
+    fn check_sink(&self, destination: &Destination) -> Result<Findings> {
+        inspection::of_sink(self, destination)
+    }
+}
