@@ -27,6 +27,19 @@ pub fn sqlite() -> Result<()> {
     if succeeds("sqlite3", &["--version"]) { Ok(()) } else { install("sqlite3", "sqlite3") }
 }
 
+/// What building librdkafka takes.
+pub fn c_toolchain() -> Result<()> {
+    let needs: [(_, _, &[_]); 5] = [
+        ("g++", "c++", &["--version"]),
+        ("make", "make", &["--version"]),
+        ("pkg-config", "pkg-config", &["--version"]),
+        ("libssl-dev", "pkg-config", &["--exists", "openssl"]),
+        ("zlib1g-dev", "pkg-config", &["--exists", "zlib"]),
+    ];
+    let mut missing = needs.into_iter().filter(|(_, program, asked)| !succeeds(program, asked));
+    missing.try_for_each(|(package, program, _)| install(package, program))
+}
+
 pub fn java() -> Result<()> {
     if !succeeds("javac", &["-version"]) {
         install("default-jdk-headless", "javac")?;

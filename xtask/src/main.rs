@@ -52,6 +52,7 @@ fn test() -> Result<()> {
     install::postgres()?;
     install::mariadb()?;
     install::rabbitmq()?;
+    install::c_toolchain()?;
     // As they were typed: clap drops a leading `--`, which cargo needs.
     let arguments = std::env::args_os().skip(2);
     process::run(process::cargo().args(["test", "--workspace", "--all-features"]).args(arguments))

@@ -218,7 +218,10 @@ impl JobFile {
             .flow
             .steps()
             .into_iter()
-            .flat_map(|(_, step)| step.states(&mut binder, &self.connections))
+            .flat_map(|(_, step)| {
+                let offsets = step.offsets(self.name(), &mut binder, &self.connections);
+                offsets.into_iter().chain(step.states(&mut binder, &self.connections))
+            })
             .collect();
         Problems::or(binder.problems, states)
     }

@@ -81,7 +81,7 @@ pub enum Command {
     Rejects(Rejects),
     /// Send skipped records, mended or as they are, through their step again
     Replay(Replay),
-    /// Show or set the marks and sequences of a job file
+    /// Show or set the marks, sequences and Kafka offsets of a job file
     State(State),
     /// Print definitions for other tools
     #[command(subcommand)]
@@ -142,10 +142,10 @@ pub struct Init {
 pub struct State {
     #[command(flatten)]
     pub launch: Launch,
-    /// Give a mark this value, or make it a sequence's last number; may be repeated
+    /// Give a mark or offsets this value, or make it a sequence's last number; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = values::pair)]
     pub set: Vec<(String, String)>,
-    /// Make this mark or sequence start over; may be repeated
+    /// Make this mark, sequence or topic start over; may be repeated
     #[arg(long, value_name = "NAME")]
     pub clear: Vec<String>,
 }

@@ -12,6 +12,8 @@ mod fixed_width;
 mod flows;
 mod init;
 mod intake;
+#[cfg(feature = "kafka")]
+mod kafka;
 mod kills;
 mod mysql;
 mod operating;

@@ -327,6 +327,13 @@ impl Work for ChunkPlan {
         self.reader.keeps_state(roles) || !self.states().is_empty()
     }
 
+    fn subscription(
+        &self,
+        binder: &mut Binder<'_>,
+    ) -> Option<(Option<String>, String, &Connection)> {
+        self.reader.subscription(binder)
+    }
+
     fn resumes_midway(&self) -> bool {
         true
     }

@@ -110,6 +110,11 @@ pub(crate) trait Work: Target {
         Vec::new()
     }
 
+    /// The consumer's name if it has one, and the queue that it reads, with its connection.
+    fn subscription(&self, _: &mut Binder<'_>) -> Option<(Option<String>, String, &Connection)> {
+        None
+    }
+
     /// Whether it keeps anything beside its checkpoint that outlives the instance.
     fn keeps_state(&self, _: &Roles<'_>) -> bool {
         !self.states().is_empty()
@@ -154,6 +159,11 @@ pub(crate) trait ReaderPlan: Send + Sync {
     /// Whether it remembers, beside the checkpoint, what it has read.
     fn keeps_state(&self, _: &Roles<'_>) -> bool {
         false
+    }
+
+    /// As [`Work::subscription`].
+    fn subscription(&self, _: &mut Binder<'_>) -> Option<(Option<String>, String, &Connection)> {
+        None
     }
 
     /// The connection whose messages it takes.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use chunkwise_core::listener::{StepListener, after_step};
 use chunkwise_core::protocol::Preparer;
 use chunkwise_core::{BatchStatus, Error, ExitStatus, Propagation, Result, Scope, Step};
+use chunkwise_queue::BrokerKind;
 use chunkwise_sql::{Database, Dialect, Reach, State};
 
 use super::chunk::{self, ChunkPlan};
@@ -154,6 +155,22 @@ impl StepPlan {
                 .zip(self.roles(binder, connections).bind_database(binder, connections))
         };
         self.work.states().into_iter().filter_map(bind).collect()
+    }
+
+    /// The offsets of the topic that it reads, and their database, unless a broker keeps them.
+    pub fn offsets(
+        &self,
+        job: &str,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<(State, Option<Database>)> {
+        let (consumer, topic, connection) = self.work.subscription(binder)?;
+        let roles = self.roles(binder, connections);
+        if roles.kind(connection) != Some(BrokerKind::Kafka) || roles.is_decided_by_a_broker() {
+            return None;
+        }
+        let state = State::offsets(consumer.as_deref().unwrap_or(job), &topic);
+        Some((state, roles.bind_database(binder, connections)?))
     }
 
     pub fn keeps_state_in_the_repository(

@@ -115,6 +115,10 @@ impl<'p> Roles<'p> {
         self.deciding().is_some_and(Member::is_broker)
     }
 
+    pub fn decider_kind(&self) -> Option<BrokerKind> {
+        self.deciding()?.kind()
+    }
+
     pub fn decides(&self, connection: &Connection) -> bool {
         self.member(connection)
             .zip(self.deciding())

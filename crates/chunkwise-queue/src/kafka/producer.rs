@@ -111,8 +111,10 @@ impl Producer {
         for (key, value) in settings {
             config.set(*key, value);
         }
-        let client =
+        let client: BaseProducer<_> =
             config.create_with_context(Reports::default()).map_err(|error| kafka.error(error))?;
+        // Without a connection, the library would put off its first request for half a second.
+        client.client().fetch_cluster_id(kafka.timeout).ok_or_else(|| kafka.silence())?;
         Ok(Self { kafka: kafka.clone(), client, timeout: kafka.timeout })
     }
 

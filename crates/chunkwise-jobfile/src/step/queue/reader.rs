@@ -152,11 +152,31 @@ impl ReaderPlan for QueueReaderPlan {
         Some(&self.address.connection)
     }
 
+    fn subscription(
+        &self,
+        binder: &mut Binder<'_>,
+    ) -> Option<(Option<String>, String, &Connection)> {
+        let consumer = binder.if_any(&self.consumer, |name, binder| binder.stored(name));
+        Some((consumer?, binder.stored(&self.address.queue)?, &self.address.connection))
+    }
+
     fn keeps_state(&self, roles: &Roles<'_>) -> bool {
         self.dedup.is_some() || roles.kind(&self.address.connection) == Some(BrokerKind::Kafka)
     }
 
     fn check_roles(&self, roles: &Roles<'_>, binder: &mut Binder<'_>) {
+        if roles.kind(&self.address.connection) == Some(BrokerKind::Kafka)
+            && roles.decider_kind() == Some(BrokerKind::Amqp10)
+        {
+            let error = Error::config(format!(
+                "a topic's offsets commit in a database or in Kafka, and this step's checkpoint is on {}",
+                roles.decider()
+            ));
+            binder.report(
+                &self.address.place,
+                error.with_hint("name a database as the `connection` of the step's `transaction`"),
+            );
+        }
         if let Some(dedup) = self.dedup.as_ref().filter(|_| roles.is_decided_by_a_broker()) {
             let error = Error::config(format!(
                 "dedup keys commit in a database, and this step's checkpoint is on {}",
