@@ -19,6 +19,8 @@ mod mysql;
 mod operating;
 mod orders;
 mod proxy;
+mod queues;
+mod rabbitmq;
 mod records;
 mod retries;
 mod shared_resource;
