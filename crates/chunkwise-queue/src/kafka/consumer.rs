@@ -81,7 +81,10 @@ impl Consumer {
         let client = client.map_err(|error| kafka.error(error))?;
         let consumer = Self { kafka: kafka.clone(), client };
         let deadline = Instant::now() + kafka.timeout;
-        while consumer.client.client().fetch_cluster_id(20 * MOMENT).is_none() {
+        // In growing slices, so that a refusal is heard at once and a slow broker is heard at all.
+        let mut slice = 20 * MOMENT;
+        while consumer.client.fetch_metadata(Some(&kafka.checkpoint_topic), slice).is_err() {
+            slice = (2 * slice).min(kafka.timeout / 4);
             while consumer.client.poll(MOMENT).is_some() {}
             let heard = consumer.client.context().0.lock().unwrap_or_else(PoisonError::into_inner);
             let is_refused = heard.last.as_ref().is_some_and(|last| last.is(class::CONFIG));

@@ -114,7 +114,8 @@ impl Producer {
         let client: BaseProducer<_> =
             config.create_with_context(Reports::default()).map_err(|error| kafka.error(error))?;
         // Without a connection, the library would put off its first request for half a second.
-        client.client().fetch_cluster_id(kafka.timeout).ok_or_else(|| kafka.silence())?;
+        let greeted = client.client().fetch_metadata(Some(&kafka.checkpoint_topic), kafka.timeout);
+        greeted.map_err(|error| kafka.error(error))?;
         Ok(Self { kafka: kafka.clone(), client, timeout: kafka.timeout })
     }
 

@@ -11,13 +11,43 @@ use chunkwise_core::listener::ItemListener;
 use chunkwise_core::protocol::Decider;
 use chunkwise_core::repository::MemoryRepository;
 use chunkwise_core::{
-    ChunkContext, Error, Job, JobParameters, Launcher, Result, Scope, Step, Type, Value,
+    ChunkContext, Error, Job, JobParameters, Launcher, Result, Step, Type, Value,
 };
 use chunkwise_queue::{Broker, QueueReader};
 use chunkwise_row::Row;
 use chunkwise_sql::{Database, State};
 use tempfile::TempDir;
 use test_servers::{Kafka, KafkaRecord, has_java};
+
+use crate::suite::{Fixture, Message, copies, suite};
+
+suite!(has_java().then(Kafka::shared));
+
+impl Fixture for &Kafka {
+    fn broker(&self) -> Broker {
+        Broker::parse(&format!("kafka://{}", self.address())).unwrap()
+    }
+
+    fn queue(&self) -> String {
+        self.topic(1, &[])
+    }
+
+    fn publish(&self, queue: &str, messages: &[Message]) {
+        let record = |Message { id, mut headers, body }| {
+            headers.extend(id.map(|id| ("chunkwise_id".to_owned(), id)));
+            KafkaRecord { headers, ..KafkaRecord::new(0, String::from_utf8(body).unwrap()) }
+        };
+        self.send(queue, messages.iter().cloned().map(record));
+    }
+
+    fn drain(&self, queue: &str) -> Vec<Message> {
+        let message = |KafkaRecord { value, headers, .. }| {
+            let message = Message { headers, ..Message::of(value.unwrap()) };
+            Message { id: message.header("chunkwise_id").map(str::to_owned), ..message }
+        };
+        self.committed(queue).into_iter().map(message).collect()
+    }
+}
 
 /// Where a job puts its records, and so where its offsets lie.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,13 +103,8 @@ impl Drain {
         self.server.send(&self.input, orders(ids));
     }
 
-    /// Builds the reader of a step.
-    fn readers(
-        &self,
-        configure: impl Fn(QueueReader) -> QueueReader + Send + Sync + 'static,
-    ) -> impl Fn(&Scope) -> Result<QueueReader> + Send + Sync + 'static {
-        let (broker, topic) = (self.broker.clone(), self.input.clone());
-        move |_| Ok(configure(broker.reader(&topic).types([("id", Type::Integer)])))
+    fn reader(&self) -> QueueReader {
+        self.broker.reader(&self.input).types([("id", Type::Integer)])
     }
 
     /// Runs or resumes the instance of this night, and returns how many records it has read.
@@ -94,7 +119,7 @@ impl Drain {
         nth: i32,
         act: impl Fn() -> Result<()> + Clone + Send + Sync + 'static,
     ) -> Result<u64> {
-        let step = Step::chunk("drain", 2).reader(self.readers(|reader| reader));
+        let step = Step::chunk("drain", 2).reader(copies(self.reader()));
         let step = step.item_listener(AtRecord { left: nth, act });
         let step = match self.into {
             Into::Table => step.writer(self.database.table("orders")),

@@ -4,6 +4,7 @@ use chunkwise_core::{Error, Skip, Step, class};
 use test_servers::KafkaRecord;
 
 use super::{Drain, Into, orders, refused};
+use crate::suite::copies;
 
 #[test]
 fn offsets_outlive_the_instance() {
@@ -140,10 +141,8 @@ fn ids_and_headers_are_columns_and_bad_records_become_dead_letters() {
             KafkaRecord { headers, ..KafkaRecord::new(1, r#"{"id":2}"#) },
         ],
     );
-    let letters = dead.clone();
-    let reader = drain.readers(move |reader| {
-        reader.id_column("message").headers_column("headers").dead_letter(&letters)
-    });
+    let reader =
+        copies(drain.reader().id_column("message").headers_column("headers").dead_letter(&dead));
     let step = Step::chunk("drain", 10).reader(reader);
     let step = step.writer(drain.broker.writer(&drain.output)).skip(Skip::up_to(2).on("data"));
     assert_eq!(drain.launch(step, 1), Ok(2));

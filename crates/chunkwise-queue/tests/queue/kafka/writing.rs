@@ -7,6 +7,7 @@ use chunkwise_testkit::conformance;
 use test_servers::KafkaRecord;
 
 use super::{Drain, Into, id, refused};
+use crate::suite::copies;
 
 /// Longer than a reader waits for markers, so that it has looked at the open transaction.
 const A_WHILE: Duration = Duration::from_millis(1500);
@@ -98,7 +99,7 @@ fn a_rival_that_is_still_committing_the_same_offsets_decides_by_how_it_ends() {
 #[test]
 fn keys_go_to_the_partitions_that_the_java_client_chooses() {
     let Some(drain) = Drain::new(Into::Topic) else { return };
-    let (topic, reader) = (drain.server.topic(3, &[]), drain.readers(|reader| reader));
+    let (topic, reader) = (drain.server.topic(3, &[]), copies(drain.reader()));
     drain.send(1..=8);
     let writer = drain.broker.writer(&topic).key("id").id("id").headers(["id"]);
     let step = Step::chunk("copy", 10).reader(reader).writer(writer);
@@ -122,8 +123,7 @@ fn a_record_that_the_topic_would_refuse_is_skipped_alone_with_or_without_a_trans
             KafkaRecord::new(0, format!(r#"{{"id":{id},"key":{key},"text":"{text}"}}"#))
         };
         drain.server.send(&drain.input, (1..=20).map(record));
-        let reader =
-            drain.readers(|reader| reader.types([("key", Type::Integer), ("text", Type::Text)]));
+        let reader = copies(drain.reader().types([("key", Type::Integer), ("text", Type::Text)]));
         let step = Step::chunk("copy", 100).reader(reader);
         let step = step.writer(drain.broker.writer(&topic).key("key"));
         let step = match drain.into {
