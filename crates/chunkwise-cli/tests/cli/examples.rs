@@ -6,13 +6,13 @@ use serde_json::json;
 
 use crate::world::{Ended, KILLED, KINDS, Kind, World};
 
-/// A world with a copy of the example, whose tables are made and filled.
-pub fn set_up(kind: Kind, example: &str) -> World {
-    let world = World::new(kind);
+/// Copies the example's files, but none that a run has made.
+pub fn copy(example: &str, world: &World) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples").join(example);
     for file in folder.read_dir().unwrap().map(Result::unwrap) {
         let name = file.file_name().into_string().unwrap();
         if file.path().is_file()
+            && !name.contains(".db")
             && !["north-", "south-", "changes-", "payout-", "exceptions-", "subtotals-"]
                 .iter()
                 .any(|output| name.starts_with(output))
@@ -20,6 +20,12 @@ pub fn set_up(kind: Kind, example: &str) -> World {
             world.write(&name, std::fs::read(file.path()).unwrap());
         }
     }
+}
+
+/// A world with a copy of the example, whose tables are made and filled.
+pub fn set_up(kind: Kind, example: &str) -> World {
+    let world = World::new(kind);
+    copy(example, &world);
     for job in ["setup.toml", "job.toml"] {
         world.edit(job, &format!("sqlite:{example}.db"), "${env.SHOP_URL}");
     }

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use chunkwise::Point;
 
+use crate::examples::copy;
 use crate::world::{KILLED, Kind, SERVERS, World, on_server};
 
 const JOB: &str = r#"
@@ -220,5 +221,23 @@ fn without_all_the_rights_the_counters_follow_the_commit() {
         assert_eq!(site.rows_and_counted(), ("4".to_owned(), "2".to_owned()));
         site.world.run(&site.run).expect(0);
         site.assert_complete();
+    }
+}
+
+#[test]
+fn the_example_takes_its_orders_in_that_transaction_too() {
+    for world in SERVERS.map(World::new) {
+        copy("shared-resource", &world);
+        world.edit("job.toml", "commit-interval = 100", "commit-interval = 2");
+        world.run("run setup.toml --schema batch").expect(0);
+        let accounted = "SELECT sum(READ_COUNT) + (SELECT count(*) FROM warehouse.orders)
+            FROM batch.BATCH_STEP_EXECUTION WHERE STEP_NAME = 'reserve'";
+        for point in ["written:2", "decided", "written"] {
+            world.run_to(point, "run job.toml --schema batch --next").expect(KILLED);
+            assert_eq!(world.sql(accounted), "6");
+        }
+        world.run("run job.toml --schema batch --next").expect(0);
+        assert_eq!(world.sql("SELECT * FROM warehouse.stock ORDER BY 1"), "anchor|1\nrope|45");
+        assert_eq!(world.sql("SELECT count(*) FROM warehouse.refused_orders"), "2");
     }
 }

@@ -12,6 +12,7 @@ mod file;
 mod files;
 mod group;
 mod lookup;
+mod outbox;
 mod pipeline;
 mod plan;
 mod processor;
@@ -67,6 +68,7 @@ pub(crate) const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] = &[
     ("table", sql::table_writer),
     ("sql", sql::sql_writer),
     ("queue", queue::writer),
+    ("outbox", outbox::writer),
 ];
 
 pub(crate) const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] = &[
@@ -74,6 +76,7 @@ pub(crate) const TASKLETS: &[(&str, ReadType<Box<dyn Work>>)] = &[
     ("command", command::tasklet),
     ("file", file::tasklet),
     ("sequence", state::tasklet),
+    ("relay", outbox::relay),
 ];
 
 /// What a step changes.

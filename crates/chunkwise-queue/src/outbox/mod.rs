@@ -22,13 +22,16 @@ const BODY_BYTES: usize = 900 << 10;
 pub struct Outbox(MessageTable);
 
 impl Outbox {
-    /// The table `chunkwise_outbox` in `database`.
+    /// The table's name, unless it is given [another](Self::table).
+    pub const DEFAULT_TABLE: &str = "chunkwise_outbox";
+
+    /// The outbox of `database`.
     pub fn new(database: Database) -> Self {
-        let name = "chunkwise_outbox".to_owned();
+        let name = Self::DEFAULT_TABLE.to_owned();
         Self(MessageTable { database, name, layout: Layout::Outbox, create: true })
     }
 
-    /// The table's name instead, which may have a schema before a dot.
+    /// Names its table, which may have a schema before a dot.
     pub fn table(self, name: impl Into<String>) -> Self {
         Self(MessageTable { name: name.into(), ..self.0 })
     }

@@ -2,6 +2,10 @@
 
 #[cfg(feature = "kafka")]
 mod kafka;
+#[cfg(feature = "table")]
+mod outbox;
 #[cfg(feature = "rabbitmq")]
 mod rabbitmq;
 mod suite;
+#[cfg(feature = "table")]
+mod table;

@@ -138,7 +138,12 @@ impl OpenTable {
             return Ok(Vec::new());
         }
         let (rows, list) = self.listed(numbers);
-        let sql = format!("SELECT {selection} FROM {rows}{}", self.skip_locked());
+        let lock = match self.dialect() {
+            // MySQL must be told which table to lock, and MariaDB cannot be.
+            Dialect::Mysql => " FOR UPDATE /*!80001 OF m */ SKIP LOCKED",
+            _ => self.skip_locked(),
+        };
+        let sql = format!("SELECT {selection} FROM {rows}{lock}");
         self.table.within(cx, |connection| claimed(connection.query(&sql, &[list])))
     }
 

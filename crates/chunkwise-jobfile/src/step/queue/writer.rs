@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use chunkwise_core::Schema;
 use chunkwise_queue::{BrokerKind, QueueWriter};
+use chunkwise_sql::Reach;
 
 use super::Address;
 use crate::binder::Binder;
@@ -102,6 +103,12 @@ impl WriterPlan for QueueWriterPlan {
             .chain(&self.key)
             .filter_map(|column| binder.get(column))
             .collect()
+    }
+
+    /// Only a table can be created, and a later step may count on that.
+    fn reach(&self, _: &[String], binder: &mut Binder<'_>) -> Option<Reach> {
+        binder.optional(&self.create)?.filter(|creates| *creates)?;
+        Some(Reach::of_table(&binder.get(&self.address.queue)?, true))
     }
 
     fn inquire(
