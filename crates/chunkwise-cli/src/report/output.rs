@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use chunkwise::{Error, Result};
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::prelude::*;
 
 /// Prints a result. A reader that has seen enough, as `head` has, is no error.
 pub fn print(text: impl Display) -> Result<()> {
@@ -60,6 +62,9 @@ pub fn log_to_stderr() {
         .with_target(false)
         .log_internal_errors(false)
         .with_max_level(tracing::Level::INFO)
+        .finish()
+        // It logs each refusal by a broker, also those that are expected or reported anyway.
+        .with(filter_fn(|source| !source.target().starts_with("lapin")))
         .try_init();
 }
 

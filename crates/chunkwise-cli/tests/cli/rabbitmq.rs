@@ -101,6 +101,43 @@ fn two_consumers_share_a_queue_and_its_dedup_keys() {
 }
 
 #[test]
+fn fields_reach_into_a_body() {
+    let node = RabbitMq::shared();
+    let stock = Stock::new(World::new(Kind::Sqlite), node, 0);
+    let fields = r#"fields = [
+    { name = "order_id", path = "order.id", type = "integer" },
+    { name = "product", path = "lines.0.product" },
+    { name = "quantity", path = "lines.0.quantity", type = "integer" }]
+# types"#;
+    stock.edit("job.toml", "types", fields);
+    node.publish(
+        &stock.queue,
+        [r#"{"order":{"id":1},"lines":[{"product":"p2","quantity":3}]}"#; 2],
+    );
+    stock.run("run job.toml").expect(0);
+    assert_eq!(stock.sold(), 3);
+}
+
+#[test]
+fn a_check_names_what_loses_messages_and_refuses_rabbitmq_as_the_decider() {
+    let node = RabbitMq::shared();
+    let stock = Stock::new(World::new(Kind::Sqlite), node, 0);
+    node.client(async |channel| {
+        channel.queue_declare("frail".into(), Default::default(), Default::default()).await
+    });
+    stock.edit("job.toml", &stock.queue, "frail");
+    let checked = stock.run("check job.toml --connect").expect(0);
+    assert!(
+        checked.stdout.contains("`frail` is not durable") && checked.stderr.is_empty(),
+        "{checked:?}"
+    );
+    stock.edit("job.toml", "frail", "absent");
+    stock.run("check job.toml --connect").expect(2).says(&["no queue 'absent'"]);
+    stock.set("transaction = { connection = \"broker\", coordination = \"xa\" }");
+    stock.run("check job.toml").expect(2).says(&["not atomic"]);
+}
+
+#[test]
 fn the_example_lowers_the_stock_once_however_often_its_orders_come() {
     let node = RabbitMq::shared();
     ["orders", "orders.dead"].iter().for_each(|queue| node.declare(queue, Default::default()));

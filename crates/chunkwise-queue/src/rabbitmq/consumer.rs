@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use chunkwise_core::{ChunkContext, Error, Result, Scope, class};
 use futures_util::{FutureExt, StreamExt};
+use lapin::Channel;
 use lapin::message::Delivery;
 use lapin::options::{BasicAckOptions, BasicCancelOptions, BasicConsumeOptions, BasicQosOptions};
 use lapin::types::{FieldTable, ShortString};
 
-use super::link::{Link, PATIENCE, PRECONDITION_FAILED, code, failure, lost, short};
+use super::link::{Link, PATIENCE, PRECONDITION_FAILED, SUCCESS, code, failure, lost, short};
 use super::presence::Presence;
 use super::{RabbitMq, properties};
 use crate::seam::{Arrival, Source, Subscription};
@@ -28,6 +29,8 @@ pub(super) struct Consumer {
     /// How many messages the broker sends `deliveries` ahead of an acknowledgement.
     window: u16,
     max_window: u16,
+    /// Whether `deliveries` has taken over from a narrower subscription, and has had nothing yet.
+    is_unproven: bool,
     /// How much of the window the open chunk has used up.
     used: u16,
     chunk_messages: usize,
@@ -51,15 +54,16 @@ impl Consumer {
                 "{queue}: this user may not declare queues named `chunkwise.*`, so the step may end while an earlier run still holds messages; they stay in the queue"
             );
         }
-        let window = FIRST_WINDOW.min(broker.max_prefetch);
+        let window = broker.prefetch.unwrap_or(FIRST_WINDOW);
         Ok(Self {
-            deliveries: subscribe(&link, queue, window)?,
+            deliveries: subscribe(&link, &link.channel, queue, window)?,
             had_company: presence.as_ref().map_or(Ok(false), |own| own.has_company(&link))?,
             link,
             presence,
             wants_headers: subscription.wants_headers,
             window,
-            max_window: broker.max_prefetch,
+            max_window: broker.prefetch.unwrap_or(u16::MAX),
+            is_unproven: false,
             used: 0,
             chunk_messages: 0,
             chunk_bytes: 0,
@@ -71,7 +75,8 @@ impl Consumer {
     }
 
     /// A window cannot change, so a new subscription takes over. The old one has used up its own, and has
-    /// nothing under way. False if the window is as wide as it may be.
+    /// nothing under way. It goes second, or an auto-delete queue would go with it. False if the window is
+    /// as wide as it may be.
     fn widen(&mut self) -> Result<bool> {
         let wanted = (8 * self.chunk_messages).min(AMPLE_WINDOW).max(2 * self.chunk_messages);
         let affordable = WINDOW_BYTES / (self.chunk_bytes / self.chunk_messages).max(1);
@@ -79,17 +84,34 @@ impl Consumer {
         if window <= self.window {
             return Ok(false);
         }
-        let wider = subscribe(&self.link, self.deliveries.queue(), window)?;
+        let wider = subscribe(&self.link, &self.link.channel, self.deliveries.queue(), window)?;
         self.link.ask(
             self.link.channel.basic_cancel(self.deliveries.tag(), BasicCancelOptions::default()),
         )?;
-        (self.deliveries, self.window, self.used) = (wider, window, 0);
+        (self.deliveries, self.window, self.used, self.is_unproven) = (wider, window, 0, true);
         Ok(true)
     }
 
     /// What has come, with no visit to the runtime.
     fn poll(&mut self) -> Option<lapin::Result<Delivery>> {
         self.late.take().or_else(|| self.deliveries.next().now_or_never().map(or_cancelled))
+    }
+
+    /// Whether the queue has messages that no consumer holds, none of which has come.
+    fn is_stalled(&mut self) -> Result<bool> {
+        // The first answer comes behind the acknowledgements, and the second behind any delivery.
+        let look = || self.link.look_at(&self.link.channel, &self.deliveries.queue());
+        let waiting = look()?.message_count().max(look()?.message_count());
+        self.late = self.poll();
+        Ok(waiting > 0 && self.late.is_none())
+    }
+
+    /// A classic queue with a single active consumer sends nothing to the one that takes over, until
+    /// yet another subscribes.
+    fn nudge(&self) -> Result<()> {
+        let channel = self.link.spare_channel()?;
+        let _passing = subscribe(&self.link, &channel, self.deliveries.queue(), 1)?;
+        self.link.ask(channel.close(SUCCESS, "".into()))
     }
 
     /// Why an idle step must wait, if it must.
@@ -102,12 +124,8 @@ impl Consumer {
                 "an earlier run of this step is still connected, and may hold messages",
             ));
         }
-        // The first answer comes behind the acknowledgements, and the second behind any delivery.
-        let look = || self.link.look_at(&self.link.channel, &self.deliveries.queue());
-        let waiting = look()?.message_count().max(look()?.message_count());
-        self.late = self.poll();
-        Ok((waiting > 0 || self.late.is_some())
-            .then_some("the queue has messages, and delivers none"))
+        let has_more = self.is_stalled()? || self.late.is_some();
+        Ok(has_more.then_some("the queue has messages, and delivers none"))
     }
 }
 
@@ -120,13 +138,17 @@ impl Source for Consumer {
             .poll()
             .or_else(|| self.link.within(patience, self.deliveries.next()).map(or_cancelled));
         let Some(delivery) = next.transpose().map_err(|error| interruption(&error))? else {
+            if std::mem::take(&mut self.is_unproven) && self.is_stalled()? {
+                self.nudge()?;
+            }
             return if self.link.is_sound() { Ok(Arrival::Nothing) } else { Err(lost()) };
         };
         // An acknowledgement covers all tags up to its own, so none may have passed unseen.
         if delivery.delivery_tag != self.last_tag + 1 {
             return Err(Error::new(class::CONNECTION, "a delivery has gone astray"));
         }
-        (self.last_tag, self.detained_since) = (delivery.delivery_tag, None);
+        (self.last_tag, self.detained_since, self.is_unproven) =
+            (delivery.delivery_tag, None, false);
         self.used += 1;
         self.chunk_messages += 1;
         self.chunk_bytes += delivery.data.len();
@@ -163,10 +185,15 @@ impl Source for Consumer {
     }
 }
 
-fn subscribe(link: &Link, queue: ShortString, window: u16) -> Result<lapin::Consumer> {
-    link.ask(link.channel.basic_qos(window, BasicQosOptions::default()))?;
+fn subscribe(
+    link: &Link,
+    channel: &Channel,
+    queue: ShortString,
+    window: u16,
+) -> Result<lapin::Consumer> {
+    link.ask(channel.basic_qos(window, BasicQosOptions::default()))?;
     let (options, arguments) = (BasicConsumeOptions::default(), FieldTable::default());
-    link.ask(link.channel.basic_consume(queue, "".into(), options, arguments))
+    link.ask(channel.basic_consume(queue, "".into(), options, arguments))
 }
 
 fn or_cancelled(next: Option<lapin::Result<Delivery>>) -> lapin::Result<Delivery> {

@@ -21,7 +21,7 @@ pub(super) const PRECONDITION_FAILED: u16 = 406;
 const CONNECTION_FORCED: u16 = 320;
 const RESOURCE_ERROR: u16 = 506;
 const INTERNAL_ERROR: u16 = 541;
-const SUCCESS: u16 = 200;
+pub(super) const SUCCESS: u16 = 200;
 
 /// How long the broker may take over an answer.
 pub(super) const PATIENCE: Duration = Duration::from_secs(60);
@@ -182,8 +182,8 @@ pub(super) fn failure(error: &lapin::Error) -> Error {
         | ErrorKind::InvalidConnectionState(_)
         | ErrorKind::MissingHeartbeatError => lost(),
         // The parser's own words would quote the bytes, which may be a message's.
-        ErrorKind::ParsingError(_) => Error::config("what the broker sent is not AMQP 0-9-1")
-            .with_hint("check the scheme and the port, and that the ids of messages are UTF-8"),
+        ErrorKind::ParsingError(_) => Error::config("what the broker sent cannot be read as AMQP 0-9-1")
+            .with_hint("check the scheme and the port; or a message has an id, a correlation id or a header's name that is not UTF-8, and must be moved out of the queue"),
         _ => Error::config(error.to_string()),
     }
 }

@@ -25,18 +25,18 @@ pub(crate) struct RabbitMq {
     address: Address,
     /// In seconds. A silent consumer keeps its messages for up to three of them.
     heartbeat: u16,
-    /// The most messages that the broker may send ahead of their acknowledgement.
-    max_prefetch: u16,
+    /// How many messages the broker sends ahead of their acknowledgement, if that is fixed.
+    prefetch: Option<u16>,
 }
 
 impl RabbitMq {
     pub fn parse(scheme: &str, rest: &str) -> Result<Self> {
         let address = Address::parse(scheme, rest)?;
-        let (mut heartbeat, mut max_prefetch) = (10, u16::MAX);
+        let (mut heartbeat, mut prefetch) = (None, None);
         for (key, value) in &address.options {
             let setting = match key.as_str() {
                 "heartbeat" => &mut heartbeat,
-                "prefetch" => &mut max_prefetch,
+                "prefetch" => &mut prefetch,
                 _ => {
                     return Err(malformed(
                         "its options are heartbeat, prefetch, sslrootcert, sslcert and sslkey",
@@ -45,9 +45,9 @@ impl RabbitMq {
             };
             let number =
                 value.parse().map_err(|_| malformed(&format!("{key} is a number from 1 to 65535")));
-            *setting = NonZeroU16::get(number?);
+            *setting = Some(NonZeroU16::get(number?));
         }
-        Ok(Self { address, heartbeat, max_prefetch })
+        Ok(Self { address, heartbeat: heartbeat.unwrap_or(10), prefetch })
     }
 }
 

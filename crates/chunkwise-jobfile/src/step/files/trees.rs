@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use chunkwise_core::{Column, Error, Result, Schema};
 use chunkwise_files::{
-    Encoding, Input, JsonReader, JsonWriter, Syntax, TreeField, TreeReader, XmlReader, XmlWriter,
+    Encoding, Input, JsonReader, JsonWriter, Spelling, Syntax, TreeField, TreeReader, XmlReader,
+    XmlWriter,
 };
 
 use super::spelling::{SpellingPlan, TypePlan};
@@ -18,13 +19,37 @@ use crate::step::{Declared, ReaderPlan, WriterPlan};
 
 type Entries = Vec<(String, Late<String>)>;
 
-struct FieldPlan {
+pub(in crate::step) struct FieldPlan {
     name: Late<String>,
     path: Option<Late<String>>,
     ty: TypePlan,
 }
 
 impl FieldPlan {
+    /// The `fields` of a reader that has these `types`.
+    pub fn read_all(
+        table: &mut Table<'_>,
+        types: &[(String, TypePlan)],
+    ) -> Option<(Vec<Self>, Place)> {
+        table.optional("fields", |node| match types.is_empty() {
+            false => node.refuse(
+                Error::config("`types` and `fields` cannot both be set")
+                    .with_hint("give each field its `type`"),
+            ),
+            true => Some((node.list(Self::read)?, node.key_place())),
+        })
+    }
+
+    pub fn bind(&self, spelling: Option<&Spelling>, binder: &mut Binder<'_>) -> Option<TreeField> {
+        let (name, path) = (binder.get(&self.name), binder.optional(&self.path));
+        let (ty, own) = self.ty.bind(spelling, binder)?;
+        Some(with(TreeField::new(name?, ty).spelling(own), path?, TreeField::at))
+    }
+
+    pub fn column(&self, binder: &mut Binder<'_>) -> Option<Column> {
+        Some(Column::new(binder.get(&self.name)?, binder.get(&self.ty.ty)?))
+    }
+
     fn read(node: Node<'_>) -> Option<Self> {
         let place = node.place();
         node.table("a field", |table| {
@@ -51,13 +76,7 @@ fn tree_reader<S: Syntax>(
     format: impl Fn(&mut Binder<'_>) -> Option<Opener<TreeReader<S>>> + Send + Sync + 'static,
 ) -> Option<Box<dyn ReaderPlan>> {
     let types = TypePlan::read_all(table);
-    let fields = table.optional("fields", |node| match types.is_empty() {
-        false => node.refuse(
-            Error::config("`types` and `fields` cannot both be set")
-                .with_hint("give each field its `type`"),
-        ),
-        true => Some((node.list(FieldPlan::read)?, node.key_place())),
-    });
+    let fields = FieldPlan::read_all(table, &types);
     let plan = TreePlan {
         format,
         types,
@@ -81,11 +100,7 @@ where
         let (open, spelling) = ((self.format)(binder), self.spelling.bind(binder));
         let types = TypePlan::bind_all(&self.types, spelling.as_ref(), binder);
         let fields = binder.if_any(&self.fields, |(fields, _), binder| {
-            binder.each(fields, |binder, field| {
-                let (name, path) = (binder.get(&field.name), binder.optional(&field.path));
-                let (ty, own) = field.ty.bind(spelling.as_ref(), binder)?;
-                Some(with(TreeField::new(name?, ty).spelling(own), path?, TreeField::at))
-            })
+            binder.each(fields, |binder, field| field.bind(spelling.as_ref(), binder))
         });
         let [bytes, columns, nesting] = self.limits.each_ref().map(|max| binder.optional(max));
         let encoding = binder.optional(&self.encoding)?;
@@ -110,9 +125,7 @@ where
 
     fn declared(&self, binder: &mut Binder<'_>) -> Option<Declared> {
         let Some((fields, _)) = &self.fields else { return Some(Declared::Surveyed) };
-        let columns = binder.each(fields, |binder, field| {
-            Some(Column::new(binder.get(&field.name)?, binder.get(&field.ty.ty)?))
-        });
+        let columns = binder.each(fields, |binder, field| field.column(binder));
         Schema::new(columns?).ok().map(Declared::All)
     }
 

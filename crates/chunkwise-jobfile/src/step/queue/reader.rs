@@ -12,6 +12,7 @@ use crate::document::{Node, Place, Table};
 use crate::late::{Late, Retention, TimeLimit, with};
 use crate::report::Delivery;
 use crate::step::files::spelling::{SpellingPlan, TypePlan};
+use crate::step::files::trees::FieldPlan;
 use crate::step::{Declared, Downstream, ReaderPlan, Roles, copies};
 
 /// The keys of `message`, and the types of the columns that they name.
@@ -21,6 +22,7 @@ const FACTS: [(&str, Type); 3] =
 struct QueueReaderPlan {
     address: Address,
     types: Vec<(String, TypePlan)>,
+    fields: Vec<FieldPlan>,
     spelling: SpellingPlan,
     /// For each of [`FACTS`].
     facts: [Option<Late<String>>; 3],
@@ -59,7 +61,7 @@ pub(in crate::step) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPla
     let facts = table.optional("message", |node| {
         node.table("`message`", |table| Some(FACTS.map(|(key, _)| table.optional(key, Late::read))))
     });
-    if table.node.entry("types").is_none() {
+    if table.node.entry("types").is_none() && table.node.entry("fields").is_none() {
         let error = Error::config(
             "a `queue` reader needs `types`, which names the columns of its messages",
         );
@@ -67,8 +69,10 @@ pub(in crate::step) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPla
             error.with_hint(r#"write it as `types = { id = "integer", name = "text" }`"#),
         );
     }
+    let types = TypePlan::read_all(table);
     Some(Box::new(QueueReaderPlan {
-        types: TypePlan::read_all(table),
+        fields: FieldPlan::read_all(table, &types).map(|(fields, _)| fields).unwrap_or_default(),
+        types,
         spelling: SpellingPlan::of_file(table),
         facts: facts.unwrap_or_default(),
         idle_timeout: table.optional("idle-timeout", Late::read),
@@ -84,7 +88,10 @@ pub(in crate::step) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPla
 
 impl QueueReaderPlan {
     fn reader(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<QueueReader> {
-        let types = TypePlan::bind_all(&self.types, self.spelling.bind(binder).as_ref(), binder);
+        let spelling = self.spelling.bind(binder);
+        let types = TypePlan::bind_all(&self.types, spelling.as_ref(), binder);
+        let fields =
+            binder.each(&self.fields, |binder, field| field.bind(spelling.as_ref(), binder));
         let [id, redelivered, headers] = self.facts.each_ref().map(|name| binder.optional(name));
         let [idle, wait] = [&self.idle_timeout, &self.max_wait].map(|late| binder.optional(late));
         let [bytes, nesting] = self.limits.each_ref().map(|max| binder.optional(max));
@@ -99,7 +106,7 @@ impl QueueReaderPlan {
         let mut reader = types?
             .into_iter()
             .fold(broker.reader(queue), |reader, (name, ty, own)| reader.column(name, ty, own));
-        reader = with(reader, id?, QueueReader::id_column);
+        reader = with(reader.fields(fields?), id?, QueueReader::id_column);
         reader = with(reader, redelivered?, QueueReader::redelivered_column);
         reader = with(reader, headers?, QueueReader::headers_column);
         reader = with(reader, idle?, |reader, limit| reader.idle_timeout(limit.0));
@@ -131,6 +138,7 @@ impl ReaderPlan for QueueReaderPlan {
         let mut columns = binder.each(&self.types, |binder, (name, plan)| {
             Some(Column::new(name, binder.get(&plan.ty)?))
         })?;
+        columns.extend(binder.each(&self.fields, |binder, field| field.column(binder))?);
         for (name, (_, ty)) in self.facts.iter().zip(FACTS) {
             columns.extend(binder.optional(name)?.map(|name| Column::new(name, ty)));
         }

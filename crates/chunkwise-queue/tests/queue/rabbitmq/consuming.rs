@@ -6,6 +6,7 @@ use chunkwise_core::{BatchStatus, Error, Retry, Step, Value, adapter, class};
 use chunkwise_queue::QueueReader;
 use chunkwise_row::Row;
 use lapin::BasicProperties;
+use lapin::options::QueueDeclareOptions;
 use lapin::types::{AMQPValue, DecimalValue};
 
 use super::{Rabbit, node, table, text};
@@ -34,15 +35,27 @@ fn chunk_sizes(rig: &Rig, size: usize) -> Vec<usize> {
 #[test]
 fn the_window_grows_to_the_chunk_on_each_kind_of_queue() {
     let rabbit = Rabbit::plain();
-    for kind in ["classic", "quorum"] {
-        let rig = Rig {
-            queue: node().queue_with(table([("x-queue-type", text(kind))])),
-            ..Rig::new(&rabbit)
-        };
+    for (kind, is_single) in [("classic", false), ("classic", true), ("quorum", false)] {
+        let arguments = [
+            ("x-queue-type", text(kind)),
+            ("x-single-active-consumer", AMQPValue::Boolean(is_single)),
+        ];
+        let rig = Rig { queue: node().queue_with(table(arguments)), ..Rig::new(&rabbit) };
         rig.publish_numbers(0..6000);
         assert_eq!(chunk_sizes(&rig, 3000), [3000, 3000]);
         assert_eq!(node().count(&rig.queue), 0);
     }
+}
+
+#[test]
+fn an_auto_delete_queue_lasts_until_it_is_empty() {
+    let rabbit = Rabbit::plain();
+    let rig = Rig { queue: "passing".to_owned(), ..Rig::new(&rabbit) };
+    let passing = QueueDeclareOptions { auto_delete: true, ..Default::default() };
+    node()
+        .client(async |channel| channel.queue_declare("passing".into(), passing, table([])).await);
+    rig.publish_numbers(0..200);
+    assert_eq!(chunk_sizes(&rig, 100), [100, 100]);
 }
 
 #[test]
