@@ -39,6 +39,10 @@ impl Broker {
     /// `amqp10` for a JMS broker, or `kafka`, each with an `s` at its end for TLS.
     pub fn parse(url: &str) -> Result<Self> {
         match url.trim().split_once("://") {
+            #[cfg(feature = "amqp10")]
+            Some((scheme @ ("amqp10" | "amqp10s"), rest)) => {
+                crate::amqp10::Amqp10::parse(scheme, rest).map(Self::of)
+            }
             #[cfg(feature = "kafka")]
             Some((scheme @ ("kafka" | "kafkas"), rest)) => {
                 crate::kafka::Kafka::parse(rest, scheme == "kafkas").map(Self::of)

@@ -3,8 +3,10 @@
 //! Each kind of broker has a feature and a folder, in which it implements the private traits of `seam`.
 //! The reader and the writer are written once, against those.
 
-#[cfg(feature = "rabbitmq")]
+#[cfg(any(feature = "amqp10", feature = "rabbitmq"))]
 mod address;
+#[cfg(feature = "amqp10")]
+mod amqp10;
 mod broker;
 mod findings;
 #[cfg(feature = "kafka")]
@@ -15,6 +17,8 @@ mod outbox;
 mod rabbitmq;
 mod reader;
 mod seam;
+#[cfg(any(feature = "amqp10", feature = "kafka"))]
+mod stored_reject;
 #[cfg(feature = "table")]
 mod table;
 mod writer;

@@ -64,7 +64,9 @@ impl Jvm {
     pub fn command(&self, main: &str) -> Command {
         let mut java = Command::new("java");
         java.args(["-Xmx384m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]);
-        java.arg(main).env("CLASSPATH", &self.classpath).current_dir(&self.folder);
+        java.args(["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", main])
+            .env("CLASSPATH", &self.classpath)
+            .current_dir(&self.folder);
         java
     }
 

@@ -2,6 +2,7 @@
 //!
 //! A server stops when its value is dropped, and also when the process that started it dies.
 
+mod artemis;
 mod java;
 #[cfg(feature = "kafka")]
 mod kafka;
@@ -11,6 +12,7 @@ mod rabbitmq;
 
 use std::process::{Command, Stdio};
 
+pub use self::artemis::{Artemis, JmsKind, JmsMessage};
 pub use self::java::has_java;
 #[cfg(feature = "kafka")]
 pub use self::kafka::{Kafka, KafkaProducer, KafkaRecord};

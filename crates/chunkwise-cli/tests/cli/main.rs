@@ -12,6 +12,7 @@ mod fixed_width;
 mod flows;
 mod init;
 mod intake;
+mod jms;
 #[cfg(feature = "kafka")]
 mod kafka;
 mod kills;

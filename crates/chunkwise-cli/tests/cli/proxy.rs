@@ -5,6 +5,9 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+/// How the body of the message begins that ends an AMQP 1.0 transaction.
+const AMQP_DISCHARGE: &[u8] = b"\0\x53\x77\0\x53\x32";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Loses {
     /// The server never hears of the commit.
@@ -27,7 +30,8 @@ pub fn cutting(server: u16, commit: usize, loses: Loses) -> (u16, Arc<AtomicUsiz
             relay(&server, &client, move |_| !is_doomed.load(Ordering::SeqCst));
             relay(&client, &server, move |bytes| {
                 let is_commit = bytes.ends_with(b"COMMIT\0")
-                    || bytes.windows(9).any(|word| word == b"; COMMIT;");
+                    || bytes.windows(9).any(|word| word == b"; COMMIT;")
+                    || bytes.windows(6).any(|word| word == AMQP_DISCHARGE);
                 let is_chosen = is_commit && seen.fetch_add(1, Ordering::SeqCst) + 1 == commit;
                 doomed.fetch_or(is_chosen, Ordering::SeqCst);
                 !(is_chosen && loses == Loses::Request)

@@ -19,6 +19,7 @@ use super::producer::{Producer, Record, Target};
 use super::store::Store;
 use super::topics::{create_checkpoint_topic, vet_checkpoint_topic};
 use super::{Kafka, offsets};
+use crate::stored_reject;
 
 /// A rival gives way at its first try, so the second wins.
 const COMMIT_ATTEMPTS: usize = 5;
@@ -106,7 +107,7 @@ impl KafkaSession {
         rejects: &[Reject],
     ) -> Result<Vec<Record>> {
         let record = |reject: &Reject| {
-            let value = entries::encode_reject(reject)?;
+            let value = stored_reject::encode(reject)?;
             Ok(self.record(writer, reject_key(of, reject.number), Some(value)))
         };
         rejects.iter().map(record).collect()
@@ -164,7 +165,7 @@ impl KafkaSession {
     }
 
     fn rejects_at(&self, offsets: &[i64]) -> Result<Vec<Reject>> {
-        self.store.values_at(offsets)?.iter().map(|value| entries::decode_reject(value)).collect()
+        self.store.values_at(offsets)?.iter().map(|value| stored_reject::decode(value)).collect()
     }
 
     /// Commits one transaction. False if it has given way to a rival, whose end it has waited for.

@@ -67,7 +67,7 @@ impl Decoding {
             None => Value::Null,
         };
         self.text = if keeps_text { self.text_of(text, &id, &headers)? } else { None };
-        let (mut row, error) = match self.refusal(text).or_else(|| message.flaw.clone()) {
+        let (mut row, error) = match message.flaw.clone().or_else(|| self.refusal(text)) {
             Some(error) => (None, Some(error)),
             None => self.bodies.decode(text),
         };

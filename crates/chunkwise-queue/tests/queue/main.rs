@@ -1,5 +1,7 @@
 //! Queues through the library, on real brokers.
 
+#[cfg(feature = "amqp10")]
+mod amqp10;
 #[cfg(feature = "kafka")]
 mod kafka;
 #[cfg(feature = "table")]
