@@ -35,6 +35,9 @@ enum Task {
     Bench(bench::Options),
     /// Compare with real Spring Batch, after installing a JDK and Maven if they are missing
     Compat(compat::Options),
+    /// Empty a queue of RabbitMQ, as a baseline of the benchmark
+    #[command(hide = true)]
+    Consume { url: String, queue: String },
 }
 
 fn main() -> Result<()> {
@@ -44,6 +47,7 @@ fn main() -> Result<()> {
             print_orders(orders::Workload { rows, poison_every })
         }
         Task::Bench(options) => bench::run(&options),
+        Task::Consume { url, queue } => bench::consume(&url, &queue),
         Task::Compat(options) => compat::run(&options),
     }
 }

@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 
 use super::database::Engine;
 use super::files::FileFormat;
+use super::patterns::{Broker, Pattern};
 use crate::orders::Workload;
 
 const ORDERS_JOB: &str = include_str!("../../bench/orders.toml");
@@ -42,6 +43,8 @@ pub enum Loader {
     Export(Exporter),
     /// chunkwise reads a file of this format, and loads nothing.
     Read(FileFormat),
+    /// The orders go through two resources.
+    Through(Pattern),
 }
 
 #[derive(Clone, Copy)]
@@ -56,15 +59,23 @@ pub enum Target {
     TimeRatio(f64),
     /// As that, in at most this many MiB.
     TimeRatioWithin(f64, f64),
+    /// There is none: the ratio of the times is a pattern's cost.
+    Cost,
     /// Our bytes a second over the baseline's are at least this.
     ByteRate(f64),
     /// Our peak memory is at most this many MiB, and no more than the baseline's. One round is run.
     FlatMemory(f64),
 }
 
+impl Case {
+    pub fn broker(&self) -> Option<Broker> {
+        if let Loader::Through(pattern) = self.ours.loader { pattern.broker() } else { None }
+    }
+}
+
 pub fn all(rows: u64) -> Vec<Case> {
     use Engine::{MariaDb, Postgres, Sqlite};
-    use Target::{ByteRate, FlatMemory, TimeRatio, TimeRatioWithin};
+    use Target::{ByteRate, Cost, FlatMemory, TimeRatio, TimeRatioWithin};
 
     let job = |text, workload| Load {
         loader: Loader::Job { text, parameters: &[] },
@@ -106,6 +117,32 @@ pub fn all(rows: u64) -> Vec<Case> {
     let memory = |name, format| {
         case(name, Sqlite, read(format, rows * 10), read(format, rows), FlatMemory(64.0))
     };
+    let through = |pattern, rows| Load {
+        loader: Loader::Through(pattern),
+        workload: Workload::clean(rows),
+        upserts: false,
+    };
+    let xa = |name, second| {
+        case(
+            name,
+            second,
+            through(Pattern::Xa(second), rows),
+            through(Pattern::TwoLoads(second), rows),
+            TimeRatio(1.3),
+        )
+    };
+    let messages = rows.div_ceil(5);
+    let cost = |name, pattern| {
+        case(
+            name,
+            Postgres,
+            through(pattern, messages),
+            job(ORDERS_JOB, Workload::clean(messages)),
+            Cost,
+        )
+    };
+    let from = |broker, reader, writer, step| Pattern::From { broker, reader, writer, step };
+    let deduplicating = from(Broker::RabbitMq, ", dedup = { key = 'id' }", "", "");
     vec![
         case("postgres", Postgres, plain, bulk, TimeRatio(1.2)),
         case("sqlite", Sqlite, plain, bulk, TimeRatio(0.7)),
@@ -117,6 +154,38 @@ pub fn all(rows: u64) -> Vec<Case> {
         case("postgres-refused-rows", Postgres, refused, plain, TimeRatio(3.0)),
         case("sqlite-refused-rows", Sqlite, refused, plain, TimeRatio(3.0)),
         case("memory", Postgres, tenfold, plain, FlatMemory(64.0)),
+        xa("xa-postgres", Postgres),
+        xa("xa-mariadb", MariaDb),
+        case(
+            "queue-dedup",
+            Postgres,
+            through(deduplicating, messages),
+            through(Pattern::BareConsumer, messages),
+            TimeRatio(2.0),
+        ),
+        cost("cost-shared-resource", Pattern::Shared),
+        cost("cost-file", Pattern::WithFile),
+        cost("cost-xa", Pattern::Xa(Postgres)),
+        cost("cost-table-queue", from(Broker::Table, "", "", "")),
+        cost("cost-best-effort", from(Broker::RabbitMq, "", "", "")),
+        cost("cost-dedup", deduplicating),
+        cost(
+            "cost-idempotent",
+            from(Broker::RabbitMq, "", ", mode = 'upsert', idempotent = true", ""),
+        ),
+        cost(
+            "cost-jms-two-phases",
+            from(
+                Broker::Jms,
+                "",
+                "",
+                "transaction = { connection = 'broker', coordination = 'xa' }",
+            ),
+        ),
+        cost("cost-from-kafka", from(Broker::Kafka, "", "", "")),
+        cost("cost-to-kafka", Pattern::To(Broker::Kafka)),
+        cost("cost-publish", Pattern::To(Broker::RabbitMq)),
+        cost("cost-outbox", Pattern::Outbox),
         speed("fixed-width-read", FileFormat::FixedWidth),
         speed("jsonl-read", FileFormat::JsonLines),
         memory("csv-memory", FileFormat::Csv),

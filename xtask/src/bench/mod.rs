@@ -2,9 +2,11 @@
 //! down costs both the same, and no figure is printed for a load whose result is wrong.
 
 mod cases;
+mod consumer;
 mod database;
 mod export;
 mod files;
+mod patterns;
 mod report;
 mod repository;
 mod runner;
@@ -14,7 +16,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 
-use self::cases::{Case, Target};
+use self::cases::{Case, Loader, Target};
+pub use self::consumer::consume;
+use self::patterns::{Broker, Pattern};
 use self::report::Round;
 use self::runner::Runner;
 use crate::process;
@@ -37,12 +41,27 @@ pub fn run(options: &Options) -> Result<()> {
     let cases = chosen_cases(options)?;
     let mut engines = Vec::new();
     for case in &cases {
+        case.broker().map_or(Ok(()), Broker::install)?;
         if !engines.contains(&case.engine) {
             case.engine.install()?;
             engines.push(case.engine);
         }
     }
-    let binary = build_release_binary()?;
+    if cases
+        .iter()
+        .any(|case| matches!(case.baseline.loader, Loader::Through(Pattern::BareConsumer)))
+    {
+        build_release(&["--package", "xtask"])?;
+    }
+    let has_kafka = cases.iter().any(|case| case.broker() == Some(Broker::Kafka));
+    let binary = build_release(&[
+        "--package",
+        "chunkwise-cli",
+        "--bin",
+        "chunkwise",
+        "--features",
+        if has_kafka { "kafka" } else { "" },
+    ])?;
     let target = binary.ancestors().nth(2).context("the binary is not in a target folder")?;
     let mut runner = Runner::new(binary.clone(), target)?;
     let mut lines = Vec::new();
@@ -73,9 +92,9 @@ fn chosen_cases(options: &Options) -> Result<Vec<Case>> {
     Ok(cases)
 }
 
-fn build_release_binary() -> Result<PathBuf> {
+fn build_release(arguments: &[&str]) -> Result<PathBuf> {
     let mut build = process::cargo();
-    build.args(["build", "--release", "--package", "chunkwise-cli", "--bin", "chunkwise"]);
+    build.args(["build", "--release"]).args(arguments);
     let messages = process::output(build.arg("--message-format=json-render-diagnostics"))?;
     let executable = |line| {
         let message: serde_json::Value = serde_json::from_str(line).ok()?;
@@ -86,8 +105,8 @@ fn build_release_binary() -> Result<PathBuf> {
 
 fn run_rounds(runner: &mut Runner, case: &Case, timed_rounds: u32) -> Result<Vec<Round>> {
     let count = match case.target {
-        Target::TimeRatio(_) | Target::TimeRatioWithin(..) | Target::ByteRate(_) => timed_rounds,
         Target::FlatMemory(_) => 1,
+        _ => timed_rounds,
     };
     let mut rounds = Vec::new();
     for number in 1..=count {

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::cases::{Case, Loader, Target};
 use super::database::Engine;
+use super::patterns::Pattern;
 use super::runner::Measurement;
 use crate::process;
 
@@ -47,6 +48,7 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
         Target::TimeRatioWithin(limit, mib) => {
             (format!("ratio <= {limit}, <= {mib} MiB"), ratio.median <= limit && peak <= mib)
         }
+        Target::Cost => ("none".to_owned(), true),
         Target::ByteRate(least) => {
             (format!("ratio of bytes a second >= {least}"), ratio.median >= least)
         }
@@ -62,6 +64,8 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
             Loader::Bulk if case.baseline.upserts => "\\copy, then ON CONFLICT".into(),
             Loader::Bulk => case.engine.bulk_loader_name().into(),
             Loader::Export(_) => "psql \\copy to".into(),
+            Loader::Through(Pattern::BareConsumer) => "a bare consumer".into(),
+            Loader::Through(_) => "two separate loads".into(),
             Loader::Command(_) => format!("{} executions", case.baseline.workload.rows),
             Loader::Read(_) if matches!(case.target, Target::ByteRate(_)) => {
                 "chunkwise, CSV".into()

@@ -14,7 +14,7 @@ use wait4::Wait4;
 use super::cases::{Load, Loader};
 use super::database::{Database, Engine};
 use super::repository::Repository;
-use super::{export, files};
+use super::{export, files, patterns};
 use crate::orders::{Totals, Workload};
 
 #[derive(Clone, Copy)]
@@ -52,6 +52,12 @@ impl Runner {
                 let csv = self.scratch.path().join(self.generate(load.workload, false)?);
                 return files::measure(format, &csv, load.workload.rows, &self.binary);
             }
+            Loader::Through(pattern) => {
+                let csv = self.scratch.path().join(self.generate(load.workload, false)?);
+                let (expected, consumer) =
+                    (self.expected(load.workload), self.binary.with_file_name("xtask"));
+                return patterns::measure(pattern, &csv, expected, &self.binary, &consumer);
+            }
             Loader::Job { text, parameters } => Some((text, parameters)),
             Loader::Bulk => None,
         };
@@ -74,8 +80,7 @@ impl Runner {
             }
         };
         let measurement = time(&mut command, folder.path())?;
-        let expected =
-            *self.expected.entry(load.workload).or_insert_with(|| load.workload.totals());
+        let expected = self.expected(load.workload);
         let found = database.totals()?;
         ensure!(
             found == expected,
@@ -83,6 +88,10 @@ impl Runner {
         );
         database.discard()?;
         Ok(measurement)
+    }
+
+    fn expected(&mut self, workload: Workload) -> Totals {
+        *self.expected.entry(workload).or_insert_with(|| workload.totals())
     }
 
     fn operate(

@@ -6,6 +6,7 @@ mod components;
 mod faults;
 mod files;
 mod flows;
+mod guarantees;
 mod inheritance;
 mod launching;
 mod listeners;
