@@ -110,6 +110,11 @@ controller.quorum.voters=1@127.0.0.1:{controller}{SETTINGS}"
     /// Starts the stopped broker, and waits until it takes connections.
     pub fn resume(&self) {
         let mut command = self.jvm.command("kafka.Kafka");
+        // The line that says it is ready is no warning.
+        command.env(
+            "JDK_JAVA_OPTIONS",
+            "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
+        );
         self.jvm
             .start(command.arg("server.properties"), |log| log.contains("Kafka Server started"));
     }
