@@ -103,15 +103,8 @@ pub(super) fn header<'a>(message: &'a Incoming, name: &str) -> Option<&'a Simple
     message.application_properties.as_ref()?.0.get(name)
 }
 
-pub(super) fn incoming(message: Result<Incoming, String>, wants_headers: bool) -> Message {
+pub(super) fn incoming(message: Incoming, wants_headers: bool) -> Message {
     let flawed = |why| Some(Error::new(class::PARSE, why));
-    let message = match message {
-        Ok(message) => message,
-        Err(why) => {
-            let flaw = flawed(format!("the message is not valid AMQP: {why}"));
-            return Message { flaw, ..Message::default() };
-        }
-    };
     let (body, flaw) = match body(&message) {
         Ok(body) => (body, None),
         Err(encoded) => (encoded, flawed("the body is neither text nor bytes".to_owned())),

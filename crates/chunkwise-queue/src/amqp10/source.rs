@@ -13,7 +13,7 @@ use super::errors::lost;
 use super::inlet::Inlet;
 use super::session::BrokerSession;
 use super::{Amqp10, message, settings};
-use crate::seam::{Arrival, Message, Source, Subscription};
+use crate::seam::{Arrival, Source, Subscription};
 
 /// The most that is fetched ahead of the chunk.
 const AHEAD_MESSAGES: usize = 2000;
@@ -41,6 +41,8 @@ struct Consumer {
     connection: Connection,
     /// The open chunk's messages.
     received: Vec<DeliveryInfo>,
+    /// Why the message behind them cannot be decoded.
+    undecodable: Option<String>,
     longest_chunk: usize,
     largest_body: usize,
 }
@@ -78,8 +80,14 @@ impl QueueSource {
         };
         settings::of_source(&self.broker, &mut connection, queue)?.refuse_problems()?;
         let inlet = Inlet::consuming(&mut connection, queue, None)?;
-        let consumer =
-            Consumer { inlet, connection, received: Vec::new(), longest_chunk: 1, largest_body: 1 };
+        let consumer = Consumer {
+            inlet,
+            connection,
+            received: Vec::new(),
+            undecodable: None,
+            longest_chunk: 1,
+            largest_body: 1,
+        };
         self.consumer = Some(SharedConsumer(Arc::new(Mutex::new(Some(consumer)))));
         Ok(())
     }
@@ -93,14 +101,12 @@ impl Source for QueueSource {
             return self.connect().map(|()| Arrival::Nothing);
         };
         let wants_headers = self.subscription.wants_headers;
-        let Some(message) = consumer.with(|consumer| consumer.receive(patience, wants_headers))?
-        else {
-            return Ok(Arrival::Nothing);
-        };
-        if self.is_joined {
+        let arrival = consumer.with(|consumer| consumer.receive(patience, wants_headers));
+        let arrival = arrival.map_err(about(&self.subscription.queue))?;
+        if self.is_joined && matches!(arrival, Arrival::Message(_)) {
             BrokerSession::of(cx)?.enlist(consumer)?;
         }
-        Ok(Arrival::Message(message))
+        Ok(arrival)
     }
 
     fn acknowledge(&mut self) -> Result<()> {
@@ -154,18 +160,32 @@ impl SharedConsumer {
 }
 
 impl Consumer {
-    fn receive(&mut self, patience: Duration, wants_headers: bool) -> Result<Option<Message>> {
+    fn receive(&mut self, patience: Duration, wants_headers: bool) -> Result<Arrival> {
+        if let Some(why) = &self.undecodable {
+            // Those before it commit, so that it is the first in the queue.
+            return if self.received.is_empty() {
+                Err(undecodable(why))
+            } else {
+                Ok(Arrival::Pause)
+            };
+        }
         // A kill costs a delivery attempt of all that is fetched, so that is never more than a chunk.
         let ahead = self.longest_chunk.min(AHEAD_MESSAGES).min(AHEAD_BYTES / self.largest_body);
         self.inlet.ask_for(&self.connection.io, ahead.max(1) as u32)?;
         let Some(delivery) = self.inlet.next(&self.connection.io, patience)? else {
-            return Ok(None);
+            return Ok(Arrival::Nothing);
         };
-        let message = message::incoming(delivery.message, wants_headers);
+        let message = match delivery.message {
+            Ok(message) => message::incoming(message, wants_headers),
+            Err(why) => {
+                self.undecodable = Some(why);
+                return self.receive(patience, wants_headers);
+            }
+        };
         self.received.push(delivery.info);
         self.longest_chunk = self.longest_chunk.max(self.received.len());
         self.largest_body = self.largest_body.max(message.body.len());
-        Ok(Some(message))
+        Ok(Arrival::Message(message))
     }
 
     /// Silence may also come from a broker that hangs.
@@ -174,6 +194,12 @@ impl Consumer {
         self.inlet.catch_up(&self.connection.io)?;
         Ok(!self.inlet.has_early())
     }
+}
+
+/// The library hands over none of its bytes, so a reject could not keep it and it must not be taken.
+fn undecodable(why: &str) -> Error {
+    Error::config(format!("its first message is not valid AMQP 1.0, and cannot be skipped: {why}"))
+        .with_hint("move it out of the queue; a list or a map as a property's value is one cause")
 }
 
 fn connection_name(subscription: &Subscription, scope: &Scope) -> String {

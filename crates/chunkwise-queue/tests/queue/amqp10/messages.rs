@@ -65,3 +65,18 @@ fn messages_of_many_frames_pass_both_ways() {
     let bodies = jms.drain(&onward).into_iter().map(|message| message.body);
     assert!(bodies.eq((0..3).map(|n| format!(r#"{{"n":{n},"note":"{note}"}}"#).into_bytes())));
 }
+
+#[test]
+fn a_message_that_cannot_be_decoded_is_never_taken() {
+    let Some(jms) = Jms::plain() else { return };
+    let rig = Rig::new(&jms);
+    let numbered = |n| JmsMessage::text(format!(r#"{{"n":{n}}}"#));
+    let listed = |n| numbered(n).with("tags", "List", "x");
+    artemis().send_over_amqp(&rig.queue, [numbered(1), listed(2), listed(3), numbered(4)]);
+    for _ in 0..2 {
+        let execution = rig.attempt(skipping(rig.load(rig.reader().dedup_by(["n"]))));
+        super::assert_fails(&execution, class::CONFIG, "not valid AMQP");
+        rig.assert_taken([1]);
+        assert_eq!(artemis().depth(&rig.queue), 3);
+    }
+}

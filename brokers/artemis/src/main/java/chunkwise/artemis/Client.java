@@ -19,6 +19,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.apache.activemq.artemis.api.jms.management.JMSManagementHelper;
 import org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory;
 import org.apache.qpid.jms.JmsConnectionFactory;
+import org.apache.qpid.jms.message.JmsMessage;
 import org.apache.qpid.jms.policy.JmsDefaultMessageIDPolicy;
 
 /**
@@ -122,6 +123,11 @@ public final class Client {
     }
     for (var at = 3; at < parts.length; at += 3) {
       var value = text(parts[at + 2]);
+      if (parts[at + 1].equals("List")) {
+        // Behind the back of JMS, which has no such property. Other clients do send them.
+        ((JmsMessage) message).getFacade().setProperty(text(parts[at]), List.of(value));
+        continue;
+      }
       message.setObjectProperty(
           text(parts[at]),
           switch (parts[at + 1]) {
