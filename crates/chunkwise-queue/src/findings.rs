@@ -15,6 +15,12 @@ pub struct Findings {
 }
 
 impl Findings {
+    /// A run refuses what a check calls a problem.
+    #[cfg(any(feature = "amqp10", feature = "rabbitmq"))]
+    pub(crate) fn refuse_problems(self) -> Result<()> {
+        self.problems.into_iter().next().map_or(Ok(()), Err)
+    }
+
     /// All that was `found`, with each problem placed at `broker`.
     pub(crate) fn at(broker: &Broker, found: impl IntoIterator<Item = Result<Self>>) -> Self {
         let mut all = Self::default();

@@ -81,7 +81,7 @@ pub(super) fn of_control_queues(broker: &Amqp10, on: &mut Connection) -> Result<
 
 impl Seen {
     pub fn refuse_problems(self) -> Result<()> {
-        self.findings.problems.into_iter().next().map_or(Ok(()), Err)
+        self.findings.refuse_problems()
     }
 }
 

@@ -11,7 +11,7 @@ use lapin::types::{FieldTable, ShortString};
 
 use super::link::{Link, PATIENCE, PRECONDITION_FAILED, SUCCESS, code, failure, lost, short};
 use super::presence::Presence;
-use super::{RabbitMq, properties};
+use super::{RabbitMq, inspection, properties};
 use crate::seam::{Arrival, Source, Subscription};
 
 /// Small, since nothing is known yet about the size of a message or of a chunk.
@@ -47,7 +47,7 @@ pub(super) struct Consumer {
 impl Consumer {
     pub fn start(broker: &RabbitMq, subscription: &Subscription, scope: &Scope) -> Result<Self> {
         let (queue, link) = (short("the queue's name", &subscription.queue)?, Link::open(broker)?);
-        link.look_at(&link.channel, &queue)?;
+        inspection::of_source(&link, &queue)?.refuse_problems()?;
         let presence = Presence::announce(&link, &subscription.queue, scope)?;
         if presence.is_none() && !scope.is_first_start() {
             tracing::warn!(

@@ -15,6 +15,7 @@ use chunkwise_core::protocol::Decider;
 use chunkwise_core::{ChunkContext, Error, Result};
 
 use self::consumer::Consumer;
+use self::link::{Link, short};
 use self::publisher::Confirming;
 use crate::address::{Address, malformed};
 use crate::seam::{Destination, Driver, Sink, Source, Subscription};
@@ -83,7 +84,8 @@ impl Driver for RabbitMq {
     }
 
     fn check_source(&self, subscription: &Subscription) -> Result<Findings> {
-        inspection::of_source(self, &subscription.queue)
+        let queue = short("the queue's name", &subscription.queue)?;
+        inspection::of_source(&Link::open(self)?, &queue)
     }
 
     fn check_sink(&self, destination: &Destination) -> Result<Findings> {

@@ -107,7 +107,14 @@ fn a_check_names_the_settings_that_lose_messages() {
     let kept = ("x-dead-letter-exchange", text("amq.fanout"));
     assert_eq!(found(&[]), Default::default());
     assert_eq!(found(&[short.clone(), ("x-overflow", text("reject-publish"))]), Default::default());
-    assert_eq!(found(&[quorum.clone(), limit.clone(), short.clone(), kept]), Default::default());
+    assert_eq!(found(&[short.clone(), kept.clone()]), Default::default());
+    let (problems, notes) = found(&[quorum.clone(), limit.clone(), kept]);
+    assert!(problems.is_empty() && notes.contains("completes without them"), "{notes}");
+    let (_, notes) = found(&[short.clone(), ("x-dead-letter-exchange", text("absent"))]);
+    assert!(notes.contains("`absent` does not exist") && notes.contains("x-max-length"), "{notes}");
+    let by_key =
+        [("x-dead-letter-exchange", text("")), ("x-dead-letter-routing-key", text("gone"))];
+    assert!(found(&by_key).1.contains("queue `gone` does not exist"));
     let (_, notes) = found(&[short, brief]);
     assert!(notes.contains("x-max-length") && notes.contains("x-message-ttl"), "{notes}");
     assert!(found(&[quorum.clone(), limit]).0.contains("x-delivery-limit of 2"));
