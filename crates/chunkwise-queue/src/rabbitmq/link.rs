@@ -183,7 +183,7 @@ pub(super) fn failure(error: &lapin::Error) -> Error {
         | ErrorKind::MissingHeartbeatError => lost(),
         // The parser's own words would quote the bytes, which may be a message's.
         ErrorKind::ParsingError(_) => Error::config("what the broker sent cannot be read as AMQP 0-9-1")
-            .with_hint("check the scheme and the port; or a message has an id, a correlation id or a header's name that is not UTF-8, and must be moved out of the queue"),
+            .with_hint("check the scheme and the port; or move a message out of the queue that cannot be skipped: its id, correlation id, other text property or a header's name is not UTF-8, or its headers are nested more than 64 deep"),
         _ => Error::config(error.to_string()),
     }
 }

@@ -9,7 +9,7 @@ use lapin::BasicProperties;
 use lapin::options::QueueDeclareOptions;
 use lapin::types::{AMQPValue, DecimalValue};
 
-use super::{Rabbit, node, table, text};
+use super::{Rabbit, assert_fails, node, table, text};
 use crate::suite::{Rig, copies, new_instance, skipping, succeeded};
 
 const NEVER: Duration = Duration::from_secs(3600);
@@ -28,7 +28,8 @@ fn chunk_sizes(rig: &Rig, size: usize) -> Vec<usize> {
     let (sizes, seen) = mpsc::channel();
     let tell =
         move |rows: &[Row]| sizes.send(rows.len()).map_err(|_| Error::internal("nobody listens"));
-    rig.run(watching(rig.reader().max_wait(NEVER), size, tell));
+    let reader = rig.reader().max_wait(NEVER).idle_timeout(Duration::from_secs(1));
+    rig.run(watching(reader, size, tell));
     seen.try_iter().collect()
 }
 
@@ -141,4 +142,43 @@ fn headers_of_any_type_are_json_and_stop_no_dead_letter() {
     let text = format!(r#"{{"$message-headers":{json},"$unreadable":"\\xff0a00"}}"#);
     assert_eq!(rig.rejects(&execution)[0].raw, Some(text.into()));
     assert_eq!(node().drain(&dead)[0].data, bodies[1]);
+}
+
+#[test]
+fn a_dead_letter_is_sent_whatever_its_id_and_headers() {
+    let rabbit = Rabbit::plain();
+    let (rig, dead) = (Rig::new(&rabbit), node().queue());
+    let names: Vec<_> = (0..9000).map(|number| format!("h{number}")).collect();
+    let headers = [
+        table([("trace", text(&"x".repeat(125_000))), ("who", text("me"))]),
+        table(names.iter().map(|name| (name.as_str(), AMQPValue::Void))),
+        table([("who", text("me"))]),
+    ];
+    let properties = headers.map(|headers| BasicProperties::default().with_headers(headers));
+    node().publish_with(&rig.queue, properties.map(|properties| (properties, "bad")));
+    rig.publish_numbers([1]);
+    rig.run(skipping(rig.load(rig.reader().dead_letter(&dead))));
+    rig.assert_taken([1]);
+    let letters = node().drain(&dead);
+    let has = |name: &str| -> Vec<_> {
+        let headers = letters.iter().flat_map(|letter| letter.properties.headers());
+        headers.map(|headers| headers.contains_key(name)).collect()
+    };
+    assert!(letters.iter().all(|letter| letter.data == b"bad"));
+    assert_eq!(has("chunkwise_altered"), [true, true, false]);
+    assert_eq!(has("chunkwise_error"), [true; 3]);
+    assert_eq!(has("who"), [true, false, true]);
+}
+
+#[test]
+fn a_queue_that_would_drop_messages_is_not_read() {
+    let rabbit = Rabbit::plain();
+    let limited = [("x-queue-type", text("quorum")), ("x-delivery-limit", AMQPValue::LongInt(1))];
+    for exchange in [None, Some(("x-dead-letter-exchange", text("absent")))] {
+        let queue = node().queue_with(table(limited.clone().into_iter().chain(exchange)));
+        let rig = Rig { queue, ..Rig::new(&rabbit) };
+        rig.publish_numbers([1]);
+        assert_fails(&rig.attempt(rig.load(rig.reader())), class::CONFIG, "x-delivery-limit of 1");
+        assert!(!node().drain(&rig.queue)[0].redelivered);
+    }
 }
