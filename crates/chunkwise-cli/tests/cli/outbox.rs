@@ -134,9 +134,12 @@ fn a_receiver_that_dedups_takes_each_once_through_random_kills() {
 #[test]
 fn a_relay_outlasts_a_crash_of_its_broker() {
     let broker = RabbitMq::start();
-    let shops = KINDS.map(|kind| shop(kind, &broker, 300));
-    // The first has had confirms that it has not committed, and the others are about to send.
-    let points = ["sent:3", "synced:10", "decided:10"];
+    let kinds = KINDS.into_iter().chain([Kind::Sqlite]);
+    let shops: Vec<_> = kinds.map(|kind| shop(kind, &broker, 300)).collect();
+    // The first has had confirms that it has not committed, two are about to send, and the last
+    // has not connected yet.
+    let points = ["sent:3", "synced:10", "decided:10", "stepcreated:2"];
+    shops[3].0.edit("send.toml", "attempts = 5", "attempts = 2");
     let paused: Vec<_> =
         shops.iter().zip(points).map(|((world, _), point)| world.pause_at(point, RUN)).collect();
     broker.crash();

@@ -201,6 +201,7 @@ pub fn best_effort_lets_a_duplicate_through_and_dedup_or_idempotence_removes_it(
 
     let deduplicated = killed_between_the_commits(&[], "exactly once");
     deduplicated.assert_exact();
+    assert!(deduplicated.run("check job.toml").stdout.contains("7d"));
     assert_eq!(deduplicated.total("apply", "filtered"), 100);
 
     let upsert = "type = \"table\"\ntable = \"sales\"\nmode = \"upsert\"\nidempotent = true";
@@ -256,7 +257,18 @@ pub fn a_lost_broker_is_retried_and_never_skipped(broker: &dyn Queues) {
     let mut worlds: Vec<_> = stocks.iter().map(|(stock, point)| (&**stock, *point)).collect();
     worlds.extend([(&sending, "written:2"), (&*impatient, "decided:2")]);
 
+    // These two first reach for the broker while it is down.
+    let late = Stock::new(World::new(Kind::Sqlite), broker, 50);
+    let (late_sending, late_queue) = sender(broker, 50);
+    for world in [&*late, &late_sending] {
+        world.edit("job.toml", "[[step]]", &format!("[[step]]\n{RETRY}"));
+        worlds.push((world, "stepcreated"));
+    }
+
     let mut ended = through_an_outage(&worlds, || broker.crash(), || broker.resume());
+    ended.split_off(ended.len() - 2).into_iter().for_each(|ended| _ = ended.expect(0));
+    late.assert_exact();
+    assert_all_sent(&broker.drain(&late_queue), 50);
     ended.pop().unwrap().expect(1).says(&["transient.connection"]);
     impatient.run(RUN).expect(0);
     impatient.assert_exact();

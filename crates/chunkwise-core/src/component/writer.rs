@@ -10,7 +10,7 @@ use crate::{ChunkContext, Result, Schema};
 /// [`participants`](Writer::participants). Any other effect happens at least once.
 pub trait Writer<T>: Send + 'static {
     /// Prepares for items with the columns `schema`. What it does in the transaction commits
-    /// before the first chunk.
+    /// before the first chunk. One that has a sender is opened again while a lost server is waited for.
     fn open(&mut self, schema: Option<&Schema>, cx: &mut ChunkContext<'_>) -> Result<()> {
         let _ = (schema, cx);
         Ok(())

@@ -4,7 +4,7 @@ use super::Step;
 use super::driver::Driver;
 use crate::flow::Place;
 use crate::launch::{History, Run};
-use crate::protocol::{Checkpoint, Committer};
+use crate::protocol::{Checkpoint, Committer, Ownership};
 use crate::repository::Durability;
 use crate::{
     BatchStatus, Error, Event, ExecutionContext, JobExecution, Point, Result, StepExecution, class,
@@ -59,7 +59,7 @@ fn work(
     history: &mut History,
 ) -> Result<()> {
     run.reached(Point::StepCreated)?;
-    let mut ownership = run.connect(step, job_context)?;
+    let mut ownership = connect(run, step, job_context)?;
     let claimed = ownership.take(run, execution.details.checkpoint.as_ref())?;
     if let Some(checkpoint) = &claimed {
         history.reconcile(run, &step.name, checkpoint, &ownership)?;
@@ -69,4 +69,18 @@ fn work(
     let mut committer = Committer::new(run, execution, job_context, ownership, checkpoint)?;
     run.emit(Event::StepStarted(committer.execution()));
     Driver::new(step.define(committer.scope())?, &mut committer)?.run()
+}
+
+/// Waits for a decider that is down, if the step retries lost connections.
+fn connect(run: &Run, step: &Step, job_context: &ExecutionContext) -> Result<Ownership> {
+    match run.connect(step, job_context) {
+        Err(error) if error.is(class::CONNECTION) => {
+            let defined =
+                step.define(&run.scope(&step.name, job_context, &ExecutionContext::new()));
+            let retry = defined.ok().and_then(|definition| definition.settings.retry);
+            let retry = retry.filter(|retry| retry.pause(&error, 1).is_some()).ok_or(error)?;
+            run.patiently(retry.reconnect_patience(), || run.connect(step, job_context))
+        }
+        connected => connected,
+    }
 }

@@ -37,6 +37,8 @@ pub struct Relay {
     takes_part: bool,
     /// The row that another transaction holds, and since when.
     blocked: Option<(i64, Instant)>,
+    /// The queue whose broker was down when it was first needed.
+    unreached: Option<String>,
 }
 
 #[derive(Clone)]
@@ -54,8 +56,8 @@ impl Relay {
     }
 
     fn with(settings: Settings) -> Self {
-        let (table, sinks, held, takes_part, blocked) = Default::default();
-        Self { settings, table, sinks, held, takes_part, blocked }
+        let (table, sinks, held, takes_part, blocked, unreached) = Default::default();
+        Self { settings, table, sinks, held, takes_part, blocked, unreached }
     }
 
     /// Sends only the messages for this queue.
@@ -160,7 +162,10 @@ impl Relay {
             if self.sinks.len() >= MOST_QUEUES {
                 self.sinks.retain(|queue, _| self.held.contains_key(queue));
             }
-            self.sinks.insert(queue.to_owned(), self.settings.sink(queue, cx)?);
+            let sink = self.settings.sink(queue, cx);
+            let is_down = sink.as_ref().is_err_and(|error| error.is(class::CONNECTION));
+            self.unreached = is_down.then(|| queue.to_owned());
+            self.sinks.insert(queue.to_owned(), sink?);
         }
         match self.sinks.get(queue) {
             Some(Sink::Apart(publisher)) => publisher.admit(&message).map(|()| message),
@@ -294,6 +299,11 @@ impl Sender for Relay {
     }
 
     fn reconnect(&mut self) -> Result<()> {
+        if let Some(queue) = &self.unreached {
+            let (broker, destination) = (&self.settings.broker, self.settings.destination(queue));
+            let problems = Findings::at(broker, [broker.driver.check_sink(&destination)]).problems;
+            problems.into_iter().find(|error| error.is(class::CONNECTION)).map_or(Ok(()), Err)?;
+        }
         let reconnected = self.sinks.values_mut().try_for_each(|sink| match sink {
             Sink::Apart(publisher) => publisher.reconnect(),
             Sink::Joined(_) => Ok(()),

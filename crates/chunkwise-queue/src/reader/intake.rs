@@ -16,7 +16,7 @@ pub(super) struct Intake {
     max_wait: Duration,
     /// When the open chunk got its first message.
     began: Option<Instant>,
-    /// Since when it has waited with an empty chunk.
+    /// Since when it has waited for a message.
     idle_since: Option<Instant>,
 }
 
@@ -35,10 +35,10 @@ impl Intake {
     /// The end comes only in an empty chunk, so that all is acknowledged before the step is complete.
     pub fn next(&mut self, cx: &mut ChunkContext<'_>) -> Result<Next> {
         loop {
-            let left = match self.began {
-                Some(began) => self.max_wait.saturating_sub(began.elapsed()),
-                None => self.idle_timeout.saturating_sub(self.idle()),
-            };
+            let mut left = self.idle_timeout.saturating_sub(self.idle());
+            if let Some(began) = self.began {
+                left = left.min(self.max_wait.saturating_sub(began.elapsed()));
+            }
             if self.began.is_some() && left.is_zero() {
                 return Ok(Next::CloseChunk);
             }
@@ -66,7 +66,10 @@ impl Intake {
     }
 
     pub fn acknowledge(&mut self) -> Result<()> {
-        self.began = None;
+        // A broker may have held messages back until now, so the wait begins anew.
+        if self.began.take().is_some() {
+            self.idle_since = None;
+        }
         self.source.acknowledge()
     }
 

@@ -45,7 +45,9 @@ impl BusinessKey {
             let message = format!("the message has no `{name}`, which `dedup` goes by");
             return Err(Error::new(class::MISSING, message));
         }
-        let parts = self.0.iter().map(|(_, index)| canonical(&row[*index]));
+        // With the names, so that order 7 is not taken for line 7 once the key has changed.
+        let parts =
+            self.0.iter().flat_map(|(name, index)| [name.clone().into(), canonical(&row[*index])]);
         Ok(DedupKey::of(std::iter::once(b"key".to_vec()).chain(parts)))
     }
 }

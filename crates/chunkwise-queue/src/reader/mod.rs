@@ -64,6 +64,9 @@ struct Settings {
 }
 
 impl QueueReader {
+    /// The [`retention`](Self::retention) unless it is set.
+    pub const DEFAULT_RETENTION: Duration = Duration::from_hours(7 * 24);
+
     pub(crate) fn new(broker: Broker, queue: String) -> Self {
         let settings = Settings {
             queue,
@@ -75,7 +78,7 @@ impl QueueReader {
             max_wait: Duration::from_secs(1),
             is_transactional: false,
             dedup: None,
-            retention: Duration::from_hours(7 * 24),
+            retention: Self::DEFAULT_RETENTION,
             dead_letter: None,
             consumer: None,
             max_record_bytes: 16 << 20,
@@ -119,7 +122,7 @@ impl QueueReader {
         self
     }
 
-    /// The step ends when nothing has come for this long. 5 seconds unless it is set.
+    /// The chunk closes, and then the step ends, when nothing has come for this long. 5 seconds unless it is set.
     pub fn idle_timeout(mut self, timeout: Duration) -> Self {
         self.settings.idle_timeout = timeout;
         self
@@ -205,7 +208,7 @@ impl Settings {
         } else if self.idle_timeout.is_zero() {
             ("with an `idle-timeout` of 0, the step would end before a message came", "raise it")
         } else if self.retention.is_zero() {
-            ("with a `retention` of 0, a restart would forget all keys", "raise it")
+            ("with a `retention` of 0, each run would forget the keys of the last", "raise it")
         } else if self
             .dead_letter
             .as_ref()

@@ -14,6 +14,8 @@ use std::any::TypeId;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
+use jiff::Timestamp;
+
 use self::buffer::Chunk;
 use self::isolation::Windows;
 use self::redelivery::Condemned;
@@ -50,6 +52,7 @@ struct ChunkBody<R: Reader, O> {
     admitted: u64,
     last_skip: Option<Error>,
     dedup: Option<Dedup>,
+    started: Timestamp,
     condemned: Vec<Condemned>,
     /// Why the last chunk could not be acknowledged. The next one fails with it, and may be retried.
     unheard: Option<Error>,
@@ -81,15 +84,16 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
             )
             .with_hint("undo what is committed, and run the job as a new instance"));
         }
-        filler.open(position.as_ref(), &mut committer.cx())
+        match filler.follows {
+            true => committer.patiently(|it| filler.open(position.as_ref(), &mut it.cx())),
+            false => filler.open(position.as_ref(), &mut committer.cx()),
+        }
     }
 
     fn read(&mut self, committer: &mut Committer<'_>) -> Result<()> {
         let (mut reading, is_repeat) = (Reading::Done, self.reading == Reading::Undone);
         if let Some(filler) = &mut self.filler {
-            if is_repeat && filler.follows {
-                committer.patiently(|committer| Self::open_reader(filler, committer, true))?;
-            } else if is_repeat {
+            if is_repeat {
                 Self::open_reader(filler, committer, true)?;
             }
             let cx = &mut committer.cx();
@@ -157,8 +161,14 @@ impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
         self.masking = Masking::new(&filler.reader, mask, cx.parameters())?;
         filler.masking = Masking::new(&filler.reader, mask, cx.parameters())?;
         let schema = filler.chain.open(filler.reader.schema(), cx)?;
-        self.writer.open(schema.as_ref(), cx)?;
-        self.dedup.iter().try_for_each(|dedup| committer.expire(dedup))?;
+        let sends =
+            self.writer.participants().iter().any(|it| matches!(it, Participant::Sender(_)));
+        match sends {
+            true => committer.patiently(|it| self.writer.open(schema.as_ref(), &mut it.cx()))?,
+            false => self.writer.open(schema.as_ref(), cx)?,
+        }
+        // A decider that keeps no keys is refused before anything is read.
+        self.dedup.iter().try_for_each(|dedup| committer.remember(dedup, &[]).map(drop))?;
         committer.open(&mut self.writer.participants())?;
 
         let is_watched = self.listeners.iter().any(|listener| listener.watches_input());
@@ -191,6 +201,7 @@ impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
         let mut advance = self.chunk.advance();
         self.check_tallies(&advance, committer)?;
         if advance.complete {
+            self.expire_keys(committer)?;
             self.writer
                 .finish(&mut committer.cx())
                 .map_err(|error| self.masking.error(error, []))?;

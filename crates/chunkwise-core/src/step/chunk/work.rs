@@ -123,6 +123,7 @@ impl<R: Reader, O: Send + 'static> ChunkWork<R, O> {
             admitted: 0,
             last_skip: None,
             dedup,
+            started: committer.run.clock.now(),
             condemned: Vec::new(),
             unheard: None,
         }))

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use chunkwise_core::{Column, Error, Result, Schema, Step, Type};
 use chunkwise_queue::{BrokerKind, QueueReader};
+use jiff::SignedDuration;
 
 use super::Address;
 use crate::binder::Binder;
@@ -43,6 +44,19 @@ struct DedupPlan {
 }
 
 impl DedupPlan {
+    fn kept_for(&self) -> String {
+        const DAY: u128 = 86_400_000;
+        let kept = match self.retention.as_ref().map(Late::known) {
+            Some(Some(Retention(kept))) => *kept,
+            Some(None) => return "its `retention`".to_owned(),
+            None => QueueReader::DEFAULT_RETENTION,
+        };
+        match (kept.as_millis(), SignedDuration::try_from(kept)) {
+            (millis, Ok(kept)) if millis % DAY != 0 => format!("a retention of {kept:#}"),
+            (millis, _) => format!("a retention of {}d", millis / DAY),
+        }
+    }
+
     fn read(node: Node<'_>) -> Option<Self> {
         let place = node.place();
         if !node.value().is_table() {
@@ -202,9 +216,10 @@ impl ReaderPlan for QueueReaderPlan {
             Some(BrokerKind::Kafka) => "the topic's offsets commit with the checkpoint",
             Some(BrokerKind::Table) => "its messages leave their table in that commit",
             _ if roles.decides(own) => "its messages leave their queue in that commit",
-            _ if self.dedup.is_some() => {
-                "a message that comes again is known by its dedup key, which commits with the checkpoint"
-            }
+            _ if self.dedup.is_some() => &format!(
+                "a message that comes again is known by its dedup key, which commits with the checkpoint and is kept for {}",
+                self.dedup.as_ref()?.kept_for()
+            ),
             _ if is_absorbed => {
                 "a message that comes again is written again, and every writer says that it is idempotent"
             }

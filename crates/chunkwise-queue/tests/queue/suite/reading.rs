@@ -1,4 +1,5 @@
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use chunkwise_core::listener::StepListener;
 use chunkwise_core::{
@@ -93,6 +94,35 @@ pub fn dedup_goes_by_the_value_of_a_key_across_instances(rig: &Rig) {
     rig.publish([keyed("10", "a")]);
     let counters = rig.run(rig.load(reader.consumer("another"))).steps[0].counters;
     assert!(counters.written >= 1, "another consumer has keys of its own");
+}
+
+pub fn a_key_of_other_columns_is_another_key(rig: &Rig) {
+    for column in ["n", "note"] {
+        rig.publish([r#"{"n":1,"note":"1"}"#]);
+        rig.run(rig.load(rig.reader().dedup_by([column])));
+    }
+    rig.assert_taken([1, 1]);
+}
+
+pub fn keys_expire_only_behind_their_redelivery(rig: &Rig) {
+    let step = || rig.load(rig.reader().dedup_by(["n"]).retention(Duration::from_nanos(1)));
+    rig.publish_numbers(0..5);
+    let crashed = Trial::new().crash_at(Point::Decided, 1);
+    let _ = crashed.run(&rig.job(step()), new_instance());
+    assert!(crashed.has_crashed());
+    // Another instance, on the real clock, and later than the retention.
+    rig.run(step());
+    rig.assert_taken(0..5);
+
+    rig.publish_numbers([0]);
+    rig.run(step());
+    rig.assert_taken([0, 0, 1, 2, 3, 4]);
+}
+
+pub fn an_idle_queue_closes_the_chunk(rig: &Rig) {
+    rig.publish_numbers([1]);
+    rig.run(rig.load(rig.reader().max_wait(Duration::from_hours(1))));
+    rig.assert_taken([1]);
 }
 
 pub fn dedup_by_id_needs_one(rig: &Rig) {
