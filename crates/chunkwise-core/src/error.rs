@@ -46,6 +46,8 @@ pub mod class {
     pub const CONFIG: &str = "config";
     /// The part of an input that was already committed is not what it was.
     pub const CHANGED_INPUT: &str = "config.changed-input";
+    /// A database that a step prepares does not hold what the step's checkpoint says.
+    pub const OUT_OF_STEP: &str = "config.out-of-step";
     /// A step groups input that is not sorted by the groups' keys.
     pub const UNSORTED: &str = "config.unsorted";
     /// A job has already taken a file with the same content.

@@ -18,6 +18,7 @@ use crate::late::{Name, Setting};
 use crate::listener::{self, Listening};
 use crate::parameters::{Arguments, Parameters};
 use crate::report::Delivery;
+use crate::step::refuse_shared_consumers;
 use crate::template::{self, Namespace};
 use crate::validator::Validator;
 use crate::{Components, Preview, Problem, Problems, Purpose, StepReport, exit_codes};
@@ -258,6 +259,9 @@ impl JobFile {
         binder.defined = defined.take();
         let mut reports = self.flow.check(&mut binder, &self.connections, is_first);
         self.listeners.iter().for_each(|plan| plan.check(&mut binder, &self.connections, &[]));
+        let steps = self.flow.steps();
+        let steps = steps.iter().map(|(name, step)| (name.as_str(), *step));
+        refuse_shared_consumers(self.name(), steps, &mut binder, &self.connections);
         // A run may be given another repository, and needs no connection that no step uses.
         if stage == Stage::Review {
             self.connections.urls().for_each(|url| _ = url.endpoint(&mut binder));

@@ -1,16 +1,17 @@
 //! A step's connection to a database that prepares.
 //!
 //! The fence is a row of that database's checkpoint table, under a key that no checkpoint has.
+//! Its lineage is in the column `repository`.
 
 use std::time::Duration;
 
-use chunkwise_core::protocol::{Branch, BranchId, Fence, Session, StepKey, Transaction};
+use chunkwise_core::protocol::{Branch, BranchId, Fence, Session, Standing, StepKey, Transaction};
 use chunkwise_core::repository::taken_over;
 use chunkwise_core::{Error, Result, TransactionSettings, Value, class};
 use md5::{Digest, Md5};
 
 use crate::connection::{Connection, count, single};
-use crate::session::{SqlSession, explain_deferred};
+use crate::session::{Label, SqlSession, explain_deferred};
 use crate::{Database, Dialect};
 
 const FENCE_PATIENCE: Duration = Duration::from_secs(1);
@@ -141,6 +142,15 @@ impl Branch for SqlBranch {
         Ok(self.two_phase()?.prepared_ids()?.iter().filter_map(own).collect())
     }
 
+    fn standing(&mut self, key: &StepKey) -> Result<Option<Standing>> {
+        let row = self.session.peek(&fence_key(key))?;
+        Ok(row.map(|row| Standing {
+            lineage: row.repository,
+            epoch: row.epoch,
+            sequence: row.sequence,
+        }))
+    }
+
     fn label(&self, key: &StepKey, id: BranchId) -> String {
         self.xid(key, id).literal(self.session.connection.dialect())
     }
@@ -150,16 +160,17 @@ impl Branch for SqlBranch {
         self.two_phase()?.finish_branch(&xid, commit).map(drop)
     }
 
-    fn fence(&mut self, key: &StepKey, epoch: u64) -> Result<Fence> {
+    fn fence(&mut self, key: &StepKey, lineage: &str, epoch: u64) -> Result<Fence> {
         let key = fence_key(key);
         let seen = self.session.peek(&key)?.map_or(0, |fence| fence.epoch);
         if seen >= epoch {
             return Ok(Fence::Ahead(seen));
         }
-        let raised = match self.session.raise(&key, seen..epoch, "", FENCE_PATIENCE) {
-            Err(error) if error.is(class::TIMEOUT) || error.is(class::DEADLOCK) => None,
-            raised => raised?,
-        };
+        let raised =
+            match self.session.raise(&key, seen..epoch, Label::Always(lineage), FENCE_PATIENCE) {
+                Err(error) if error.is(class::TIMEOUT) || error.is(class::DEADLOCK) => None,
+                raised => raised?,
+            };
         self.locate()?;
         Ok(raised.map_or(Fence::Blocked, |fence| Fence::Raised { sequence: fence.sequence }))
     }
@@ -168,7 +179,7 @@ impl Branch for SqlBranch {
         let (table, xid) = (self.session.table()?, self.xid(key, id));
         let begun = self.two_phase()?.begin_branch(&xid, settings);
         self.session.placed(begun)?;
-        self.session.note_begun();
+        self.session.note_begun(settings);
         (self.open, self.session.holds_work) = (Some(xid), true);
         // The id makes the row change even if the number stays, and MySQL counts only such rows.
         let sql = format!("UPDATE {table} SET seq = ?, state = ? WHERE step_key = ? AND epoch = ?");

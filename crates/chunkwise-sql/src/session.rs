@@ -21,6 +21,9 @@ use crate::{Database, Dialect};
 
 /// PostgreSQL caches 64 subtransactions of each backend, and all snapshots slow down beyond that.
 const POSTGRES_SAVEPOINTS: usize = 60;
+const UNSEEN_WAITS: &str = "a lock may be held by a killed run's branch in doubt, which `chunkwise show` \
+    lists and `chunkwise recover` settles; by a job that takes the same databases in another order; or by \
+    this step, if two of its connections reach one database. The transaction's `timeout` sets the limit";
 const CLAIM_PATIENCE: Duration = Duration::from_secs(30);
 
 /// What follows the columns of each of our tables on MySQL: rows that roll back, and text that is
@@ -64,6 +67,13 @@ CREATE TABLE IF NOT EXISTS {table} (
     )
 }
 
+/// When raising a row's epoch also sets its `repository`.
+#[derive(Clone, Copy)]
+pub(crate) enum Label<'a> {
+    IfNew(&'a str),
+    Always(&'a str),
+}
+
 pub(crate) struct SqlSession {
     database: Database,
     pub connection: Box<dyn Connection>,
@@ -75,6 +85,8 @@ pub(crate) struct SqlSession {
     savepoints: Option<Vec<u8>>,
     /// Whether the open transaction has work that must not commit before its checkpoint.
     pub holds_work: bool,
+    /// Whether its transactions span several databases.
+    has_branches: bool,
 }
 
 impl SqlSession {
@@ -87,6 +99,7 @@ impl SqlSession {
             with_checkpoint: Vec::new(),
             savepoints: None,
             holds_work: false,
+            has_branches: false,
         })
     }
 
@@ -135,7 +148,13 @@ impl SqlSession {
     /// Names the database in an error that is about it, and not about a record.
     pub fn placed<T>(&self, result: Result<T>) -> Result<T> {
         let is_outage = |error: &Error| error.is(class::CONNECTION) || error.is(class::IO);
-        result.map_err(|error| if is_outage(&error) { error.at(&self.database) } else { error })
+        result.map_err(|error| match error {
+            _ if is_outage(&error) => error.at(&self.database),
+            _ if self.has_branches && error.is(class::TIMEOUT) => {
+                error.at(&self.database).with_hint(UNSEEN_WAITS)
+            }
+            _ => error,
+        })
     }
 
     /// The last statements before COMMIT. They are awaited, because PostgreSQL answers that with
@@ -173,7 +192,7 @@ impl SqlSession {
         &mut self,
         key: &StepKey,
         epochs: Range<u64>,
-        repository: &str,
+        label: Label<'_>,
         patience: Duration,
     ) -> Result<Option<StoredCheckpoint>> {
         let table = self.table()?;
@@ -185,16 +204,23 @@ impl SqlSession {
         let columns = "(step_key, job_name, step_name, repository, epoch, seq, owner) VALUES (?, ?, ?, ?, ?, 0, ?)";
         let seen = epochs.start;
         let is_mysql = self.connection.dialect() == Dialect::Mysql;
+        let (repository, relabel) = match label {
+            Label::IfNew(text) => (text, String::new()),
+            Label::Always(text) if is_mysql => {
+                (text, format!("repository = IF(epoch = {seen}, VALUES(repository), repository), "))
+            }
+            Label::Always(text) => (text, "repository = excluded.repository, ".to_owned()),
+        };
         let sql = match is_mysql {
             false => format!(
                 "INSERT INTO {table} AS c {columns}
-                 ON CONFLICT (step_key) DO UPDATE SET epoch = excluded.epoch, owner = excluded.owner
+                 ON CONFLICT (step_key) DO UPDATE SET {relabel}epoch = excluded.epoch, owner = excluded.owner
                  WHERE c.epoch = {seen}
                  RETURNING repository, epoch, seq, state"
             ),
             true => format!(
                 "INSERT INTO {table} {columns} ON DUPLICATE KEY UPDATE
-                 owner = IF(epoch = {seen}, VALUES(owner), owner),
+                 {relabel}owner = IF(epoch = {seen}, VALUES(owner), owner),
                  epoch = IF(epoch = {seen}, VALUES(epoch), epoch)"
             ),
         };
@@ -218,7 +244,8 @@ impl SqlSession {
         self.savepoints.is_some()
     }
 
-    pub fn note_begun(&mut self) {
+    pub fn note_begun(&mut self, settings: &TransactionSettings) {
+        self.has_branches = settings.lock_wait.is_some();
         (self.savepoints, self.holds_work) = (Some(Vec::new()), false);
     }
 
@@ -295,12 +322,17 @@ impl Session for SqlSession {
     }
 
     fn claim(&mut self, claim: &Claim<'_>) -> Result<Option<StoredCheckpoint>> {
-        self.raise(claim.key, claim.epoch..claim.epoch + 1, claim.repository, CLAIM_PATIENCE)
+        self.raise(
+            claim.key,
+            claim.epoch..claim.epoch + 1,
+            Label::IfNew(claim.repository),
+            CLAIM_PATIENCE,
+        )
     }
 
     fn begin(&mut self, settings: &TransactionSettings) -> Result<()> {
         let begun = self.connection.begin(Durability::Durable, settings);
-        self.placed(begun).map(|()| self.note_begun())
+        self.placed(begun).map(|()| self.note_begun(settings))
     }
 
     fn savepoint(&mut self, level: u8) -> Result<()> {

@@ -41,9 +41,11 @@ pub fn show(global: &Global, args: &Reachable) -> Outcome {
     report::print(match global.json {
         true => {
             let mut json = report::execution_json(&execution);
-            json["in_doubt"] = in_doubt
-                .map(|found| found.iter().map(report::branch_json).collect::<Vec<_>>())
-                .into();
+            if in_doubt.as_ref().is_none_or(|found| !found.is_empty()) {
+                let listed =
+                    in_doubt.map(|found| found.iter().map(report::branch_json).collect::<Vec<_>>());
+                json["in_doubt"] = listed.into();
+            }
             json.to_string()
         }
         false => report::details(&execution, &in_doubt.unwrap_or_default()),

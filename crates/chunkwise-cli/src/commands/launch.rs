@@ -80,6 +80,10 @@ fn ended(global: &Global, execution: &JobExecution, job: &Job) -> Status {
         return Status::COMPLETED;
     }
     for step in execution.steps.iter().filter(|step| step.status != BatchStatus::Completed) {
+        // Its counters are then not what its databases hold.
+        if step.details.failures.iter().any(|error| error.is(class::OUT_OF_STEP)) {
+            continue;
+        }
         let (name, totals) = (&step.name, step.totals());
         report::say(match totals.commits {
             0 => format!("  committed: nothing of step `{name}` so far"),

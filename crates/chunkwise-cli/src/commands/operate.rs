@@ -37,7 +37,12 @@ pub fn recover(global: &Global, args: &Reachable) -> Outcome {
     let (operator, JobExecution { id, .. }) = args.operator(global)?;
     // If they cannot be listed, recovering says why.
     let branches = operator.in_doubt(id).unwrap_or_default();
-    let recovered = operator.recover(id);
+    let recovered = operator.recover(id).and_then(|execution| {
+        let left = if branches.is_empty() { Vec::new() } else { operator.in_doubt(id)? };
+        let Some(branch) = left.first() else { return Ok(execution) };
+        let message = format!("{} in {} is still prepared", branch.label, branch.resource);
+        Err(Error::config(message).with_hint("run this command again").into())
+    });
     let status = recovered.as_ref().map_or(BatchStatus::Failed, |execution| execution.status);
     let settled = branches
         .iter()

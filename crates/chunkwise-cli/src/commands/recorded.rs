@@ -62,7 +62,20 @@ impl Reachable {
             Err(_) if secrets.is_empty() => None,
             definition => Some(definition?),
         };
-        let mut operator = operator(Launcher::new(repository), definition.as_ref())?;
+        let (launcher, mut registry) = (Launcher::new(repository), Registry::new());
+        definition.iter().try_for_each(|definition| registry.register(definition.job.clone()))?;
+        for child in launcher.explorer().unfinished_children(&execution.instance)? {
+            let job = &child.instance.job;
+            let name = Path::new(child.details.source.as_deref().unwrap_or(job));
+            // The operator names a child whose definition it needs and lacks.
+            if let Ok(found) = Definition::named(global, name)
+                && found.job.name() == job
+                && registry.get(job).is_none()
+            {
+                registry.register(found.job)?;
+            }
+        }
+        let mut operator = Operator::new(launcher, registry);
         if let Some(definition) = definition.filter(|_| !secrets.is_empty()) {
             operator = operator.with_secrets(definition.known_parameters(&secrets)?);
         }

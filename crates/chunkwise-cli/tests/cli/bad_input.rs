@@ -119,7 +119,9 @@ fn secrets_are_neither_shown_nor_stored() {
             .run("run job.toml token=hunter2 --repository postgres://me:hunter2@127.0.0.1:1/db")
             .expect(1),
         world.run("run job.toml token=a hunter2").expect(2),
-        world.run("show 1 token=hunter2").expect(2),
+        world.run("show 1 token=hunter2").expect(0),
+        world.run("show 1 hunter2").expect(2),
+        world.run("stop 1 token=hunter2").expect(2),
         world.run(&format!("show {}", world.url)).expect(2),
         world.run("check job.toml token=hunter2").expect(0),
         world.run("show 1").expect(0),

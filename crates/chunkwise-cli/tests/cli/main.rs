@@ -32,3 +32,4 @@ mod takeover;
 mod world;
 mod writing;
 mod xa;
+mod xa_recovery;

@@ -9,17 +9,17 @@ use crate::world::{
     Ended, KILLED, KINDS, Kind, Running, SERVERS, Server, World, eventually, random,
 };
 
-const RUN: &str = "run job.toml";
+pub const RUN: &str = "run job.toml";
 
 /// The example `transfer`, in which no statement is safe to run twice.
-struct Transfer {
-    bank: World,
-    partner: World,
+pub struct Transfer {
+    pub bank: World,
+    pub partner: World,
     rows: u64,
 }
 
 impl Transfer {
-    fn new(mut bank: World, partner: World, rows: u64) -> Self {
+    pub fn new(mut bank: World, partner: World, rows: u64) -> Self {
         bank.env = vec![("BANK_URL", bank.url.clone()), ("PARTNER_URL", partner.url.clone())];
         bank.write("job.toml", include_str!("../../../../examples/transfer/job.toml"));
         bank.write("setup.toml", include_str!("../../../../examples/transfer/setup.toml"));
@@ -33,28 +33,29 @@ impl Transfer {
         Self { bank, partner, rows }
     }
 
-    fn between(bank: Kind, partner: Kind, rows: u64) -> Self {
+    pub fn between(bank: Kind, partner: Kind, rows: u64) -> Self {
         Self::new(World::new(bank), World::new(partner), rows)
     }
 
     /// How much has left the bank, and how much has reached the partner.
-    fn moved(&self) -> [u64; 2] {
+    pub fn moved(&self) -> [u64; 2] {
         [&self.bank, &self.partner].map(|world| {
             world.sql("SELECT sum(cents) FROM accounts").parse::<u64>().unwrap().abs_diff(300_000)
         })
     }
 
-    fn last_id(&self) -> String {
+    pub fn last_id(&self) -> String {
         self.bank.history()[0]["execution"].to_string()
     }
 
-    fn in_doubt(&self) -> serde_json::Value {
-        self.bank.run(&format!("show {} --json", self.last_id())).expect(0).json()["in_doubt"]
-            .clone()
+    pub fn in_doubt(&self) -> serde_json::Value {
+        let shown = self.bank.run(&format!("show {} --json", self.last_id())).expect(0).json();
+        assert_ne!(shown.get("in_doubt"), Some(&serde_json::Value::Null), "it could not look");
+        shown["in_doubt"].clone()
     }
 
     #[track_caller]
-    fn assert_exact(&self) {
+    pub fn assert_exact(&self) {
         assert_eq!(self.moved(), [self.rows; 2]);
         assert_eq!(
             ["written", "write_skips"].map(|counter| self.bank.total("move", counter)),
@@ -65,7 +66,7 @@ impl Transfer {
 
     /// A prepared branch would hold its fence.
     #[track_caller]
-    fn assert_nothing_is_locked(&self) {
+    pub fn assert_nothing_is_locked(&self) {
         self.partner.sql("SELECT epoch FROM chunkwise_checkpoint FOR UPDATE NOWAIT");
     }
 }
@@ -159,7 +160,7 @@ fn show_lists_a_branch_and_recover_settles_it_but_not_another_programs() {
             assert!(
                 transfer.bank.run(&format!("recover {id}")).expect(0).stdout.contains("is settled")
             );
-            assert_eq!((transfer.moved(), transfer.in_doubt()), (after, serde_json::json!([])));
+            assert_eq!((transfer.moved(), transfer.in_doubt()), (after, serde_json::Value::Null));
         }
         transfer.bank.run_to("decided", RUN).expect(KILLED);
         transfer.bank.run(&format!("abandon {}", transfer.last_id())).expect(0);

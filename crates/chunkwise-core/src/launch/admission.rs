@@ -28,6 +28,7 @@ pub(super) fn admit(
     let mut history = History::load(run.repository(), &run.instance)?;
     refuse_by_rule(job, &history)?;
     run.reached(Point::Leased)?;
+    run.release_replays(job)?;
     let context = history.executions.first().map_or(first_context, |last| last.context.clone());
     let mut refusal = None;
     for step in job.steps() {
@@ -106,7 +107,32 @@ impl Run {
         }
         self.lease.confirm()?;
         take_over(self, &mut history)?;
-        self.settle_branches(job, &mut history, &context)
+        self.settle_branches(job, &mut history, &context)?;
+        self.release_branches(job, &history)
+    }
+
+    /// Settles what any execution of the instance can be seen to have left prepared.
+    pub(super) fn release_branches(&self, job: Option<&Job>, history: &History) -> Result<()> {
+        let Some(newest) = history.executions.first() else { return Ok(()) };
+        for last in history.steps_that_had_branches() {
+            let about = |error| {
+                self.explain(error)
+                    .about(format_args!("cannot settle the branches of step `{}`", last.name))
+            };
+            let found = Step::named(job, &last.name).and_then(|step| {
+                let mut ownership = self.connect(step, &newest.context)?;
+                Ok((!ownership.in_doubt()?.is_empty()).then_some(ownership))
+            });
+            match found {
+                Ok(Some(mut ownership)) => {
+                    ownership.release(self, last.details.checkpoint.as_ref()).map_err(about)?
+                }
+                Ok(None) => {}
+                // Most likely a later execution has settled them, in databases that may be gone.
+                Err(error) => tracing::warn!("{}", about(error)),
+            }
+        }
+        Ok(())
     }
 
     /// Nobody may come back for a step that is given up, and its branches would hold their locks.
@@ -147,7 +173,8 @@ fn inspect(
     let was_running = last.is_some_and(|last| last.status.is_running());
     let mut ownership = run.connect(step, job_context)?;
     let stored = ownership.peek()?;
-    let doubt = ownership.doubt(run, stored.as_ref(), mirror.as_ref());
+    let doubt =
+        ownership.doubt(run, stored.as_ref(), mirror.as_ref()).or(ownership.estrangement()?);
     let checkpoint = match (doubt, &stored) {
         (Some(doubt), _) if run.checkpoints == Checkpoints::Refuse => return Ok(Some(doubt)),
         (None, None) => None,

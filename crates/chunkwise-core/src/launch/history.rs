@@ -47,6 +47,13 @@ impl History {
         last.filter(|step| step.may_have_left_branches()).cloned().collect()
     }
 
+    /// The last execution of each step of which any execution may have left branches prepared.
+    pub fn steps_that_had_branches(&self) -> Vec<&StepExecution> {
+        let left = self.earlier_steps().filter(|step| step.may_have_left_branches());
+        let mut names: HashSet<_> = left.map(|step| &step.name).collect();
+        self.earlier_steps().filter(|step| names.remove(&step.name)).collect()
+    }
+
     /// The last step that was begun, if only kills have ended executions since.
     pub fn interrupted_at(&self) -> Option<&StepExecution> {
         let mut killed = self.executions.iter().take_while(|execution| execution.details.killed);

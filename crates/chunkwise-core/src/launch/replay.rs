@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{History, LaunchError, Launcher, RunningJob, admission};
+use super::{History, LaunchError, Launcher, Run, RunningJob, admission};
 use crate::spring::job_key;
 use crate::{Error, Job, JobExecution, JobInstance, JobParameters, Reject, Result};
 
@@ -66,13 +66,15 @@ impl Launcher {
         self.on_own_thread(&parameters, || {
             // The instance's own lease keeps out its runs and its other replays.
             let lease = admission::lease(self, job.name(), &replay.of.key)?;
+            // Its branches in doubt may hold the very rows that the replay needs.
+            let mut own = self.prepare(replay.of.clone(), &parameters, lease, None);
+            own.release_branches(Some(job), &History::load(self.repository(), &replay.of)?)?;
+            own.release_replays(job)?;
+            let lease = own.lease;
             let (parameters, instance) = loop {
                 replay.round += 1;
-                let named = (parameters.clone().with("replay.of", replay.of.key.as_str()))
-                    .with("replay.step", step.name())
-                    .with("replay.round", replay.round as i64);
-                // Not by the job's parameters, which a later job file may add to.
-                let key = job_key(&named.only(|name, _| name.starts_with("replay.")));
+                let (named, key) =
+                    of_round(parameters.clone(), &replay.of, step.name(), replay.round);
                 let Some(instance) = self.repository.instance(job.name(), &key)? else {
                     if !self.has_open_rejects(&replay)? {
                         return Ok(None);
@@ -99,4 +101,40 @@ impl Launcher {
         let mut rejects = self.explorer().rejects(&replay.of, &replay.step);
         Ok(rejects.find(|reject| reject.as_ref().map_or(true, is_wanted)).transpose()?.is_some())
     }
+}
+
+impl Run {
+    /// Settles what killed replays of this instance have left prepared. They ran under its lease.
+    pub(super) fn release_replays(&mut self, job: &Job) -> Result<()> {
+        for step in job.steps().filter(|step| step.has_branches()) {
+            let mut last = None;
+            for round in 1.. {
+                let (_, key) = of_round(JobParameters::new(), &self.instance, step.name(), round);
+                let Some(instance) = self.repository.instance(job.name(), &key)? else { break };
+                last = Some(instance);
+            }
+            let Some(replay) = last else { continue };
+            let history = History::load(self.repository(), &replay)?;
+            let own = std::mem::replace(&mut self.instance, replay);
+            let released = self.release_branches(Some(job), &history);
+            self.instance = own;
+            released?;
+        }
+        Ok(())
+    }
+}
+
+/// The parameters of one replay of a step, and the key of its instance.
+fn of_round(
+    given: JobParameters,
+    of: &JobInstance,
+    step: &str,
+    round: u64,
+) -> (JobParameters, String) {
+    let named = (given.with("replay.of", of.key.as_str()))
+        .with("replay.step", step)
+        .with("replay.round", round as i64);
+    // Not by the job's parameters, which a later job file may add to.
+    let key = job_key(&named.only(|name, _| name.starts_with("replay.")));
+    (named, key)
 }

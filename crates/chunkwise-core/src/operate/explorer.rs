@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::protocol::StepKey;
@@ -6,6 +7,8 @@ use crate::repository::{Query, Repository};
 use crate::{Error, JobExecution, JobInstance, Launcher, Reject, Result};
 
 const PAGE: usize = 500;
+/// Where a job step's context names its child's instance, as `JOB/KEY`.
+pub(crate) const CHILD: &str = "chunkwise.child";
 
 /// Reads a repository, and changes nothing. Its iterators fetch a page at a time. Cheap to clone.
 #[derive(Clone)]
@@ -63,6 +66,29 @@ impl Explorer {
     /// The newest execution of `instance`.
     pub fn last_execution(&self, instance: &JobInstance) -> Result<Option<JobExecution>> {
         self.0.last_execution(instance.id)
+    }
+
+    /// The last execution of each unfinished instance that a [job step](crate::Step::job) of
+    /// `instance` has begun, at any depth.
+    pub fn unfinished_children(&self, instance: &JobInstance) -> Result<Vec<JobExecution>> {
+        let (mut found, mut parents) = (Vec::new(), vec![instance.id]);
+        let mut seen = HashSet::from([instance.id]);
+        while let Some(parent) = parents.pop() {
+            for execution in self.executions(&Query { instance: Some(parent), ..Query::default() })
+            {
+                for step in execution?.steps.iter().filter(|step| !step.status.is_final()) {
+                    let named = step.context.get::<String>(CHILD)?.unwrap_or_default();
+                    let Some((job, key)) = named.rsplit_once('/') else { continue };
+                    let child = self.0.instance(job, key)?.filter(|child| seen.insert(child.id));
+                    let Some(child) = child else { continue };
+                    parents.push(child.id);
+                    found.extend(
+                        self.last_execution(&child)?.filter(|last| !last.status.is_final()),
+                    );
+                }
+            }
+        }
+        Ok(found)
     }
 
     /// The rejects of `step` in `instance`, in order, those that are resolved included.

@@ -5,6 +5,7 @@ mod operator;
 mod purge;
 mod registry;
 
+pub(crate) use self::explorer::CHILD;
 pub use self::explorer::Explorer;
 pub use self::operator::Operator;
 pub use self::purge::{Purge, Purged};

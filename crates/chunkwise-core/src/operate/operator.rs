@@ -84,16 +84,27 @@ impl Operator {
         )
     }
 
-    /// The branches that the unfinished steps of execution `id` have prepared, and nobody has finished.
-    /// It changes nothing. The job must be registered, if it has such steps.
+    /// The branches that the unfinished steps of execution `id` have prepared, and nobody has finished,
+    /// with those of its child jobs. It changes nothing. Each job that has such steps must be registered.
     pub fn in_doubt(&self, id: i64) -> Result<Vec<InDoubt>> {
         let execution = self.explorer().execution(id)?;
+        let mut found = self.own_in_doubt(&execution)?;
+        for child in self.explorer().unfinished_children(&execution.instance)? {
+            found.extend(self.own_in_doubt(&child).map_err(|error| in_child(&child, error))?);
+        }
+        Ok(found)
+    }
+
+    fn own_in_doubt(&self, execution: &JobExecution) -> Result<Vec<InDoubt>> {
         let job = self.registry.get(&execution.instance.job);
         let mut scope = Scope::new(self.secrets.clone().merged(&execution.parameters));
         scope.job_context = execution.context.clone();
         let mut found = Vec::new();
         for step in execution.steps.iter().filter(|step| step.may_have_left_branches()) {
             let listed = Step::named(job, &step.name).and_then(|step| {
+                if !step.has_branches() {
+                    return Err(Error::config("its definition no longer commits in two phases"));
+                }
                 step.connect(&self.launcher, &execution.instance, &scope)?.in_doubt()
             });
             found.extend(listed.map_err(|error| {
@@ -186,6 +197,13 @@ impl Operator {
         check(&execution)?;
         let run = self.launcher.hold(&execution, &self.secrets)?;
         check(&self.explorer().execution(id)?)?;
+        for child in self.explorer().unfinished_children(&execution.instance)? {
+            let recovered = self
+                .launcher
+                .hold(&child, &self.secrets)?
+                .recover(self.registry.get(&child.instance.job));
+            recovered.map_err(|error| in_child(&child, error))?;
+        }
         run.recover(self.registry.get(&execution.instance.job))?;
         act(&mut self.explorer().execution(id)?)?;
         Ok(self.explorer().execution(id)?)
@@ -210,6 +228,13 @@ impl Operator {
             .get(name)
             .ok_or_else(|| Error::config(format!("no job `{name}` is registered")))
     }
+}
+
+fn in_child(child: &JobExecution, error: Error) -> Error {
+    let (job, id) = (&child.instance.job, child.id);
+    error.about(format_args!("job `{job}`, execution {id}")).with_hint(format!(
+        "`chunkwise show {id}`, `recover {id}` and `abandon {id}` take that job's own file and secrets"
+    ))
 }
 
 fn wrong_state(execution: &JobExecution, consequence: &str) -> Error {

@@ -8,6 +8,9 @@ pub struct TransactionSettings {
     pub isolation: Option<Isolation>,
     /// A transaction that lasts longer is rolled back with `transient.timeout`.
     pub timeout: Option<Duration>,
+    /// The longest wait for a lock. A step with branches has one, its `timeout` or else 10 seconds,
+    /// since no server sees a deadlock that spans two transactions of one client.
+    pub lock_wait: Option<Duration>,
     /// Whether the step's work is in the checkpoint's transaction.
     pub propagation: Propagation,
 }

@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
-use super::{Branch, BranchId, Checkpoint, Fence, InDoubt, Preparer, StepKey, StoredCheckpoint};
+use super::lineage::Lineage;
+use super::{
+    Branch, BranchId, Checkpoint, Fence, InDoubt, Preparer, Standing, StepKey, StoredCheckpoint,
+};
 use crate::launch::Run;
 use crate::{Error, Point, Result, TransactionSettings, class};
 
 /// Each waits about a second for the fence.
 const SETTLING_ROUNDS: usize = 30;
 const WAYS_OUT: &str = "use the databases that the step began with, or add `--checkpoints adopt` to \
-                        go on with what these hold, or `--checkpoints discard` to start over in them";
+                        go on with what these hold, or `--checkpoints discard` to start over in them; \
+                        either rolls back a branch that this checkpoint has not decided";
 
 pub(crate) struct Branches {
     key: StepKey,
@@ -25,7 +29,7 @@ pub(super) enum Settled {
     InStep,
     /// One holds more or less than the checkpoint says.
     Apart(Error),
-    /// One has seen a claim of this epoch, which is not this decider's.
+    /// One has a fence at this epoch that the checkpoint does not account for.
     Ahead(u64, Error),
 }
 
@@ -71,22 +75,37 @@ impl Branches {
 
     /// What is prepared, as far as a look without a claim can tell.
     pub fn in_doubt(&self, stored: Option<&StoredCheckpoint>) -> Result<Vec<InDoubt>> {
-        let decided = stored.map(decided).transpose()?.flatten();
+        let lineage = stored.map(Lineage::with_last_decision).transpose()?.unwrap_or_default();
         let mut found = Vec::new();
         for resource in &self.resources {
             let mut branch = resource.join()?;
-            found.extend(branch.in_doubt(&self.key)?.into_iter().map(|id| InDoubt {
+            let ids = branch.in_doubt(&self.key)?;
+            let fence = branch.standing(&self.key)?;
+            if !ids.is_empty() && fence.is_some_and(|fence| fence.lineage != lineage.id) {
+                return Err(self.foreign(&resource.name()));
+            }
+            found.extend(ids.into_iter().map(|id| InDoubt {
                 step: self.key.step.clone(),
                 resource: resource.name(),
                 label: branch.label(&self.key, id),
-                is_decided: Some(id) == decided,
+                is_decided: lineage.has_decided(id),
             }));
         }
         Ok(found)
     }
 
-    /// Connects anew, finishes what earlier owners left, and fences them off.
-    pub(super) fn settle(&mut self, claimed: &StoredCheckpoint) -> Result<Settled> {
+    /// Each resource's name and fence. One that cannot be asked fails the settling.
+    pub(super) fn fences(&self) -> Vec<(String, Standing)> {
+        let fence = |resource: &Arc<dyn Preparer>| {
+            let standing = resource.join().and_then(|mut branch| branch.standing(&self.key));
+            Some((resource.name(), standing.ok()??))
+        };
+        self.resources.iter().filter_map(fence).collect()
+    }
+
+    /// Connects anew, finishes what earlier owners left, and fences them off. Only `by_force`
+    /// does it touch what another checkpoint has left.
+    pub(super) fn settle(&mut self, claimed: &StoredCheckpoint, by_force: bool) -> Result<Settled> {
         self.open.clear();
         self.next = BranchId { epoch: claimed.epoch, sequence: claimed.sequence + 1 };
         let checkpoint = Checkpoint::decode(claimed)?.filter(Checkpoint::has_work);
@@ -101,17 +120,10 @@ impl Branches {
         let mut failure = None;
         for resource in self.resources.clone() {
             let name = resource.name();
-            match self.settle_one(&*resource, claimed) {
-                Ok(Fence::Ahead(epoch)) => {
-                    let message = format!(
-                        "step `{}` has written to {name} under a checkpoint that is not this one: \
-                         the deciding database was restored or replaced, or two URLs name {name}",
-                        self.key.step
-                    );
-                    return Ok(Settled::Ahead(epoch, Error::config(message).with_hint(WAYS_OUT)));
-                }
+            match self.settle_one(&*resource, claimed, by_force) {
+                Ok(Fence::Ahead(epoch)) => return Ok(Settled::Ahead(epoch, self.foreign(&name))),
                 Ok(Fence::Raised { sequence })
-                    if checkpoint.is_some()
+                    if (checkpoint.is_some() || sequence > claimed.sequence)
                         && sequence != claimed.sequence
                         && matches!(settled, Settled::InStep) =>
                 {
@@ -130,16 +142,28 @@ impl Branches {
     }
 
     /// A dead owner's PREPARE may land after a look has found nothing. It then blocks the fence.
-    fn settle_one(&mut self, resource: &dyn Preparer, claimed: &StoredCheckpoint) -> Result<Fence> {
-        let (mut branch, decided) = (resource.join()?, decided(claimed)?);
+    fn settle_one(
+        &mut self,
+        resource: &dyn Preparer,
+        claimed: &StoredCheckpoint,
+        by_force: bool,
+    ) -> Result<Fence> {
+        let (mut branch, lineage) = (resource.join()?, Lineage::with_last_decision(claimed)?);
         for _ in 0..SETTLING_ROUNDS {
-            for id in branch.in_doubt(&self.key)? {
-                if id.epoch >= claimed.epoch {
-                    return Ok(Fence::Ahead(id.epoch));
-                }
-                branch.settle(&self.key, id, Some(id) == decided)?;
+            let ids = branch.in_doubt(&self.key)?;
+            // Read after them, since a fence is raised before its branches begin.
+            let fence = branch.standing(&self.key)?;
+            if let Some(fence) = &fence
+                && (fence.epoch >= claimed.epoch
+                    || !(by_force || Lineage::accounts_for(Some(claimed), fence)?))
+            {
+                return Ok(Fence::Ahead(fence.epoch));
             }
-            match branch.fence(&self.key, claimed.epoch)? {
+            let is_ours = fence.is_none_or(|fence| fence.lineage == lineage.id);
+            for id in ids {
+                branch.settle(&self.key, id, is_ours && lineage.has_decided(id))?;
+            }
+            match branch.fence(&self.key, &lineage.id, claimed.epoch)? {
                 Fence::Blocked => {}
                 fence => {
                     self.open.push(branch);
@@ -150,13 +174,19 @@ impl Branches {
         Err(Error::new(class::TIMEOUT, "an earlier run's transaction does not end"))
     }
 
-    fn apart(&self, how: String) -> Settled {
-        Settled::Apart(Error::config(format!("step `{}` {how}", self.key.step)).with_hint(WAYS_OUT))
+    pub(super) fn foreign(&self, name: &str) -> Error {
+        self.out_of_step(format!(
+            "has used {name} under a checkpoint that is not this one: the deciding database is \
+             another one, or was restored or replaced, or two URLs name {name}"
+        ))
     }
-}
 
-/// The only branches that may be committed: those of the last decision.
-fn decided(stored: &StoredCheckpoint) -> Result<Option<BranchId>> {
-    let checkpoint = Checkpoint::decode(stored)?;
-    Ok(checkpoint.map(|checkpoint| BranchId { epoch: checkpoint.epoch, sequence: stored.sequence }))
+    fn apart(&self, how: String) -> Settled {
+        Settled::Apart(self.out_of_step(how))
+    }
+
+    fn out_of_step(&self, how: String) -> Error {
+        Error::new(class::OUT_OF_STEP, format!("step `{}` {how}", self.key.step))
+            .with_hint(WAYS_OUT)
+    }
 }

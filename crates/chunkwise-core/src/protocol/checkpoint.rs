@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::StoredCheckpoint;
+use super::lineage::Lineage;
 use crate::context::ContextChanges;
 use crate::{
     CheckpointMirror, Counters, Error, ExecutionContext, ExitStatus, Result, SavedState,
@@ -37,6 +38,8 @@ pub(crate) struct Checkpoint {
     pub epoch: u64,
     /// How many resources were prepared for it.
     pub branches: usize,
+    #[serde(default)]
+    pub lineage: Lineage,
 }
 
 impl Checkpoint {
@@ -57,6 +60,7 @@ impl Checkpoint {
             former_marks: Vec::new(),
             epoch: 0,
             branches: 0,
+            lineage: Lineage::default(),
         }
     }
 

@@ -129,7 +129,7 @@ pub struct Claim<'a> {
     pub key: &'a StepKey,
     /// The epoch that the claimant saw, or 0 if it saw no checkpoint.
     pub epoch: u64,
-    /// The claimant's repository, which a new checkpoint records.
+    /// What a new checkpoint records as its repository. Later claims leave that as it is.
     pub repository: &'a str,
 }
 

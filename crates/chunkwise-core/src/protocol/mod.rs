@@ -15,6 +15,7 @@ mod checkpoint;
 mod committer;
 mod decider;
 mod dedup;
+mod lineage;
 mod mirror;
 mod ownership;
 mod participant;
@@ -30,6 +31,6 @@ pub use self::decider::{
 pub use self::dedup::{Dedup, DedupKey};
 pub(crate) use self::ownership::Ownership;
 pub use self::participant::{Follower, Participant, Rewindable, Sender};
-pub use self::prepared::{Branch, BranchId, Fence, InDoubt, Preparer};
+pub use self::prepared::{Branch, BranchId, Fence, InDoubt, Preparer, Standing};
 pub use self::saved_state::SavedState;
 pub(crate) use self::transaction::LazyTransaction;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::branches::{Branches, Settled};
+use super::lineage::Lineage;
 use super::{
     Checkpoint, Claim, Decider, Decision, InDoubt, LazyTransaction, Preparer, Rejects, StepKey,
     StoredCheckpoint,
@@ -21,6 +22,7 @@ pub(crate) struct Ownership {
     pub transaction: LazyTransaction,
     pub epoch: u64,
     pub sequence: u64,
+    lineage: Lineage,
 }
 
 impl Ownership {
@@ -33,7 +35,7 @@ impl Ownership {
         let branches = Branches::new(key.clone(), prepared);
         let transaction =
             LazyTransaction::new(decider.connect()?, branches, Arc::clone(&launcher.clock));
-        Ok(Self { decider, key, transaction, epoch: 0, sequence: 0 })
+        Ok(Self { decider, key, transaction, epoch: 0, sequence: 0, lineage: Lineage::default() })
     }
 
     pub fn decider_name(&self) -> String {
@@ -86,30 +88,52 @@ impl Ownership {
         ))
     }
 
+    /// Why the prepared databases are not this checkpoint's to settle, if they are not. It is asked
+    /// before a claim, since claims would raise a restored epoch until it passed.
+    pub fn estrangement(&mut self) -> Result<Option<Error>> {
+        for (name, fence) in self.transaction.branches.fences() {
+            if !Lineage::accounts_for(self.peek()?.as_ref(), &fence)? {
+                return Ok(Some(self.transaction.branches.foreign(&name)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Settles the branches, and leaves it to the step's next run whether its databases agree.
+    pub fn release(&mut self, run: &Run, mirror: Option<&CheckpointMirror>) -> Result<()> {
+        let stored = self.peek()?;
+        self.doubt(run, stored.as_ref(), mirror).or(self.estrangement()?).map_or(Ok(()), Err)?;
+        let claimed = self.claim(run)?;
+        match self.transaction.branches.settle(&claimed, false)? {
+            Settled::InStep | Settled::Apart(_) => Ok(()),
+            Settled::Ahead(_, error) => Err(error),
+        }
+    }
+
     /// Claims the checkpoint, settles any doubt about it as the launch says, and returns it.
     pub fn take(
         &mut self,
         run: &Run,
         mirror: Option<&CheckpointMirror>,
     ) -> Result<Option<Checkpoint>> {
-        if run.checkpoints == Checkpoints::Refuse {
+        let by_force = run.checkpoints != Checkpoints::Refuse;
+        let mut estrangement = self.estrangement()?;
+        if !by_force {
             // Before the claim too, which would cut off another repository's live run.
             let stored = self.peek()?;
-            self.doubt(run, stored.as_ref(), mirror).map_or(Ok(()), Err)?;
+            self.doubt(run, stored.as_ref(), mirror).or(estrangement.take()).map_or(Ok(()), Err)?;
         }
         let mut stored = self.claim(run)?;
-        let mut doubt = self.doubt(run, Some(&stored), mirror);
-        if let Some(doubt) = doubt.take_if(|_| run.checkpoints == Checkpoints::Refuse) {
+        let mut doubt = self.doubt(run, Some(&stored), mirror).or(estrangement);
+        if let Some(doubt) = doubt.take_if(|_| !by_force) {
             return Err(doubt);
         }
         // Each resource may be ahead once. One that is named twice would be so for ever.
         for tries_left in (0..=self.transaction.branches.count()).rev() {
-            match self.transaction.branches.settle(&stored)? {
+            match self.transaction.branches.settle(&stored, by_force)? {
                 Settled::InStep => {}
                 Settled::Apart(error) => doubt = doubt.or(Some(error)),
-                Settled::Ahead(_, error)
-                    if run.checkpoints == Checkpoints::Refuse || tries_left == 0 =>
-                {
+                Settled::Ahead(_, error) if !by_force || tries_left == 0 => {
                     return Err(error);
                 }
                 Settled::Ahead(epoch, error) => {
@@ -122,12 +146,15 @@ impl Ownership {
             }
             break;
         }
-        let Some(doubt) = doubt else {
-            return Checkpoint::decode(&stored);
-        };
+        let last = Checkpoint::decode(&stored)?;
+        // Before any work is committed, a step may change its databases without a doubt.
+        if doubt.is_some() || last.as_ref().is_some_and(|last| !last.has_work()) {
+            self.lineage = Lineage::with_last_decision(&stored)?;
+        }
+        let Some(doubt) = doubt else { return Ok(last) };
         let kept = match run.checkpoints {
             Checkpoints::Refuse => return Err(doubt),
-            Checkpoints::Adopt => Checkpoint::decode(&stored)?,
+            Checkpoints::Adopt => last,
             Checkpoints::Discard => None,
         };
         self.restart_from(run, kept).map(Some)
@@ -157,7 +184,7 @@ impl Ownership {
         run.patiently(patience, || {
             self.transaction.session = self.decider.connect()?;
             let stored = self.claim(run)?;
-            match self.transaction.branches.settle(&stored)? {
+            match self.transaction.branches.settle(&stored, false)? {
                 Settled::InStep => Ok(stored),
                 Settled::Apart(error) | Settled::Ahead(_, error) => Err(error),
             }
@@ -170,9 +197,10 @@ impl Ownership {
         for _ in 0..CLAIM_ATTEMPTS {
             let epoch = self.peek()?.map_or(0, |stored| stored.epoch);
             run.lease.confirm()?;
-            let claim = Claim { key: &self.key, epoch, repository: run.repository.id() };
+            let claim = Claim { key: &self.key, epoch, repository: &Lineage::draw() };
             if let Some(stored) = self.transaction.session.claim(&claim)? {
                 (self.epoch, self.sequence) = (stored.epoch, stored.sequence);
+                self.lineage = Lineage::of(&stored)?;
                 return Ok(stored);
             }
         }
@@ -198,7 +226,13 @@ impl Ownership {
             epoch: self.epoch,
             sequence: self.sequence,
             repository: run.repository.id(),
-            state: &Checkpoint { epoch: self.epoch, branches, ..checkpoint.clone() }.encode()?,
+            state: &Checkpoint {
+                epoch: self.epoch,
+                branches,
+                lineage: self.lineage.clone(),
+                ..checkpoint.clone()
+            }
+            .encode()?,
             rejects,
         })?;
         self.sequence += 1;

@@ -36,13 +36,27 @@ pub enum Fence {
     Ahead(u64),
 }
 
+/// A step's fence as it is committed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Standing {
+    /// Names the checkpoint whose claim raised it, and which alone can say what was decided.
+    pub lineage: String,
+    /// The epoch of that claim.
+    pub epoch: u64,
+    /// That of the last branch that was committed here, or 0.
+    pub sequence: u64,
+}
+
 /// One step's connection to a [`Preparer`].
 ///
-/// For each step the resource keeps a fence: an epoch and a sequence number. Each branch changes the
+/// For each step the resource keeps a [fence](Standing). Each branch changes its
 /// sequence number first, and so holds the fence until it is committed or rolled back.
 pub trait Branch: Transaction {
     /// The step's branches that are prepared and not finished, and no other program's.
     fn in_doubt(&mut self, key: &StepKey) -> Result<Vec<BranchId>>;
+
+    /// The step's fence, if it has one. It changes nothing, and waits for no branch.
+    fn standing(&mut self, key: &StepKey) -> Result<Option<Standing>>;
 
     /// What the resource's own tools call a branch.
     fn label(&self, key: &StepKey, id: BranchId) -> String;
@@ -51,9 +65,9 @@ pub trait Branch: Transaction {
     /// cannot be reached yet, is no error: the fence tells.
     fn settle(&mut self, key: &StepKey, id: BranchId, commit: bool) -> Result<()>;
 
-    /// Ends the connection of an owner with a lower epoch, and raises the fence to `epoch`.
+    /// Ends the connection of an owner with a lower epoch, and raises the fence to `epoch` of `lineage`.
     /// It waits about a second for a branch that holds it.
-    fn fence(&mut self, key: &StepKey, epoch: u64) -> Result<Fence>;
+    fn fence(&mut self, key: &StepKey, lineage: &str, epoch: u64) -> Result<Fence>;
 
     /// Begins a branch that sets the fence's sequence number, or fails with
     /// [`class::FENCED`](crate::class::FENCED) if the fence has another epoch.

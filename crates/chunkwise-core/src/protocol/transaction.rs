@@ -1,12 +1,15 @@
 //! A transaction that begins on first use, so that a step holds no lock while it has no need of one.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
 use super::branches::Branches;
 use super::{Decision, Session, Transaction};
 use crate::{Clock, Error, Propagation, Result, TransactionSettings, class};
+
+const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 pub(crate) struct LazyTransaction {
     pub session: Box<dyn Session>,
@@ -44,6 +47,8 @@ impl LazyTransaction {
     pub fn begun(&mut self) -> Result<&mut dyn Session> {
         match (self.began, self.settings.timeout) {
             (None, _) => {
+                self.settings.lock_wait =
+                    (self.branches.count() > 0).then(|| self.settings.timeout.unwrap_or(LOCK_WAIT));
                 self.session.begin(&self.settings)?;
                 self.began = Some(self.clock.now());
                 self.branches.begin(&self.settings)?;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::driver::{Attempts, Body, Fault};
 use super::{Factory, Settings, Step, Work};
 use crate::listener::StepListener;
+use crate::operate::CHILD;
 use crate::protocol::{Advance, Committer};
 use crate::{
     BatchStatus, ChunkContext, Error, ExitStatus, Job, JobParameters, LaunchError, Result, Scope,
@@ -88,7 +89,13 @@ impl Body for Child {
     fn open(&mut self, committer: &mut Committer<'_>, _: bool) -> Result<()> {
         if committer.scope().is_first_start() {
             let resolved = committer.run.unless_complete(&self.job, &self.parameters);
-            for (name, parameter) in resolved.map_err(|refusal| self.refused(refusal))?.iter() {
+            let resolved = resolved.map_err(|refusal| self.refused(refusal))?;
+            let instance = committer.run.launcher.instance(&self.job, &resolved)?;
+            committer
+                .cx()
+                .step_context_mut()
+                .put(CHILD, format!("{}/{}", instance.job, instance.key));
+            for (name, parameter) in resolved.iter() {
                 if parameter.identifying {
                     let key = format!("{PARAMETER_PREFIX}{name}");
                     committer.cx().step_context_mut().put(key, parameter.value.clone());

@@ -327,6 +327,10 @@ impl Work for ChunkPlan {
         self.reader.keeps_state(roles) || !self.states().is_empty()
     }
 
+    fn remembers_messages(&self, roles: &Roles<'_>) -> bool {
+        self.reader.keeps_state(roles)
+    }
+
     fn subscription(
         &self,
         binder: &mut Binder<'_>,

@@ -8,6 +8,7 @@ mod chunk;
 mod classes;
 mod columns;
 mod command;
+mod consumers;
 mod file;
 mod files;
 mod group;
@@ -38,6 +39,7 @@ use chunkwise_sql::{Reach, Sql};
 
 use self::columns::Declared;
 pub(crate) use self::command::Program;
+pub(crate) use self::consumers::refuse_shared_consumers;
 pub(crate) use self::pipeline::Downstream;
 pub(crate) use self::plan::StepPlan;
 pub(crate) use self::processor::VERBS;
@@ -116,6 +118,11 @@ pub(crate) trait Work: Target {
     /// The consumer's name if it has one, and the queue that it reads, with its connection.
     fn subscription(&self, _: &mut Binder<'_>) -> Option<(Option<String>, String, &Connection)> {
         None
+    }
+
+    /// Whether it keeps the offsets or the dedup keys of that queue.
+    fn remembers_messages(&self, _: &Roles<'_>) -> bool {
+        false
     }
 
     /// Whether it keeps anything beside its checkpoint that outlives the instance.

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use chunkwise_core::{Schema, Step};
+use chunkwise_core::{Error, Schema, Step};
 use chunkwise_queue::{Findings, Outbox, QueueWriter, Relay};
 use chunkwise_sql::Reach;
 
@@ -202,6 +202,19 @@ impl Work for RelayPlan {
             self.relay(binder, connections).filter(|relay| relay.validate().is_ok())
         {
             self.outbox.inquire(binder, || relay.check());
+        }
+    }
+
+    fn check_roles(&self, roles: &Roles<'_>, binder: &mut Binder<'_>) {
+        let is_apart = !self.broker.has_name_of(&self.outbox.connection);
+        if let Some(place) = roles.coordination().filter(|_| is_apart) {
+            let error = Error::config(format!(
+                "a relay sends outside its transaction, so two phases do not cover {}",
+                self.broker.describe()
+            ));
+            binder.report(place, error.with_hint(
+                "leave `coordination` out and let the receivers drop known ids, or use a `queue` writer in place of the outbox",
+            ));
         }
     }
 

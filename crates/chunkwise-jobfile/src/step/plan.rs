@@ -10,6 +10,7 @@ use chunkwise_queue::BrokerKind;
 use chunkwise_sql::{Database, Dialect, Reach, State};
 
 use super::chunk::{self, ChunkPlan};
+use super::consumers::Consumer;
 use super::retry::RetryPlan;
 use super::start::StartPlan;
 use super::state::StatePlan;
@@ -171,6 +172,24 @@ impl StepPlan {
         }
         let state = State::offsets(consumer.as_deref().unwrap_or(job), &topic);
         Some((state, roles.bind_database(binder, connections)?))
+    }
+
+    /// Whose offsets or dedup keys it keeps, if it keeps any.
+    pub(super) fn consumer(
+        &self,
+        job: &str,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<Consumer<'_>> {
+        let (name, queue, source) = self.work.subscription(binder)?;
+        let roles = self.roles(binder, connections);
+        self.work.remembers_messages(&roles).then(|| Consumer {
+            name: name.unwrap_or_else(|| job.to_owned()),
+            queue,
+            source,
+            has_offsets: roles.kind(source) == Some(BrokerKind::Kafka),
+            decider: roles.deciding_connection(),
+        })
     }
 
     pub fn keeps_state_in_the_repository(

@@ -10,6 +10,7 @@ use chunkwise_sql::Database;
 use super::transaction::TransactionPlan;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
+use crate::document::Place;
 use crate::endpoint::Endpoint;
 
 /// What a step does to a connection.
@@ -100,6 +101,16 @@ impl<'p> Roles<'p> {
     /// Whether every URL is known, so that what is said of the step is certain.
     pub fn are_known(&self) -> bool {
         self.members.iter().all(|member| member.endpoint.is_some())
+    }
+
+    /// Where the step asks for two phases, if it does.
+    pub fn coordination(&self) -> Option<&Place> {
+        self.transaction.coordination.as_ref()
+    }
+
+    /// The connection that holds the checkpoint, unless the repository does.
+    pub fn deciding_connection(&self) -> Option<&'p Connection> {
+        self.deciding().map(|member| member.connection)
     }
 
     pub fn has_decider(&self) -> bool {

@@ -65,15 +65,16 @@ impl RoutePlan {
     }
 
     /// Whether the order between its rows and those of another of `all` matters to a table.
-    fn has_rival(&self, all: &[Self], binder: &mut Binder<'_>) -> bool {
+    fn has_rival(&self, all: &[Self], binder: &mut Binder<'_>, connections: &Connections) -> bool {
         let Some(own) = self.writer.reach(&[], binder) else { return false };
-        let mut others = all
-            .iter()
-            .filter(|other| !std::ptr::eq(self, *other))
-            .filter_map(|other| other.writer.reach(&[], binder));
-        others.any(|other| {
-            (own.alters || other.alters)
-                && own.changed.iter().any(|table| other.changed.contains(table))
+        all.iter().filter(|other| !std::ptr::eq(self, *other)).any(|other| {
+            let Some(theirs) = other.writer.reach(&[], binder) else { return false };
+            let both = self.writer.uses().pop().zip(other.writer.uses().pop());
+            (own.alters || theirs.alters)
+                && own.changed.iter().any(|table| theirs.changed.contains(table))
+                && both.is_none_or(|((one, _), (other, _))| {
+                    one.is_same(other, binder, connections).unwrap_or(false)
+                })
         })
     }
 
@@ -83,7 +84,7 @@ impl RoutePlan {
         binder: &mut Binder<'_>,
         connections: &Connections,
     ) -> Option<Route> {
-        let has_rival = all.len() > 1 && self.has_rival(all, binder);
+        let has_rival = all.len() > 1 && self.has_rival(all, binder, connections);
         if has_rival {
             binder.note("several writers change one table, so they take turns in the order of the records, which is slower".to_owned());
         }
@@ -91,7 +92,9 @@ impl RoutePlan {
             let error = Error::config("this writer only adds rows, so it is not idempotent");
             binder.report(
                 place,
-                error.with_hint("upsert into a table, or give the reader a `dedup`"),
+                error.with_hint(
+                    "upsert into a table, give messages an `id`, or give the reader a `dedup`",
+                ),
             );
         }
         let shape = self.bind_shape(binder);

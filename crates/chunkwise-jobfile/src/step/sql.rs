@@ -204,6 +204,17 @@ impl WriterPlan for SqlWriterPlan {
         self.writer(binder, connections).map(boxed_copies)
     }
 
+    /// Any other statement, a query or a clause for conflicts may make an insert safe to repeat.
+    fn only_adds(&self, binder: &mut Binder<'_>) -> bool {
+        let words = self.reach(&[], binder).unwrap_or_default().names;
+        let is_guard = |word: &String| ["select", "conflict", "duplicate"].contains(&word.as_str());
+        let mut statements = words.split(|word| word == ";").filter(|words| !words.is_empty());
+        !words.iter().any(is_guard)
+            && statements.all(
+                |words| matches!(words, [verb, into, ..] if verb == "insert" && into == "into"),
+            )
+    }
+
     fn takes_members(&self) -> bool {
         self.entries.iter().any(|entry| entry.each)
     }

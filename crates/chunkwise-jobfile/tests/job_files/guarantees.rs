@@ -31,6 +31,10 @@ fn table(connection: &str, more: &str) -> String {
     format!("type = 'table', connection = '{connection}', table = 't'{more}")
 }
 
+fn sql(connection: &str, sql: &str) -> String {
+    format!("type = 'sql', connection = '{connection}', sql = '{sql}'")
+}
+
 fn job(reader: &str, writers: &[String], rest: &str) -> String {
     format!("{HEAD}reader = {{ {reader} }}\nwriter = [{{ {} }}]\n{rest}\n", writers.join(" }, { "))
 }
@@ -163,6 +167,13 @@ fn what_no_transaction_can_cover_is_refused() {
         (from("archive", ""), vec![shop()], "", "one transaction covers one database"),
         (from("rabbit", ""), vec![table("shop", ", idempotent = true")], "", "only adds rows"),
         (from("rabbit", ""), vec![format!("{FILE}, idempotent = true")], "", "only adds rows"),
+        (FILE.to_owned(), vec![queue("rabbit", ", idempotent = true")], "", "only adds rows"),
+        (
+            from("rabbit", ""),
+            vec![sql("shop", "INSERT INTO t VALUES (:id)") + ", idempotent = true"],
+            "",
+            "only adds rows",
+        ),
         (from("rabbit", ", dedup = { key = 'di' }"), vec![shop()], "", "`di`"),
         (FILE.to_owned(), vec![table("rabbit", "")], "", "is a broker, and this needs a database"),
     ];
@@ -176,4 +187,53 @@ fn what_no_transaction_can_cover_is_refused() {
         queue("rabbit", ""),
         shop()
     ));
+}
+
+#[test]
+fn an_insert_with_a_guard_may_be_idempotent() {
+    for text in [
+        "INSERT INTO t VALUES (:id) ON CONFLICT DO NOTHING",
+        "DELETE FROM t WHERE id = :id; INSERT INTO t VALUES (:id)",
+    ] {
+        let job = job(&from("rabbit", ""), &[sql("shop", text) + ", idempotent = true"], "");
+        assert_eq!(review(&job).unwrap().guarantee, ExactlyOnce);
+    }
+}
+
+#[test]
+fn writers_take_turns_only_at_a_table_of_one_database() {
+    for (second, takes_turns) in [("shop", true), ("archive", false)] {
+        let writers = ["shop", second].map(|connection| sql(connection, "UPDATE t SET n = :id"));
+        let notes =
+            review(&job(FILE, &writers, "transaction = { coordination = 'xa' }")).unwrap().notes;
+        assert_eq!(notes.iter().any(|note| note.contains("take turns")), takes_turns, "{notes:?}");
+    }
+}
+
+#[test]
+fn a_relay_refuses_two_phases_that_would_not_cover_its_broker() {
+    let relay = "tasklet = { type = 'relay', connection = 'shop', broker = 'archive' }";
+    let problems =
+        review(&format!("{HEAD}{relay}\ntransaction = {{ coordination = 'xa' }}")).unwrap_err();
+    assert!(problems.contains("do not cover connection `archive`"), "{problems}");
+}
+
+#[test]
+#[cfg(feature = "kafka")]
+fn two_steps_may_not_hide_messages_from_each_other() {
+    let two = |first: &str, second: &str, target: &str| {
+        let step = format!(
+            "[[step]]\nname = 'two'\nreader = {{ {second} }}\nwriter = {{ {} }}",
+            table(target, "")
+        );
+        let job = job(first, &[table("shop", "")], &step);
+        review(&job.replace("unknown =", "kafka = 'kafka://127.0.0.1:9092'\nunknown ="))
+    };
+    let (topic, keyed) = (from("kafka", ""), from("rabbit", ", dedup = true"));
+    assert!(two(&topic, &topic, "shop").unwrap_err().contains("would share their offsets"));
+    two(&topic, &from("kafka", ", consumer = 'other'"), "shop").unwrap();
+    two(&topic, &topic, "archive").unwrap();
+    two(&keyed, &keyed, "shop").unwrap();
+    let problems = two(&keyed, &from("jms", ", dedup = true"), "shop").unwrap_err();
+    assert!(problems.contains("would share their dedup keys"), "{problems}");
 }

@@ -175,9 +175,7 @@ impl MyConnection {
             "SET {autocommit}, wait_timeout = {}",
             self.idle_limit.map_or(FOREVER, seconds)
         );
-        if let Some(timeout) = settings.timeout {
-            sql.extend(self.limits(timeout).map(|(name, value)| format!(", {name} = {value}")));
-        }
+        sql.extend(self.limits(settings).iter().map(|(name, value)| format!(", {name} = {value}")));
         if let Some(isolation) = settings.isolation {
             sql += "; SET TRANSACTION ISOLATION LEVEL ";
             sql += match isolation {
@@ -203,20 +201,31 @@ impl MyConnection {
     /// What undoes the settings of the open transaction.
     fn epilogue(&self) -> String {
         let mut sql = format!("SET autocommit = 1, wait_timeout = {FOREVER}");
-        if let Some(timeout) = self.transaction.as_ref().and_then(|settings| settings.timeout) {
-            sql.extend(self.limits(timeout).map(|(name, _)| format!(", {name} = DEFAULT")));
-        }
+        let limits = self.transaction.iter().flat_map(|settings| self.limits(settings));
+        sql.extend(limits.map(|(name, _)| format!(", {name} = DEFAULT")));
         sql
     }
 
-    fn limits(&self, timeout: Duration) -> [(&'static str, String); 3] {
+    fn limits(&self, settings: &TransactionSettings) -> Vec<(&'static str, String)> {
+        let waits = ["innodb_lock_wait_timeout", "lock_wait_timeout"];
+        let Some(timeout) = settings.timeout else {
+            let at_most = |wait| {
+                waits.map(|name| {
+                    (name, format!("CAST(LEAST(@@{name}, {}) AS UNSIGNED)", seconds(wait)))
+                })
+            };
+            return settings.lock_wait.into_iter().flat_map(at_most).collect();
+        };
         let millis = timeout.as_millis().clamp(1, u128::from(FOREVER) * 1000);
         let statement = match self.link.is_mariadb {
             true => ("max_statement_time", format!("{}.{:03}", millis / 1000, millis % 1000)),
             false => ("max_execution_time", millis.to_string()),
         };
-        let wait = |name| (name, seconds(timeout).to_string());
-        [statement, wait("innodb_lock_wait_timeout"), wait("lock_wait_timeout")]
+        waits
+            .into_iter()
+            .map(|name| (name, seconds(timeout).to_string()))
+            .chain([statement])
+            .collect()
     }
 }
 

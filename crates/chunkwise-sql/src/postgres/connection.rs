@@ -206,6 +206,11 @@ impl Connection for PgConnection {
                 "; SET LOCAL statement_timeout = {}",
                 timeout.as_millis().clamp(1, i32::MAX as u128)
             );
+        } else if let Some(wait) = settings.lock_wait {
+            sql += &format!(
+                "; SELECT set_config('lock_timeout', '{}', true) WHERE current_setting('lock_timeout') = '0'",
+                wait.as_millis()
+            );
         }
         self.script(&sql)
     }

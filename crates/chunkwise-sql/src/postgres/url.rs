@@ -1,5 +1,6 @@
 //! Connection URLs as libpq reads them. No message here quotes one, since it may hold a password.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use chunkwise_core::{Error, Result};
@@ -71,6 +72,7 @@ fn fill_defaults(config: &mut Config) {
     }
 }
 
+/// Two URLs with one name share a connection, so it has all that decides which tables they reach.
 fn name(config: &Config) -> String {
     let host = match config.get_hosts().first() {
         Some(Host::Tcp(name)) => name.clone(),
@@ -79,7 +81,34 @@ fn name(config: &Config) -> String {
     };
     let user = config.get_user().map(|user| format!("{user}@")).unwrap_or_default();
     let port = config.get_ports().first().unwrap_or(&5432);
-    format!("postgres://{user}{host}:{port}/{}", config.get_dbname().unwrap_or_default())
+    let address = config.get_hostaddrs().first().filter(|_| !config.get_hosts().is_empty());
+    let mut further: Vec<_> = address.iter().map(|address| format!("hostaddr={address}")).collect();
+    let settings = settings_that_find_tables(config.get_options().unwrap_or_default());
+    further.extend(settings.iter().map(|(name, value)| format!("{name}={value}")));
+    let (database, mark) =
+        (config.get_dbname().unwrap_or_default(), if further.is_empty() { "" } else { "?" });
+    format!("postgres://{user}{host}:{port}/{database}{mark}{}", further.join("&"))
+}
+
+/// Those of the server's command-line `options` that decide what a table's name means. Any other may be a secret.
+fn settings_that_find_tables(options: &str) -> BTreeMap<String, String> {
+    let (mut words, mut letters) = (vec![String::new()], options.chars());
+    while let Some(letter) = letters.next() {
+        match words.last_mut() {
+            Some(word) if letter == '\\' => word.extend(letters.next()),
+            Some(word) if !letter.is_ascii_whitespace() => word.push(letter),
+            _ => words.push(String::new()),
+        }
+    }
+    let setting = |word: &String| {
+        let bare = word.strip_prefix("--").or(word.strip_prefix("-c")).unwrap_or(word);
+        let (name, value) = bare.split_once('=')?;
+        let name = name.to_ascii_lowercase().replace('-', "_");
+        ["search_path", "role", "session_authorization"]
+            .contains(&name.as_str())
+            .then(|| (name, value.to_owned()))
+    };
+    words.iter().filter_map(setting).collect()
 }
 
 pub(super) fn malformed(why: &str) -> Error {

@@ -1,6 +1,6 @@
 //! What every [`Preparer`] must do.
 
-use chunkwise_core::protocol::{Branch, BranchId, Fence, Preparer, StepKey};
+use chunkwise_core::protocol::{Branch, BranchId, Fence, Preparer, Standing, StepKey};
 use chunkwise_core::{JobInstance, Result, TransactionSettings, class};
 
 /// Checks that a prepared branch outlives its connection, that only its own step finds it, and that the
@@ -31,7 +31,7 @@ pub fn preparer(
             for id in branch.in_doubt(key).unwrap() {
                 branch.settle(key, id, commit).unwrap();
             }
-            match branch.fence(key, epoch).unwrap() {
+            match branch.fence(key, &format!("lineage {epoch}"), epoch).unwrap() {
                 Fence::Raised { sequence } => return (branch, sequence),
                 other => assert_eq!(other, Fence::Blocked),
             }
@@ -39,6 +39,7 @@ pub fn preparer(
         panic!("the fence stays blocked");
     };
 
+    assert_eq!(resource.join().unwrap().standing(key).unwrap(), None);
     let (mut first, sequence) = take_over(1, false);
     assert_eq!(sequence, 0);
     begin(&mut *first, 1, 1).and_then(|()| write(&mut *first)).unwrap();
@@ -61,16 +62,24 @@ pub fn preparer(
     assert_eq!(onlooker.in_doubt(key).unwrap(), [BranchId { epoch: 1, sequence: 2 }]);
     assert_eq!(onlooker.in_doubt(&StepKey::new(&instance, "another step")).unwrap(), []);
     assert_eq!(
-        onlooker.fence(key, 2).unwrap(),
+        onlooker.fence(key, "another", 2).unwrap(),
         Fence::Blocked,
         "a prepared branch holds the fence"
     );
+    let standing =
+        |epoch, sequence| Some(Standing { lineage: format!("lineage {epoch}"), epoch, sequence });
+    assert_eq!(onlooker.standing(key).unwrap(), standing(1, 1), "a branch does not hide the fence");
     let (mut second, sequence) = take_over(2, true);
     assert_eq!((sequence, count()), (2, 2));
     second
         .settle(key, BranchId { epoch: 1, sequence: 2 }, true)
         .expect("one that is gone is no error");
-    assert_eq!(onlooker.fence(key, 2).unwrap(), Fence::Ahead(2));
+    assert_eq!(onlooker.fence(key, "another", 2).unwrap(), Fence::Ahead(2));
+    assert_eq!(
+        onlooker.standing(key).unwrap(),
+        standing(2, 2),
+        "only raising it changes its lineage"
+    );
 
     // This owner is only paused, and keeps its connection.
     prepare(&mut *second, 2, 3);

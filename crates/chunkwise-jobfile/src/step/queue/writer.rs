@@ -96,6 +96,11 @@ impl WriterPlan for QueueWriterPlan {
         Some(Box::new(move |scope| Ok(Box::new(copy(scope)?))))
     }
 
+    /// With an `id`, the receiver can drop a message that is written twice.
+    fn only_adds(&self, _: &mut Binder<'_>) -> bool {
+        self.id.is_none()
+    }
+
     fn called(&self, binder: &mut Binder<'_>) -> Vec<String> {
         self.headers
             .iter()
