@@ -9,7 +9,7 @@ use crate::{Folder, assert_refused};
 const HEAD: &str = "name = 'job'
 [connections]
 shop = 'postgres://127.0.0.1/shop'
-archive = 'mysql://127.0.0.1/archive'
+archive = 'mysql://batch@127.0.0.1/archive'
 rabbit = 'amqp://127.0.0.1'
 jms = 'amqp10://127.0.0.1'
 unknown = '${env.CHUNKWISE_NOT_SET}'
