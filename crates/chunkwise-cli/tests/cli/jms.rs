@@ -121,7 +121,7 @@ impl<'a> Bank<'a> {
         assert_eq!(total.lines().map(|cents| cents.parse::<u64>().unwrap()).sum::<u64>(), 300_000);
         let history = self.world.history();
         let shown = self.world.run(&format!("show {} --json", history[0]["execution"])).expect(0);
-        assert_eq!(shown.json()["in_doubt"], serde_json::json!([]));
+        assert_eq!(shown.json().get("in_doubt"), None);
     }
 
     /// Kills each run at some moment after it has booked something.
