@@ -78,6 +78,7 @@ pub fn run(options: &Options) -> Result<()> {
 
 fn chosen_cases(options: &Options) -> Result<Vec<Case>> {
     let mut cases = cases::all(options.rows);
+    cases.retain(|case| cfg!(feature = "kafka") || case.broker() != Some(Broker::Kafka));
     let names: Vec<_> = cases.iter().map(|case| case.name).collect();
     for only in &options.only {
         ensure!(

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use tempfile::TempDir;
-use test_servers::{Artemis, Kafka, RabbitMq};
+use test_servers::{Artemis, RabbitMq};
 
 use super::database::{Database, Engine};
 use super::runner::{Measurement, time};
@@ -74,9 +74,13 @@ impl Broker {
             Self::Table => (shop.url(), "waiting".to_owned()),
             Self::RabbitMq => (RabbitMq::shared().url(), RabbitMq::shared().queue()),
             Self::Jms => (Artemis::shared().url(), Artemis::shared().queue("orders")),
+            #[cfg(feature = "kafka")]
             Self::Kafka => {
-                (format!("kafka://{}", Kafka::shared().address()), Kafka::shared().topic(1, &[]))
+                let kafka = test_servers::Kafka::shared();
+                (format!("kafka://{}", kafka.address()), kafka.topic(1, &[]))
             }
+            #[cfg(not(feature = "kafka"))]
+            Self::Kafka => unreachable!("this build has no cases on Kafka"),
         }
     }
 }
