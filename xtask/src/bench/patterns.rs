@@ -103,9 +103,10 @@ pub fn measure(
         Database::create(second, folder.path())?,
     );
     let (url, queue) = pattern.broker().unwrap_or(Broker::Table).queue(&shop);
+    // A broker that holds checkpoints outlives the run, so each queue has jobs of its own.
     let run = |name: &str, reader: &str, rest: &str| {
         let job = format!(
-            "name = '{name}'\n{HEAD}\n[[step]]\nname = 'move'\nreader = {{ {reader} }}\n{rest}"
+            "name = '{name}-{queue}'\n{HEAD}\n[[step]]\nname = 'move'\nreader = {{ {reader} }}\n{rest}"
         );
         fs::write(folder.path().join("job.toml"), job)?;
         let mut chunkwise = Command::new(binary);
