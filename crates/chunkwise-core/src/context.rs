@@ -47,13 +47,17 @@ impl ExecutionContext {
 }
 
 /// What one step did to the job context.
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct ContextChanges {
     put: ExecutionContext,
     removed: Vec<String>,
 }
 
 impl ContextChanges {
+    pub fn is_empty(&self) -> bool {
+        self.put.is_empty() && self.removed.is_empty()
+    }
+
     /// Adds whatever turned `before` into `after`.
     pub fn record(&mut self, before: &ExecutionContext, after: &ExecutionContext) {
         for (key, value) in after.iter().filter(|(key, value)| before.value(key) != Some(value)) {

@@ -60,6 +60,8 @@ pub mod class {
     pub const SKIP_LIMIT: &str = "skip-limit";
     /// A step has started as often as it may.
     pub const START_LIMIT: &str = "start-limit";
+    /// Partitions have waited for as long as their step allows, and no worker has taken one.
+    pub const NO_WORKERS: &str = "no-workers";
     /// Another process has taken the run over. This one must change nothing more.
     pub const FENCED: &str = "fenced";
 }

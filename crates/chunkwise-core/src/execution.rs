@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::context::ContextChanges;
 use crate::flow::Place;
+use crate::partition::{Membership, manager_of};
 use crate::{
     BatchStatus, Counters, Error, ExecutionContext, ExitStatus, JobParameters, SavedState,
 };
@@ -69,9 +71,14 @@ impl JobExecution {
         }
     }
 
-    /// Why it did not complete: its steps' failures, then its own.
+    /// Why it did not complete: its steps' failures, then its own. A manager has its partitions'.
     pub fn failures(&self) -> impl Iterator<Item = &Error> {
-        self.steps.iter().flat_map(|step| &step.details.failures).chain(&self.details.failures)
+        self.flow_steps().flat_map(|step| &step.details.failures).chain(&self.details.failures)
+    }
+
+    /// Its step executions without the partitions, whose counters their managers have too.
+    pub fn flow_steps(&self) -> impl DoubleEndedIterator<Item = &StepExecution> {
+        self.steps.iter().filter(|step| step.partition().is_none())
     }
 
     /// Each step that it or an earlier execution of its instance ran, in the order of first starts.
@@ -113,6 +120,8 @@ impl JobExecution {
 pub struct JobDetails {
     /// The file that defined the job, if one did.
     pub source: Option<String>,
+    /// A digest of the job's definition, which its workers must have too.
+    pub(crate) definition: Option<String>,
     /// Failures that belong to no step.
     pub failures: Vec<Error>,
     /// Whether its process died, and a later launch recorded its end.
@@ -170,6 +179,28 @@ impl StepExecution {
         self.details.earlier + self.counters
     }
 
+    /// Its number, if it is a [partition](crate::Step::partitioned).
+    pub fn partition(&self) -> Option<usize> {
+        self.details.partition.as_ref().map(|member| member.index)
+    }
+
+    /// The name of the step whose partition it is.
+    pub fn manager(&self) -> Option<&str> {
+        self.partition().and(manager_of(&self.name)).map(|(manager, _)| manager)
+    }
+
+    /// The name of the [worker](crate::partition::Worker) that runs it, if one does.
+    pub fn worker(&self) -> Option<&str> {
+        self.details.partition.as_ref()?.worker.as_deref()
+    }
+
+    /// Takes up what is known of `last`, until the claim shows the checkpoint.
+    pub(crate) fn resume(&mut self, last: &Self) {
+        (self.context, self.details.checkpoint) =
+            (last.context.clone(), last.details.checkpoint.clone());
+        (self.details.pass, self.details.earlier) = (last.details.pass, last.totals());
+    }
+
     pub(crate) fn end(&mut self, status: BatchStatus, exit: ExitStatus, now: Timestamp) {
         (self.status, self.exit) = (status, exit);
         self.times.end(now);
@@ -220,6 +251,13 @@ pub struct StepDetails {
     /// Whether it commits in two phases.
     pub(crate) has_branches: bool,
     pub(crate) place: Place,
+    #[serde(skip_serializing_if = "ContextChanges::is_empty")]
+    pub(crate) job_changes: ContextChanges,
+    /// Whether it has committed a plan of partitions.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_managing: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) partition: Option<Membership>,
 }
 
 /// The repository's copy of a checkpoint. It may lag behind the real one, and is never ahead of it.
@@ -232,6 +270,8 @@ pub struct CheckpointMirror {
     pub sequence: u64,
     /// Where the reader stood.
     pub position: Option<SavedState>,
+    /// Whether all of the step's work is committed.
+    pub is_complete: bool,
 }
 
 /// The times of an execution.

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use sha2::{Digest, Sha256};
+
 use crate::flow::Graph;
 use crate::listener::JobListener;
 use crate::parameters::MAX_NAME;
+use crate::partition::manager_of;
 use crate::step::{Factory, copies};
 use crate::{
     Error, Flow, Incrementer, JobParameters, ParameterSpec, Result, RunId, Scope, Step,
@@ -18,6 +21,7 @@ type Validator = Arc<dyn Fn(&JobParameters) -> Result<()> + Send + Sync>;
 pub struct Job {
     pub(crate) settings: Arc<JobBuilder>,
     pub(crate) graph: Arc<Graph>,
+    fingerprint: Arc<str>,
 }
 
 impl Job {
@@ -26,6 +30,7 @@ impl Job {
         JobBuilder {
             name: name.into(),
             source: None,
+            revision: Sha256::new(),
             parameters: None,
             validators: Vec::new(),
             incrementer: Arc::new(RunId),
@@ -83,6 +88,10 @@ impl Job {
         if refusals.is_empty() { Ok(resolved) } else { Err(refusals) }
     }
 
+    pub(crate) fn fingerprint(&self) -> &str {
+        &self.fingerprint
+    }
+
     pub(crate) fn takes(&self, parameter: &str) -> bool {
         self.settings
             .parameters
@@ -109,6 +118,7 @@ impl Job {
 pub struct JobBuilder {
     name: String,
     pub(crate) source: Option<String>,
+    revision: Sha256,
     pub(crate) parameters: Option<Vec<ParameterSpec>>,
     validators: Vec<Validator>,
     pub(crate) incrementer: Arc<dyn Incrementer>,
@@ -148,6 +158,12 @@ impl JobBuilder {
     /// Names the file that defines the job. Each execution records it.
     pub fn source(self, path: impl Into<String>) -> Self {
         Self { source: Some(path.into()), ..self }
+    }
+
+    /// Tells this definition from others with the same name and flow, by a version or its whole text.
+    /// A [worker](crate::partition::Worker) refuses a manager that has another. Only a digest is stored.
+    pub fn revision(self, revision: impl AsRef<[u8]>) -> Self {
+        Self { revision: self.revision.chain_update(Sha256::digest(revision)), ..self }
     }
 
     /// Adds a step behind the others.
@@ -204,7 +220,13 @@ impl JobBuilder {
         check_name("a job's name", &self.name)?;
         let graph = Graph::of(&self.flow).map_err(|mut problems| problems.swap_remove(0).1)?;
         for step in graph.steps() {
-            step.check().map_err(|error| error.about(format_args!("step `{}`", step.name())))?;
+            let about = |error: Error| error.about(format_args!("step `{}`", step.name()));
+            step.check().map_err(about)?;
+            if manager_of(step.name())
+                .is_some_and(|(name, _)| graph.steps().any(|other| other.name() == name))
+            {
+                return Err(about(Error::config("that is the name of another step's partition")));
+            }
         }
         let counted = self.incrementer.parameter();
         let mut declared =
@@ -215,7 +237,10 @@ impl JobBuilder {
                 "the incrementer needs `{name}` to be an identifying parameter of type {ty}"
             )));
         }
-        Ok(Job { settings: Arc::new(self), graph: Arc::new(graph) })
+        let outline = [env!("CARGO_PKG_VERSION"), &self.name, &graph.mermaid()].join("\0");
+        let fingerprint =
+            hex::encode(&self.revision.clone().chain_update(outline).finalize()[..16]).into();
+        Ok(Job { settings: Arc::new(self), graph: Arc::new(graph), fingerprint })
     }
 }
 

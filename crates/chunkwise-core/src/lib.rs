@@ -18,6 +18,7 @@ pub mod listener;
 mod observer;
 mod operate;
 mod parameters;
+pub mod partition;
 mod policy;
 mod preset;
 pub mod protocol;

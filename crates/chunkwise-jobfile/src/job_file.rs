@@ -115,6 +115,7 @@ impl JobFile {
             .parameters(parameters.specs())
             .restartable(is_restartable)
             .with_flow(flow.build(root, &connections)?);
+        let job = root.reading.files.texts().into_iter().fold(job, JobBuilder::revision);
         let job = validators
             .iter()
             .cloned()

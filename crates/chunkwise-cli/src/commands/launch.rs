@@ -79,7 +79,7 @@ fn ended(global: &Global, execution: &JobExecution, job: &Job) -> Status {
     if execution.status == BatchStatus::Completed {
         return Status::COMPLETED;
     }
-    for step in execution.steps.iter().filter(|step| step.status != BatchStatus::Completed) {
+    for step in execution.flow_steps().filter(|step| step.status != BatchStatus::Completed) {
         // Its counters are then not what its databases hold.
         if step.details.failures.iter().any(|error| error.is(class::OUT_OF_STEP)) {
             continue;

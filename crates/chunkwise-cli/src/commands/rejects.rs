@@ -1,8 +1,10 @@
 //! `chunkwise rejects`.
 
+use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use chunkwise::partition::manager_of;
 use chunkwise::repository::Query;
 use chunkwise::{Error, JobExecution, JobInstance, Launcher, Reject, RejectExport, Result};
 use tempfile::NamedTempFile;
@@ -24,7 +26,7 @@ pub fn rejects(global: &Global, args: &args::Rejects) -> Outcome {
         ));
     }
     if let Some(path) = &args.export {
-        let rejects = chosen.only_step()?.into_iter().flat_map(|step| chosen.of(step, args.all));
+        let rejects = chosen.only_input()?.into_iter().flat_map(|step| chosen.of(step, args.all));
         return export_to(path, rejects.take(limit), global.json);
     }
     let mut rejects = chosen.steps.iter().flat_map(|step| {
@@ -58,7 +60,7 @@ pub struct Chosen<'a> {
     launcher: &'a Launcher,
     only: &'a [u64],
     pub instance: JobInstance,
-    /// Those that have any, open or resolved, in the order in which they first ran.
+    /// Those that have any, open or resolved, in the order in which they first ran. Partitions are by number.
     pub steps: Vec<String>,
 }
 
@@ -76,11 +78,15 @@ impl<'a> Chosen<'a> {
         let last = repository.last_execution(instance.id)?;
         let mut known = last.as_ref().unwrap_or(execution).steps_so_far();
         if let Some(name) = &selection.step {
-            known.retain(|step| step == name);
+            known.retain(|step| step == name || whole(step) == name);
             if known.is_empty() {
                 return Err(Failure::usage(Error::config(format!("no step `{name}` has run"))));
             }
         }
+        let order: HashMap<_, _> = known.iter().cloned().zip(0..).collect();
+        known.sort_by_key(|step| {
+            (order.get(whole(step)).copied(), manager_of(step).map(|(_, number)| number))
+        });
         let mut steps = Vec::new();
         for step in known {
             steps.extend(
@@ -101,17 +107,25 @@ impl<'a> Chosen<'a> {
         rejects.filter(move |reject| reject.as_ref().map_or(true, is_chosen))
     }
 
-    /// The step that a file of rejects is about. Each step's input has a format of its own.
-    pub fn only_step(&self) -> Outcome<Option<&str>> {
-        let mut open = Vec::new();
+    /// The step that a file of rejects is about, or its partitions. Each step's input has a format of its own.
+    pub fn only_input(&self) -> Outcome<Vec<&str>> {
+        let (mut all, mut open) = (Vec::new(), Vec::new());
         for step in &self.steps {
-            open.extend(self.of(step, false).next().transpose()?.map(|_| step.as_str()));
+            all.push(whole(step));
+            open.extend(self.of(step, false).next().transpose()?.map(|_| whole(step)));
         }
-        match (open.as_slice(), self.steps.as_slice()) {
-            ([step], _) => Ok(Some(step)),
-            ([], [] | [_]) => Ok(self.steps.first().map(String::as_str)),
+        all.dedup();
+        open.dedup();
+        match (open.as_slice(), all.as_slice()) {
+            ([one], _) | ([], [one]) => Ok(self
+                .steps
+                .iter()
+                .map(String::as_str)
+                .filter(|step| whole(step) == *one)
+                .collect()),
+            ([], []) => Ok(Vec::new()),
             _ => {
-                let message = format!("several steps have rejects: {}", self.steps.join(", "));
+                let message = format!("several steps have rejects: {}", all.join(", "));
                 Err(Failure::usage(Error::config(message).with_hint("choose one with --step")))
             }
         }
@@ -129,7 +143,14 @@ impl<'a> Chosen<'a> {
         if self.only.is_empty() {
             return Ok(());
         }
-        let rejects = self.only_step()?.into_iter().flat_map(|step| self.of(step, true));
+        let steps = self.only_input()?;
+        if let [first, _, ..] = steps[..] {
+            let error = Error::config("each partition numbers its own rejects");
+            return Err(Failure::usage(
+                error.with_hint(format!("choose one, as with --step {first}")),
+            ));
+        }
+        let rejects = steps.into_iter().flat_map(|step| self.of(step, true));
         let found = rejects.map(|reject| Ok(reject?.number)).collect::<Result<Vec<_>>>()?;
         match self.only.iter().find(|number| !found.contains(number)) {
             Some(number) => {
@@ -138,6 +159,11 @@ impl<'a> Chosen<'a> {
             None => Ok(()),
         }
     }
+}
+
+/// The step that `name` is, or is a partition of.
+fn whole(name: &str) -> &str {
+    manager_of(name).map_or(name, |(manager, _)| manager)
 }
 
 /// Writes `rejects` in their input's format, and counts them.

@@ -27,12 +27,12 @@ pub fn replay(global: &Global, args: &args::Replay) -> Outcome {
     let launcher = launching.launcher(repository);
     let chosen = Chosen::new(&launcher, &execution, &args.selection)?;
     let steps = match mended {
-        Some(_) => chosen.only_step()?.into_iter().collect(),
+        Some(_) => chosen.only_input()?,
         None => chosen.steps.iter().map(String::as_str).collect::<Vec<_>>(),
     };
 
     let mut status = None;
-    for step in steps {
+    for &step in &steps {
         let stored;
         let file = match &mended {
             Some(file) => file.as_path(),
@@ -42,6 +42,7 @@ pub fn replay(global: &Global, args: &args::Replay) -> Outcome {
             }
         };
         let replay = Replay::new(&chosen.instance, step, file).only(args.selection.only.clone());
+        let replay = if mended.is_some() { replay.among(steps.iter().copied()) } else { replay };
         let Some(outcome) = launcher.replay(job, replay, given.clone()).transpose() else {
             continue;
         };

@@ -43,6 +43,8 @@ fn step(step: &StepExecution) -> serde_json::Value {
         "rollbacks": rollbacks,
     "retries": retries,
         "totals": step.totals(),
+        "partition": step.partition(),
+        "worker": step.worker(),
         "started": step.times.started,
         "ended": step.times.ended,
         "context": context(&step.context),

@@ -1,10 +1,11 @@
 //! A run's progress: a bar on a terminal, and a plain line now and then anywhere else.
 
+use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use chunkwise::{Event, Observer, Progress, StepExecution};
-use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use chunkwise::{BatchStatus, Event, Observer, Progress, StepExecution};
+use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
 
 use super::say;
 use super::text::{records, status, thousands};
@@ -12,12 +13,14 @@ use super::text::{records, status, thousands};
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct ProgressReport {
-    step: Mutex<Option<Running>>,
+    bars: MultiProgress,
+    /// By the id of their execution.
+    steps: Mutex<HashMap<i64, Running>>,
 }
 
 struct Running {
     bar: ProgressBar,
-    began: Instant,
+    first_count: Option<(Instant, u64)>,
     last_line: Instant,
     /// The first commit. A resumed step begins in mid-input, so its speed counts from here.
     first: Option<(Instant, u64)>,
@@ -25,14 +28,21 @@ struct Running {
 
 impl ProgressReport {
     pub fn new() -> Self {
-        Self { step: Mutex::new(None) }
+        Self { bars: MultiProgress::new(), steps: Mutex::default() }
     }
 }
 
 impl Observer for ProgressReport {
     fn notice(&self, event: Event<'_>) {
-        let mut running = self.step.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut running = self.steps.lock().unwrap_or_else(PoisonError::into_inner);
+        let say = |line: String| self.bars.suspend(|| say(line));
+        // A manager speaks for the partitions in its process.
+        let is_spoken_for =
+            |step: &StepExecution| step.partition().is_some() && step.worker().is_none();
         match event {
+            Event::StepStarted(step) if is_spoken_for(step) => {}
+            Event::StepEnded(step) if is_spoken_for(step) && step.status != BatchStatus::Failed => {
+            }
             Event::TookOver(dead) => {
                 say(format!("execution {} died without a word; taking over", dead.id))
             }
@@ -52,13 +62,17 @@ impl Observer for ProgressReport {
                         format!("step `{}`: resuming after {}", step.name, records(read))
                     }
                 });
-                *running = Some(Running::new(step));
+                running
+                    .insert(step.id, Running::new(self.bars.add(ProgressBar::no_length()), step));
             }
             Event::Committed { step, progress } => {
-                running.iter_mut().for_each(|running| running.update(step, progress));
+                running
+                    .get_mut(&step.id)
+                    .into_iter()
+                    .for_each(|running| running.update(step, progress));
             }
             Event::StepEnded(step) => {
-                running.take().inspect(|running| running.bar.finish_and_clear());
+                running.remove(&step.id).inspect(|running| running.bar.finish_and_clear());
                 say(format!("step `{}`: {}", step.name, status(step.status, &step.exit)));
             }
             _ => {}
@@ -67,17 +81,22 @@ impl Observer for ProgressReport {
 }
 
 impl Running {
-    fn new(step: &StepExecution) -> Self {
-        let bar = ProgressBar::no_length().with_prefix(step.name.clone());
+    fn new(bar: ProgressBar, step: &StepExecution) -> Self {
+        bar.set_prefix(step.name.clone());
         bar.set_style(style("{spinner} {prefix} {elapsed} {msg}"));
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(120));
         }
-        Self { bar, began: Instant::now(), last_line: Instant::now(), first: None }
+        Self { bar, first_count: None, last_line: Instant::now(), first: None }
     }
 
     fn update(&mut self, step: &StepExecution, progress: Option<Progress>) {
-        let rate = step.counters.read as f64 / self.began.elapsed().as_secs_f64();
+        // A manager's counters begin with those of its partitions' earlier attempts.
+        let (since, before) = *self.first_count.get_or_insert((Instant::now(), step.counters.read));
+        let rate = match step.counters.read.saturating_sub(before) {
+            0 => 0.0,
+            read => read as f64 / since.elapsed().as_secs_f64(),
+        };
         let mut message =
             format!("{} records, {}/s", thousands(step.totals().read), thousands(rate as u64));
         if let Some(Progress { done, total }) = progress.filter(|progress| progress.total > 0) {

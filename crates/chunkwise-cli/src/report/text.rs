@@ -3,7 +3,10 @@
 use chunkwise::files::Encoding;
 use chunkwise::jobfile::{Preview, Sample};
 use chunkwise::protocol::InDoubt;
-use chunkwise::{BatchStatus, ExecutionContext, ExitStatus, JobExecution, Reject, Times, Value};
+use chunkwise::{
+    BatchStatus, Error, ExecutionContext, ExitStatus, JobExecution, Reject, StepExecution, Times,
+    Value,
+};
 use jiff::Timestamp;
 
 use super::output::described;
@@ -17,12 +20,22 @@ pub fn records(count: u64) -> String {
     format!("{} record{}", thousands(count), if count == 1 { "" } else { "s" })
 }
 
+/// Its steps, but of many partitions only those that did not complete.
+fn listed(execution: &JobExecution) -> Vec<&StepExecution> {
+    const MANY: usize = 20;
+    let has_many = execution.steps.len() - execution.flow_steps().count() > MANY;
+    let is_routine =
+        |step: &&StepExecution| step.partition().is_some() && step.status == BatchStatus::Completed;
+    execution.steps.iter().filter(|step| !(has_many && is_routine(step))).collect()
+}
+
 /// The steps of an execution, and how it ended.
 pub fn summary(execution: &JobExecution) -> String {
-    let rows = execution.steps.iter().map(|step| {
+    let listed = listed(execution);
+    let rows = listed.iter().map(|step| {
         let counters = step.counters;
         [
-            step.name.clone(),
+            format!("{}{}", if step.partition().is_some() { "  " } else { "" }, step.name),
             status(step.status, &step.exit),
             thousands(counters.read),
             thousands(counters.written),
@@ -48,7 +61,13 @@ pub fn summary(execution: &JobExecution) -> String {
     ];
     let mut lines =
         if execution.steps.is_empty() { Vec::new() } else { vec![table(headings, rows)] };
-    for step in execution.steps.iter().filter(|step| step.details.earlier.read > 0) {
+    if let left_out @ 1.. = execution.steps.len() - listed.len() {
+        lines.push(format!(
+            "{} partitions that completed are listed only with --json.",
+            thousands(left_out as u64)
+        ));
+    }
+    for step in execution.flow_steps().filter(|step| step.details.earlier.read > 0) {
         let (read, written) = (thousands(step.totals().read), thousands(step.totals().written));
         lines.push(format!(
             "Over all its attempts, `{}` read {read} and wrote {written}.",
@@ -77,7 +96,10 @@ pub fn details(execution: &JobExecution, in_doubt: &[InDoubt]) -> String {
         fact("Parameter", format!("{name} = {}{role}", parameter.value));
     }
     fact("Context", format!("job: {}", entries(&execution.context)));
-    for step in &execution.steps {
+    for step in listed(execution) {
+        step.worker()
+            .iter()
+            .for_each(|worker| fact("Worker", format!("step `{}`: {worker}", step.name)));
         fact("Context", format!("step `{}`: {}", step.name, entries(&step.context)));
         if let Some(checkpoint) = &step.details.checkpoint {
             fact("Checkpoint", format!("step `{}`: in {}", step.name, checkpoint.decider));
@@ -92,7 +114,20 @@ pub fn details(execution: &JobExecution, in_doubt: &[InDoubt]) -> String {
             ),
         );
     }
-    lines.extend(execution.failures().map(described));
+    let is_told = |error: &Error| {
+        execution
+            .failures()
+            .any(|told| told.place() == error.place() && told.cause().ends_with(&error.cause()))
+    };
+    let of_partitions = execution
+        .steps
+        .iter()
+        .filter(|step| step.partition().is_some() && !step.details.killed)
+        .flat_map(|step| {
+            let untold = step.details.failures.iter().filter(|error| !is_told(error));
+            untold.map(|error| described(&error.clone().about(format_args!("`{}`", step.name))))
+        });
+    lines.extend(execution.failures().map(described).chain(of_partitions));
     lines.join("\n")
 }
 
@@ -109,7 +144,7 @@ pub fn history(executions: &[JobExecution]) -> String {
             status(execution.status, &execution.exit),
             moment(execution.times.started),
             duration(&execution.times),
-            thousands(execution.steps.iter().map(|step| step.counters.written).sum()),
+            thousands(execution.flow_steps().map(|step| step.counters.written).sum()),
             identifying.collect::<Vec<_>>().join(" "),
         ]
     });

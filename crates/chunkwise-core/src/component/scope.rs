@@ -2,7 +2,10 @@ use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
+
 use crate::launch::StopSignal;
+use crate::partition::Assignment;
 use crate::protocol::{LazyTransaction, Transaction};
 use crate::{Error, ExecutionContext, FromValue, JobParameters, Result, Value};
 
@@ -16,6 +19,7 @@ pub struct Scope {
     pub(crate) is_replay: bool,
     pub(crate) is_first_start: bool,
     pub(crate) keeps_records: bool,
+    pub(crate) partition: Option<Arc<Assignment>>,
     pub(crate) stop: StopSignal,
     pub(crate) job_scoped: super::JobSlots,
     pub(crate) job_context: ExecutionContext,
@@ -41,6 +45,17 @@ impl Scope {
     /// The id of the job execution.
     pub fn execution_id(&self) -> i64 {
         self.execution
+    }
+
+    /// In a [partition](crate::Step::partitioned): its number, from 0, and how many its plan has.
+    pub fn partition(&self) -> Option<(usize, usize)> {
+        self.partition.as_ref().map(|assignment| (assignment.index, assignment.count))
+    }
+
+    /// The [part of the input](crate::partition::Partition::sharing) that this partition is to read.
+    /// A reader that asks must read nothing else.
+    pub fn share<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        self.partition.as_ref().map_or(Ok(None), |assignment| assignment.take_share())
     }
 
     /// Whether the step runs on rejects. A writer of files must then choose a name of its own.

@@ -200,7 +200,7 @@ impl<'a> Walk<'a> {
         if decider.circle.is_none() || decider.circle == self.circle || in_loop(way).is_some() {
             return None;
         }
-        let last = self.history.earlier_steps().next()?;
+        let last = self.history.earlier_steps().find(|step| step.partition().is_none())?;
         let node = in_loop(&Target::Node(self.graph.find(&last.name)?))?;
         let following = node.routes.find(&last.exit.code).and_then(|(_, target)| in_loop(target));
         let is_cut_short = matches!(last.status, BatchStatus::Failed | BatchStatus::Stopped)

@@ -1,8 +1,9 @@
 //! The rules that accept or refuse a launch, and the takeover of a dead run.
 
+use super::succession::death;
 use super::{Checkpoints, History, LaunchError, Launcher, Run, identity};
 use crate::protocol::Checkpoint;
-use crate::repository::{Durability, Lease, Leasing};
+use crate::repository::{Lease, Leasing};
 use crate::{
     BatchStatus, Error, Event, ExecutionContext, ExitStatus, Job, JobExecution, Point, Result,
     Step, class,
@@ -30,6 +31,7 @@ pub(super) fn admit(
     run.reached(Point::Leased)?;
     run.release_replays(job)?;
     let context = history.executions.first().map_or(first_context, |last| last.context.clone());
+    supplant_partitions(&run, job, &context, &mut history)?;
     let mut refusal = None;
     for step in job.steps() {
         if history
@@ -52,6 +54,7 @@ pub(super) fn admit(
     let mut execution = JobExecution::new(run.instance.clone(), stored, run.clock.now());
     execution.context = context;
     execution.details.source.clone_from(&job.settings.source);
+    execution.details.definition = Some(job.fingerprint().to_owned());
     execution.details.earlier_steps =
         history.executions.first().map(JobExecution::steps_so_far).unwrap_or_default();
     execution.details.series =
@@ -89,75 +92,26 @@ fn refuse_by_rule(job: &Job, history: &History) -> Result<(), LaunchError> {
     unknown.map_or(Ok(()), |step| Err(step.unknown().into()))
 }
 
-impl Run {
-    /// Records the end of the instance's dead execution, with its true counters if `job` leads to them.
-    pub fn recover(&self, job: Option<&Job>) -> Result<()> {
-        let mut history = History::load(self.repository(), &self.instance)?;
-        let context =
-            history.executions.first().map(|last| last.context.clone()).unwrap_or_default();
-        let dead = history.earlier_steps().filter(|step| step.status.is_running());
-        for name in dead.map(|step| step.name.clone()).collect::<Vec<_>>() {
-            let step = Step::named(job, &name);
-            if let Err(error) = Error::catching(|| inspect(self, step?, &context, &mut history)) {
-                tracing::warn!(
-                    "the counters of step `{name}` may be behind: {}",
-                    self.explain(error)
-                );
-            }
-        }
-        self.lease.confirm()?;
-        take_over(self, &mut history)?;
-        self.settle_branches(job, &mut history, &context)?;
-        self.release_branches(job, &history)
+/// Takes over the partitions that died with their manager. What fails here fails them later.
+fn supplant_partitions(
+    run: &Run,
+    job: &Job,
+    context: &ExecutionContext,
+    history: &mut History,
+) -> Result<()> {
+    let dead =
+        history.earlier_steps().filter(|step| step.status.is_running() && step.worker().is_none());
+    for name in dead
+        .filter(|step| step.partition().is_some())
+        .map(|step| step.name.clone())
+        .collect::<Vec<_>>()
+    {
+        let attempts = &mut history.attempts(&name);
+        let supplanted =
+            Error::catching(|| run.supplant(&Step::named(Some(job), &name)?, context, attempts));
+        supplanted.or_else(|error| if error.is(class::FENCED) { Err(error) } else { Ok(()) })?;
     }
-
-    /// Settles what any execution of the instance can be seen to have left prepared.
-    pub(super) fn release_branches(&self, job: Option<&Job>, history: &History) -> Result<()> {
-        let Some(newest) = history.executions.first() else { return Ok(()) };
-        for last in history.steps_that_had_branches() {
-            let about = |error| {
-                self.explain(error)
-                    .about(format_args!("cannot settle the branches of step `{}`", last.name))
-            };
-            let found = Step::named(job, &last.name).and_then(|step| {
-                let mut ownership = self.connect(step, &newest.context)?;
-                Ok((!ownership.in_doubt()?.is_empty()).then_some(ownership))
-            });
-            match found {
-                Ok(Some(mut ownership)) => {
-                    ownership.release(self, last.details.checkpoint.as_ref()).map_err(about)?
-                }
-                Ok(None) => {}
-                // Most likely a later execution has settled them, in databases that may be gone.
-                Err(error) => tracing::warn!("{}", about(error)),
-            }
-        }
-        Ok(())
-    }
-
-    /// Nobody may come back for a step that is given up, and its branches would hold their locks.
-    fn settle_branches(
-        &self,
-        job: Option<&Job>,
-        history: &mut History,
-        context: &ExecutionContext,
-    ) -> Result<()> {
-        for last in history.steps_with_branches() {
-            let about = |error| {
-                self.explain(error)
-                    .about(format_args!("cannot settle the branches of step `{}`", last.name))
-            };
-            let mut ownership = Step::named(job, &last.name)
-                .and_then(|step| self.connect(step, context))
-                .map_err(about)?;
-            if let Some(checkpoint) =
-                ownership.take(self, last.details.checkpoint.as_ref()).map_err(about)?
-            {
-                history.reconcile(self, &last.name, &checkpoint, &ownership)?;
-            }
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
 /// Looks at the checkpoint of a step that is still to run, and says why the launch must be refused,
@@ -181,9 +135,7 @@ fn inspect(
         (None, Some(stored)) if !was_running => Checkpoint::decode(stored)?,
         _ => {
             let claimed = ownership.take(run, mirror.as_ref())?;
-            if let Some(checkpoint) = &claimed {
-                history.reconcile(run, step.name(), checkpoint, &ownership)?;
-            }
+            run.succeed(&mut history.attempts(step.name()), claimed.as_ref(), &ownership)?;
             claimed
         }
     };
@@ -195,7 +147,8 @@ fn inspect(
     };
     let mut scope = run.scope(step.name(), job_context, &context);
     job_changes.apply(&mut scope.job_context);
-    let verified = if run.replay.is_some() { Ok(()) } else { step.verify(&mut scope, &position) };
+    let verified =
+        if run.replay.is_some() { Ok(()) } else { step.verify(&mut scope, &position, history) };
     let changed = verified.err().filter(|error| error.is(class::CHANGED_INPUT));
     if changed.is_none() || run.checkpoints != Checkpoints::Discard {
         return Ok(changed);
@@ -205,21 +158,18 @@ fn inspect(
     Ok(None)
 }
 
-/// Records the end of executions whose process is gone, as holding the lease proves.
-fn take_over(run: &Run, history: &mut History) -> Result<()> {
-    let died =
-        Error::new("killed", "the process died or fell silent before it could record its end");
-    let exit = ExitStatus::from(BatchStatus::Failed).described(died.message());
+/// Records the end of executions whose process is gone, as holding the lease proves. Their workers go on.
+pub(super) fn take_over(run: &Run, history: &mut History) -> Result<()> {
     for dead in history.executions.iter_mut().filter(|execution| execution.status.is_running()) {
-        let now = run.clock.now();
-        for step in dead.steps.iter_mut().filter(|step| step.status.is_running()) {
-            step.end(BatchStatus::Failed, exit.clone(), now);
-            step.details.killed = true;
-            run.repository.save_step(step, None, Durability::Durable)?;
-        }
-        dead.end(BatchStatus::Failed, exit.clone(), now);
+        let steps = dead
+            .steps
+            .iter_mut()
+            .filter(|step| step.status.is_running() && step.worker().is_none());
+        steps.into_iter().try_for_each(|step| run.record_death(step))?;
+        let exit = ExitStatus::from(BatchStatus::Failed).described(death().message());
+        dead.end(BatchStatus::Failed, exit, run.clock.now());
         dead.details.killed = true;
-        dead.details.failures.push(died.clone());
+        dead.details.failures.push(death());
         run.repository.save_execution(dead)?;
         run.emit(Event::TookOver(dead));
     }

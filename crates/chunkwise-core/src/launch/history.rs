@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::Run;
-use crate::protocol::{Checkpoint, Ownership};
 use crate::repository::{Query, Repository};
 use crate::{JobExecution, JobInstance, Result, StepExecution};
 
@@ -57,31 +55,12 @@ impl History {
     /// The last step that was begun, if only kills have ended executions since.
     pub fn interrupted_at(&self) -> Option<&StepExecution> {
         let mut killed = self.executions.iter().take_while(|execution| execution.details.killed);
-        killed.find_map(|execution| execution.steps.last())
+        killed.find_map(|execution| execution.flow_steps().next_back())
     }
 
-    /// Brings the repository into line with a claimed checkpoint. The execution that wrote it may
-    /// have died before it could copy its last commit.
-    pub fn reconcile(
-        &mut self,
-        run: &Run,
-        name: &str,
-        checkpoint: &Checkpoint,
-        ownership: &Ownership,
-    ) -> Result<()> {
-        let steps = self.executions.iter_mut().flat_map(|execution| &mut execution.steps);
-        for step in steps.filter(|step| step.name == name) {
-            let mirrored = step.details.checkpoint.as_ref().map_or(0, |mirror| mirror.sequence);
-            if step.id == checkpoint.step_execution && mirrored < ownership.sequence {
-                checkpoint.mirror(step, &ownership.decider_name(), ownership.sequence);
-            } else if mirrored > ownership.sequence {
-                // The operator has accepted a decider that holds less than this copy says.
-                step.details.checkpoint = None;
-            } else {
-                continue;
-            }
-            run.repository.correct_step(step)?;
-        }
-        Ok(())
+    /// The earlier executions of the step `name`, oldest first.
+    pub fn attempts(&mut self, name: &str) -> Vec<&mut StepExecution> {
+        let steps = self.executions.iter_mut().rev().flat_map(|execution| &mut execution.steps);
+        steps.filter(|step| step.name == name).collect()
     }
 }

@@ -4,13 +4,17 @@ mod admission;
 mod handle;
 mod history;
 mod identity;
+mod recovery;
 mod replay;
 mod run;
 mod stop;
+mod succession;
 
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde::{Deserialize, Serialize};
 
 pub use self::handle::RunningJob;
 pub(crate) use self::history::History;
@@ -118,20 +122,20 @@ impl Launcher {
         Ok(history.earlier_steps().find(|step| step.name == name).cloned())
     }
 
-    fn prepare(
+    pub(crate) fn prepare(
         &self,
         instance: JobInstance,
         parameters: &JobParameters,
-        lease: Box<dyn Lease>,
+        lease: impl Into<Arc<dyn Lease>>,
         replay: Option<Replay>,
     ) -> Run {
         let mut base = Scope::new(parameters.clone());
         (base.job, base.is_replay) = (instance.job.as_str().into(), replay.is_some());
         base.stop = self.stop.clone();
-        Run { launcher: self.clone(), instance, base, lease, replay, watch: None }
+        Run { launcher: self.clone(), instance, base, lease: lease.into(), replay, watch: None }
     }
 
-    fn on_own_thread<T: Send>(
+    pub(crate) fn on_own_thread<T: Send>(
         &self,
         parameters: &JobParameters,
         launch: impl FnOnce() -> Result<T, LaunchError> + Send,
@@ -150,7 +154,7 @@ impl Launcher {
 
 /// What to do with a checkpoint that another repository wrote, or that is behind this one's copy.
 /// Any other checkpoint is resumed, unless its input has changed and it is to be discarded.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Checkpoints {
     /// Refuse the launch.
     #[default]
@@ -173,6 +177,15 @@ pub enum LaunchError {
     AlreadyRunning(String),
     /// Another rule refused it, or the repository failed.
     Refused(Error),
+}
+
+impl LaunchError {
+    pub(crate) fn into_error(self) -> Error {
+        match self {
+            Self::Refused(error) => error,
+            other => Error::config(other.to_string()),
+        }
+    }
 }
 
 impl From<Error> for LaunchError {

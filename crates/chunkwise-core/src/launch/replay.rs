@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::{History, LaunchError, Launcher, Run, RunningJob, admission};
+use crate::partition::{Assignment, Plan, manager_of};
 use crate::spring::job_key;
-use crate::{Error, Job, JobExecution, JobInstance, JobParameters, Reject, Result};
+use crate::{Error, Job, JobExecution, JobInstance, JobParameters, Reject, Result, Step};
 
 /// What to replay. See [`Launcher::replay`].
 #[derive(Clone, Debug)]
@@ -15,6 +17,8 @@ pub struct Replay {
     step: String,
     pub(crate) file: PathBuf,
     pub(crate) only: BTreeSet<u64>,
+    /// The steps whose rejects the file holds, in order.
+    pub(crate) among: Vec<String>,
     /// Counts the replays of this step of this instance, from 1.
     pub(crate) round: u64,
 }
@@ -23,13 +27,23 @@ impl Replay {
     /// Replays the open rejects of `step` in `instance` from `file`, which holds them as a
     /// [`RejectExport`](crate::RejectExport) wrote them, mended or not.
     pub fn new(instance: &JobInstance, step: impl Into<String>, file: impl Into<PathBuf>) -> Self {
+        let step = step.into();
         Self {
             of: instance.clone(),
-            step: step.into(),
+            among: vec![step.clone()],
+            step,
             file: file.into(),
             only: BTreeSet::new(),
             round: 0,
         }
+    }
+
+    /// Says that the file holds the rejects of all these partitions, in this order. Those of the others
+    /// are passed over, so each needs a replay of its own.
+    pub fn among(mut self, partitions: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.among = partitions.into_iter().map(Into::into).collect();
+        self.among.extend((!self.among.contains(&self.step)).then(|| self.step.clone()));
+        self
     }
 
     /// Says that the file holds just the rejects with these numbers.
@@ -51,7 +65,7 @@ impl Launcher {
         secrets: JobParameters,
     ) -> Result<Option<JobExecution>, LaunchError> {
         let step =
-            job.steps().find(|step| step.name() == replay.step && job.name() == replay.of.job);
+            Step::named(Some(job), &replay.step).ok().filter(|_| job.name() == replay.of.job);
         let step = step.ok_or_else(|| {
             Error::config(format!(
                 "this is not a job `{}` with a step `{}`",
@@ -87,11 +101,25 @@ impl Launcher {
                 }
             };
             let alone = job.with_only(step.clone())?;
-            let run = self.prepare(instance, &parameters, lease, Some(replay));
+            let partition = self.assignment(&replay)?.map(Arc::new);
+            let mut run = self.prepare(instance, &parameters, lease, Some(replay));
+            run.base.partition = partition;
             Ok(Some(
                 RunningJob::spawn(&alone, admission::admit(run, &alone, last.context)?)?.join(),
             ))
         })
+    }
+
+    /// A partition's rejects are replayed in the context that it began with.
+    fn assignment(&self, replay: &Replay) -> Result<Option<Assignment>> {
+        let Some((manager, index)) = manager_of(&replay.step) else { return Ok(None) };
+        let Some(manager) = self.last_step(&replay.of, manager)? else { return Ok(None) };
+        let Some(plan) = manager.details.checkpoint.and_then(|mirror| mirror.position) else {
+            return Ok(None);
+        };
+        let mut assignment = plan.restore::<Plan>()?.assign(index, &manager.context)?;
+        assignment.share = None;
+        Ok(Some(assignment))
     }
 
     fn has_open_rejects(&self, replay: &Replay) -> Result<bool> {
@@ -106,7 +134,14 @@ impl Launcher {
 impl Run {
     /// Settles what killed replays of this instance have left prepared. They ran under its lease.
     pub(super) fn release_replays(&mut self, job: &Job) -> Result<()> {
-        for step in job.steps().filter(|step| step.has_branches()) {
+        if !job.steps().any(Step::has_branches) {
+            return Ok(());
+        }
+        let last = self.repository.last_execution(self.instance.id)?;
+        let names = last.map(|last| last.steps_so_far()).unwrap_or_default().into_iter();
+        for step in
+            names.filter_map(|name| Step::named(Some(job), &name).ok()).filter(Step::has_branches)
+        {
             let mut last = None;
             for round in 1.. {
                 let (_, key) = of_round(JobParameters::new(), &self.instance, step.name(), round);

@@ -20,15 +20,18 @@ const PAUSE_SLICE: Duration = Duration::from_millis(20);
 
 /// How soon a run notices a stop that another process asks for.
 const STOP_POLL: Duration = Duration::from_millis(100);
+/// The same for a worker, of which there may be a thousand.
+const WORKER_STOP_POLL: Duration = Duration::from_millis(500);
 const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
 const WITH_SKIPS: &str = "COMPLETED WITH SKIPS";
 
+#[derive(Clone)]
 pub(crate) struct Run {
     pub launcher: Launcher,
     pub instance: JobInstance,
     /// The job's name, execution and parameters, secrets included.
     pub base: Scope,
-    pub lease: Box<dyn Lease>,
+    pub lease: Arc<dyn Lease>,
     pub replay: Option<Replay>,
     pub(super) watch: Option<Arc<StopWatch>>,
 }
@@ -129,6 +132,13 @@ impl Run {
         self.base.stop = self.base.stop.clone().or(move || watch.has_seen_stop(STOP_POLL));
     }
 
+    /// For a worker, which outlives the execution that it begins in.
+    pub fn follow(&mut self, execution: &JobExecution) {
+        self.base.execution = execution.id;
+        let watch = StopWatch::new(self, execution.id).following(execution.instance.id);
+        self.base.stop = self.base.stop.clone().or(move || watch.has_seen_stop(WORKER_STOP_POLL));
+    }
+
     /// A launcher whose jobs stop with this one.
     pub fn for_child(&self) -> Launcher {
         Launcher { stop: self.base.stop.clone(), ..self.launcher.clone() }
@@ -200,6 +210,11 @@ impl Run {
                 outcome => return outcome,
             }
         }
+    }
+
+    /// Whether `error` is what a stop makes of [waiting](Self::patiently) for a server.
+    pub fn has_stopped_waiting(&self, error: &Error) -> bool {
+        error.is(class::CONNECTION) && self.stop_requested()
     }
 
     pub fn emit(&self, event: Event<'_>) {

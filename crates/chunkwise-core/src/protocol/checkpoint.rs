@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::StoredCheckpoint;
 use super::lineage::Lineage;
 use crate::context::ContextChanges;
+use crate::partition::PlanId;
 use crate::{
     CheckpointMirror, Counters, Error, ExecutionContext, ExitStatus, Result, SavedState,
     StepExecution,
@@ -40,6 +41,9 @@ pub(crate) struct Checkpoint {
     pub branches: usize,
     #[serde(default)]
     pub lineage: Lineage,
+    /// If it is a partition's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan: Option<PlanId>,
 }
 
 impl Checkpoint {
@@ -61,6 +65,7 @@ impl Checkpoint {
             epoch: 0,
             branches: 0,
             lineage: Lineage::default(),
+            plan: None,
         }
     }
 
@@ -121,7 +126,9 @@ impl Checkpoint {
         step.details.pass = self.pass;
         step.details.has_loose_work &= !self.complete;
         step.details.earlier = self.earlier;
+        step.details.job_changes.clone_from(&self.job_changes);
         let (decider, position) = (decider.to_owned(), self.position.clone());
-        step.details.checkpoint = Some(CheckpointMirror { decider, sequence, position });
+        step.details.checkpoint =
+            Some(CheckpointMirror { decider, sequence, position, is_complete: self.complete });
     }
 }

@@ -116,6 +116,25 @@ impl<'a> Committer<'a> {
         self.committed.position.as_ref()
     }
 
+    pub fn pass(&self) -> u32 {
+        self.committed.pass
+    }
+
+    pub fn epoch(&self) -> u64 {
+        self.ownership.epoch
+    }
+
+    /// Makes `counters` those of all the step's attempts, as a manager has them from its partitions.
+    pub fn restate(&mut self, counters: Counters) {
+        (self.execution.details.earlier, self.committed.earlier) = Default::default();
+        (self.execution.counters, self.committed.counters) = (counters, counters);
+    }
+
+    /// Records a failure that comes before the one which ends the step.
+    pub fn note_failure(&mut self, error: Error) {
+        self.execution.details.failures.push(error);
+    }
+
     pub fn is_complete(&self) -> bool {
         self.committed.complete
     }
@@ -161,6 +180,22 @@ impl<'a> Committer<'a> {
         rewind(participants, marks)?;
         // Durable, because it is what refuses a restart with another decider.
         self.mirror.update(self.run, &mut self.ownership, self.execution, Durability::Durable)
+    }
+
+    /// As [`open`](Self::open), with a `plan` that workers may then take from the repository.
+    pub fn open_as_manager(
+        &mut self,
+        plan: SavedState,
+        participants: &mut [Participant<'_>],
+    ) -> Result<()> {
+        let before = self.committed.position.replace(plan);
+        self.execution.details.is_managing = true;
+        let sequence = self.ownership.sequence;
+        self.open(participants).inspect_err(|_| {
+            if self.ownership.sequence == sequence {
+                self.committed.position = before;
+            }
+        })
     }
 
     /// If this fails, the chunk is not committed, or the committer [is in doubt](Self::is_in_doubt).
@@ -272,7 +307,7 @@ impl<'a> Committer<'a> {
     ) -> Result<bool> {
         if error.is(class::CONNECTION) || self.is_cut_off {
             match self.reconnect(participants) {
-                Err(error) if error.is(class::CONNECTION) && self.run.stop_requested() => {
+                Err(error) if self.run.has_stopped_waiting(&error) => {
                     return Ok(false);
                 }
                 reconnected => reconnected?,
@@ -282,7 +317,7 @@ impl<'a> Committer<'a> {
         Ok(true)
     }
 
-    fn reconnect(&mut self, participants: &mut [Participant<'_>]) -> Result<()> {
+    pub fn reconnect(&mut self, participants: &mut [Participant<'_>]) -> Result<()> {
         let before = self.ownership.sequence;
         if self.ownership.reconnect(self.run, self.patience)?.sequence != before {
             return Err(moved());

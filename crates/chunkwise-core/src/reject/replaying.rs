@@ -31,6 +31,8 @@ struct Provenance {
     place: Option<(Arc<str>, u64)>,
     heading: u64,
     keys: Vec<DedupKey>,
+    /// Whether it is this step's, and not another partition's.
+    is_own: bool,
 }
 
 /// What the scout notes of a record.
@@ -54,7 +56,7 @@ impl<R: Reader> Replaying<R> {
         Self { reader, scout, mask, only, round, candidates, provenances, pairs, current, masking }
     }
 
-    pub fn consider(&mut self, reject: &Reject) {
+    pub fn consider(&mut self, reject: &Reject, is_own: bool) {
         let last = self.provenances.last().and_then(|last| last.place.as_ref());
         let source = reject.source.as_deref().map(|source| match last {
             Some((same, _)) if **same == *source => Arc::clone(same),
@@ -68,6 +70,7 @@ impl<R: Reader> Replaying<R> {
             place: source.zip(reject.line),
             heading,
             keys: reject.keys.clone(),
+            is_own,
         });
         self.candidates.push(Candidate::new(reject));
     }
@@ -148,6 +151,7 @@ impl<R: Reader> Reader for Replaying<R> {
                 self.admit(record, *index)?;
             }
             if !candidate.resolved
+                && self.provenances[*index].is_own
                 && candidate.round >= self.round
                 && candidate.mended != Some(*text)
             {
@@ -170,7 +174,8 @@ impl<R: Reader> Reader for Replaying<R> {
                 })?;
             self.current = Some(index);
             // One of this very round was tried before an interruption.
-            if !self.candidates[index].resolved && self.candidates[index].round < self.round {
+            let Candidate { resolved, round, .. } = self.candidates[index];
+            if self.provenances[index].is_own && !resolved && round < self.round {
                 if let (Ok(item), Some((source, line))) =
                     (&mut record, &self.provenances[index].place)
                 {

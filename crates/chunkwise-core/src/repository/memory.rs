@@ -51,7 +51,7 @@ impl State {
 
     fn step(&mut self, step: &StepExecution) -> Result<&mut StepExecution> {
         let steps = &mut self.execution(step.job_execution)?.steps;
-        steps.iter_mut().find(|stored| stored.id == step.id).ok_or_else(taken_over)
+        steps.iter_mut().rfind(|stored| stored.id == step.id).ok_or_else(taken_over)
     }
 }
 
@@ -87,6 +87,11 @@ impl Repository for MemoryRepository {
             true => Leasing::Granted(Box::new(MemoryLease { repository: self.clone(), instance })),
             false => Leasing::Held("another thread of this process".to_owned()),
         })
+    }
+
+    fn are_leased(&self, job: &str, keys: &[String]) -> Result<Vec<bool>> {
+        let leased = &self.state().leased;
+        Ok(keys.iter().map(|key| leased.contains(&(job.to_owned(), key.clone()))).collect())
     }
 
     fn instance(&self, job: &str, key: &str) -> Result<Option<JobInstance>> {
@@ -134,7 +139,22 @@ impl Repository for MemoryRepository {
                 })
         };
         let limit = query.limit.unwrap_or(usize::MAX);
-        Ok(self.state().executions.values().rev().filter(selected).take(limit).cloned().collect())
+        let narrowed = |mut execution: JobExecution| {
+            execution
+                .steps
+                .retain(|step| query.step.as_ref().is_none_or(|name| step.name == *name));
+            execution
+        };
+        Ok(self
+            .state()
+            .executions
+            .values()
+            .rev()
+            .filter(selected)
+            .take(limit)
+            .cloned()
+            .map(narrowed)
+            .collect())
     }
 
     fn create_execution(&self, execution: &mut JobExecution) -> Result<()> {

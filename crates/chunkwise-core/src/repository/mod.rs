@@ -28,6 +28,10 @@ pub trait Repository: Send + Sync + 'static {
     /// An owner that is dead, or silent for too long, loses it.
     fn lease(&self, job: &str, key: &str) -> Result<Leasing>;
 
+    /// For each of these keys of `job`, whether a live process has its lease. A repository that cannot
+    /// serve several machines fails, also for no key.
+    fn are_leased(&self, job: &str, keys: &[String]) -> Result<Vec<bool>>;
+
     /// The instance with this job name and key.
     fn instance(&self, job: &str, key: &str) -> Result<Option<JobInstance>>;
 
@@ -135,6 +139,8 @@ pub struct Query {
     pub before: Option<i64>,
     /// At most so many.
     pub limit: Option<usize>,
+    /// Of their steps, only those with this name are loaded.
+    pub step: Option<String>,
 }
 
 /// Whether a save must survive a power cut.

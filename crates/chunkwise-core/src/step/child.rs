@@ -48,7 +48,12 @@ impl Work for ChildWork {
         settings.check_without_records()
     }
 
-    fn build(&self, _: &Settings, committer: &mut Committer<'_>) -> Result<Box<dyn Body>> {
+    fn build(
+        &self,
+        _: &Step,
+        _: &Settings,
+        committer: &mut Committer<'_>,
+    ) -> Result<Box<dyn Body>> {
         let mut parameters = (self.parameters)(committer.scope())?;
         for (key, value) in committer.scope().step_context().iter() {
             if let Some(name) = key.strip_prefix(PARAMETER_PREFIX) {
@@ -68,11 +73,9 @@ struct Child {
 
 impl Child {
     fn refused(&self, refusal: LaunchError) -> Error {
-        let error = match refusal {
-            LaunchError::Refused(error) => error,
-            other => Error::config(other.to_string()),
-        };
-        self.parameters.hide_secrets(error).about(format_args!("job `{}`", self.job.name()))
+        self.parameters
+            .hide_secrets(refusal.into_error())
+            .about(format_args!("job `{}`", self.job.name()))
     }
 }
 

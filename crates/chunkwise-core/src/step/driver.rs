@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Definition;
+use super::{Definition, Step};
 use crate::launch::Run;
 use crate::listener::StepListener;
 use crate::policy::is_hopeless;
@@ -26,6 +26,11 @@ pub(super) trait Body {
 
     /// Opens the components, and commits that.
     fn open(&mut self, committer: &mut Committer<'_>, may_read_ahead: bool) -> Result<()>;
+
+    /// Waits, outside any transaction, for what others do for the step. False if a stop came first.
+    fn await_others(&mut self, _: &mut Committer<'_>) -> Result<bool> {
+        Ok(true)
+    }
 
     /// Does the work of the next transaction, or of the one that was rolled back.
     fn attempt(
@@ -106,10 +111,8 @@ pub(super) struct Driver<'c, 'a> {
 }
 
 impl<'c, 'a> Driver<'c, 'a> {
-    pub fn new(
-        Definition { work, settings }: Definition,
-        committer: &'c mut Committer<'a>,
-    ) -> Result<Self> {
+    pub fn new(step: &Step, committer: &'c mut Committer<'a>) -> Result<Self> {
+        let Definition { work, settings } = step.define(committer.scope())?;
         let lost = Error::new(class::CONNECTION, "");
         let waits = settings.retry.as_ref().filter(|retry| retry.pause(&lost, 1).is_some());
         committer.configure(
@@ -121,7 +124,7 @@ impl<'c, 'a> Driver<'c, 'a> {
             .iter()
             .map(|build| build(committer.scope()))
             .collect::<Result<_>>()?;
-        let body = work.build(&settings, committer)?;
+        let body = work.build(step, &settings, committer)?;
         if !body.is_transactional() || settings.transaction.propagation == Propagation::NotSupported
         {
             committer.expect_loose_work();
@@ -147,10 +150,18 @@ impl<'c, 'a> Driver<'c, 'a> {
 
     fn work(&mut self) -> Result<BatchStatus> {
         if self.committer.concluded_with().is_none() {
-            Error::catching(|| self.open()).inspect_err(|error| self.undo(error))?;
+            match Error::catching(|| self.open()).inspect_err(|error| self.undo(error)) {
+                Err(error) if self.committer.run.has_stopped_waiting(&error) => {
+                    return Ok(BatchStatus::Stopped);
+                }
+                opened => opened?,
+            }
         }
         while !self.committer.is_complete() {
-            if self.committer.run.stop_requested() || !self.transact()? {
+            if !self.body.await_others(self.committer)?
+                || self.committer.run.stop_requested()
+                || !self.transact()?
+            {
                 return Ok(BatchStatus::Stopped);
             }
         }
@@ -165,7 +176,12 @@ impl<'c, 'a> Driver<'c, 'a> {
         }
         let is_watched =
             all(&mut self.added, &mut *self.body).iter().any(|listener| listener.watches_chunks());
-        self.body.open(self.committer, !is_watched)
+        self.body.open(self.committer, !is_watched)?;
+        self.committer
+            .scope()
+            .partition
+            .iter()
+            .try_for_each(|assignment| assignment.require_taken())
     }
 
     fn conclude(&mut self) -> Result<()> {

@@ -5,6 +5,7 @@ mod child;
 mod chunk;
 mod driver;
 mod execute;
+mod manager;
 mod settings;
 mod start;
 mod tasklet;
@@ -15,9 +16,12 @@ use std::sync::Arc;
 pub use self::builder::{ChunkBuilder, ItemsBuilder, WriterBuilder};
 use self::driver::Body;
 pub(crate) use self::execute::execute;
+pub(crate) use self::manager::Crew;
 use self::settings::Settings;
 pub use self::start::StartRules;
 use self::tasklet::TaskletWork;
+use crate::launch::History;
+use crate::partition::manager_of;
 use crate::protocol::{Committer, Decider, Ownership, Preparer, StepKey};
 use crate::{
     ChunkContext, Error, Job, JobInstance, Launcher, Propagation, Repeat, Result, SavedState,
@@ -42,10 +46,20 @@ trait Work: Send + Sync {
     fn check(&self, settings: &Settings) -> Result<()>;
 
     /// Builds the components of one step execution.
-    fn build(&self, settings: &Settings, committer: &mut Committer<'_>) -> Result<Box<dyn Body>>;
+    fn build(
+        &self,
+        step: &Step,
+        settings: &Settings,
+        committer: &mut Committer<'_>,
+    ) -> Result<Box<dyn Body>>;
+
+    /// What each partition does, if it manages any.
+    fn of_partitions(&self) -> Option<&Factory<Definition>> {
+        None
+    }
 
     /// Checks that the input can be resumed at `position`.
-    fn verify(&self, _scope: &mut Scope, _position: &SavedState) -> Result<()> {
+    fn verify(&self, _: &Step, _: &mut Scope, _position: &SavedState, _: &History) -> Result<()> {
         Ok(())
     }
 }
@@ -154,7 +168,12 @@ impl Step {
 
     /// Fails if its settings make no sense, as far as they are known before it starts.
     pub fn check(&self) -> Result<()> {
-        if self.is_late { Ok(()) } else { self.define(&Scope::default()).map(drop) }
+        if self.is_late {
+            return Ok(());
+        }
+        let nothing = Scope::default();
+        let definition = self.define(&nothing)?;
+        self.of_each_partition(definition, &nothing).map(drop)
     }
 
     /// The step's name.
@@ -185,6 +204,21 @@ impl Step {
 
     fn define(&self, scope: &Scope) -> Result<Definition> {
         let definition = (self.definition)(scope)?;
+        match scope.partition.is_some() || scope.is_replay() {
+            true => self.of_each_partition(definition, scope),
+            false => self.checked(definition),
+        }
+    }
+
+    fn of_each_partition(&self, whole: Definition, scope: &Scope) -> Result<Definition> {
+        let each = whole.work.of_partitions().map(|each| each(scope)).transpose()?.unwrap_or(whole);
+        match each.work.of_partitions() {
+            Some(_) => Err(Error::config("a step is partitioned only once")),
+            None => self.checked(each),
+        }
+    }
+
+    fn checked(&self, definition: Definition) -> Result<Definition> {
         definition.settings.check()?;
         if self.has_branches()
             && definition.settings.transaction.propagation == Propagation::NotSupported
@@ -199,8 +233,11 @@ impl Step {
         Self { decider: Arc::new(copies(decider)), ..self }
     }
 
-    pub(crate) fn named<'j>(job: Option<&'j Job>, name: &str) -> Result<&'j Self> {
-        let step = job.and_then(|job| job.steps().find(|step| step.name == name));
+    /// The step of `job` that has this name, or whose partition has.
+    pub(crate) fn named(job: Option<&Job>, name: &str) -> Result<Self> {
+        let find = |name| job?.steps().find(|step| step.name == name);
+        let step =
+            find(name).or_else(|| find(manager_of(name)?.0)).map(|step| step.clone().renamed(name));
         step.ok_or_else(|| Error::config("its definition is not at hand"))
     }
 
@@ -223,7 +260,12 @@ impl Step {
         Ownership::connect(launcher, decider, prepared, StepKey::new(instance, &self.name))
     }
 
-    pub(crate) fn verify(&self, scope: &mut Scope, position: &SavedState) -> Result<()> {
-        self.define(scope)?.work.verify(scope, position)
+    pub(crate) fn verify(
+        &self,
+        scope: &mut Scope,
+        position: &SavedState,
+        history: &History,
+    ) -> Result<()> {
+        self.define(scope)?.work.verify(self, scope, position, history)
     }
 }

@@ -1,7 +1,7 @@
 //! One call of a tasklet as a transaction.
 
 use super::driver::{Attempts, Body, Fault};
-use super::{Factory, Settings, Work};
+use super::{Factory, Settings, Step, Work};
 use crate::listener::StepListener;
 use crate::policy::{Classes, is_hopeless};
 use crate::protocol::{Advance, Committer, Participant};
@@ -14,7 +14,12 @@ impl<T: Tasklet> Work for TaskletWork<T> {
         settings.check_without_records()
     }
 
-    fn build(&self, settings: &Settings, committer: &mut Committer<'_>) -> Result<Box<dyn Body>> {
+    fn build(
+        &self,
+        _: &Step,
+        settings: &Settings,
+        committer: &mut Committer<'_>,
+    ) -> Result<Box<dyn Body>> {
         let tasklet = (self.0)(committer.scope())?;
         Ok(Box::new(TaskletBody { tasklet, no_rollback: settings.no_rollback.clone() }))
     }

@@ -72,6 +72,11 @@ impl Files {
         None
     }
 
+    /// The text of each file that was read so far.
+    pub fn texts(&self) -> Vec<String> {
+        self.sources.borrow().iter().map(|source| source.text().to_owned()).collect()
+    }
+
     pub fn is_spent(&self) -> bool {
         self.copied.get() > self.max_bytes
     }

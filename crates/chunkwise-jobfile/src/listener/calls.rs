@@ -10,7 +10,7 @@ use chunkwise_core::{
 };
 
 use super::action::{Action, Code, Level};
-use super::{Event, ListenerPlan};
+use super::{Event, Hearing, ListenerPlan};
 use crate::binder::Binder;
 use crate::connections::Connections;
 use crate::facts::Facts;
@@ -22,6 +22,7 @@ pub(super) struct Listener {
     pub connections: Connections,
     /// Whether its connection holds the step's checkpoint.
     pub is_in_transaction: bool,
+    pub hearing: Hearing,
 }
 
 impl Listener {
@@ -33,8 +34,8 @@ impl Listener {
     ) -> Result<Option<ExitStatus>> {
         let ListenerPlan { on, when, action, place } = &*self.plan;
         // What prepares or rounds off a whole load, such as emptying its table, would ruin a replay.
-        let frames_the_step = matches!(event, Event::BeforeStep | Event::AfterStep);
-        if !on.contains(&event) || (cx.is_replay() && frames_the_step && action.has_effects()) {
+        let would_ruin = cx.is_replay() && event.frames_the_step() && action.has_effects();
+        if !on.contains(&event) || !self.hearing.covers(event) || would_ruin {
             return Ok(None);
         }
         let facts = facts(Facts::of(cx));

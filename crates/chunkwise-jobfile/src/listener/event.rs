@@ -35,7 +35,26 @@ pub(crate) const OF_STEPS: Events = &[
     ("retry", Event::Retry),
 ];
 
+/// Which of a step's events one of its executions tells its listeners of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Hearing {
+    Everything,
+    /// What frames the whole step, such as emptying its table, happens once.
+    Manager,
+    Partition,
+}
+
+impl Hearing {
+    pub fn covers(self, event: Event) -> bool {
+        self == Self::Everything || event.frames_the_step() == (self == Self::Manager)
+    }
+}
+
 impl Event {
+    pub fn frames_the_step(self) -> bool {
+        matches!(self, Self::BeforeStep | Self::AfterStep)
+    }
+
     pub fn name(self) -> &'static str {
         let mut all = OF_JOBS.iter().chain(OF_STEPS);
         all.find(|(_, event)| *event == self).map_or("", |(name, _)| name)
@@ -43,7 +62,7 @@ impl Event {
 
     /// Whether it falls in a transaction that carries the step's checkpoint.
     pub fn has_transaction(self) -> bool {
-        self.is_in_chunk() || matches!(self, Self::BeforeStep | Self::AfterStep)
+        self.is_in_chunk() || self.frames_the_step()
     }
 
     pub fn is_in_chunk(self) -> bool {

@@ -13,7 +13,7 @@ use chunkwise_sql::Reach;
 pub(crate) use self::action::TYPES;
 use self::action::{Action, ReadAction};
 use self::calls::Listener;
-pub(crate) use self::event::{Event, Events, OF_JOBS, OF_STEPS};
+pub(crate) use self::event::{Event, Events, Hearing, OF_JOBS, OF_STEPS};
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::{Node, Place, Table};
@@ -76,13 +76,21 @@ impl<To> Listening<To> {
 }
 
 impl Listening<Step> {
-    pub fn add_to(&self, step: Step, connections: &Connections, is_in_transaction: bool) -> Step {
+    pub fn add_to(
+        &self,
+        step: Step,
+        connections: &Connections,
+        is_in_transaction: bool,
+        hearing: Hearing,
+    ) -> Step {
         match self {
             Self::BuiltIn(plan) => step.listener(Listener {
                 plan: Arc::clone(plan),
                 connections: connections.clone(),
                 is_in_transaction,
+                hearing,
             }),
+            Self::Registered(_) if hearing == Hearing::Manager => step,
             Self::Registered(registered) => {
                 (registered.build)(registered.recipe(connections), step)
             }
@@ -97,6 +105,7 @@ impl Listening<JobBuilder> {
                 plan: Arc::clone(plan),
                 connections: connections.clone(),
                 is_in_transaction: false,
+                hearing: Hearing::Everything,
             }),
             Self::Registered(registered) => (registered.build)(registered.recipe(connections), job),
         }

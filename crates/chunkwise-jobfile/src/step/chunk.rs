@@ -10,6 +10,7 @@ use super::called::Called;
 use super::classes::Class;
 use super::group::Aggregates;
 use super::lookup::Written;
+use super::partition::{Cut, NewGather, NewPartitioner};
 use super::pipeline::{Downstream, Grouped, Link};
 use super::processor::{ProcessorPlan, VerbPlan};
 use super::routing::{RoutePlan, Writers};
@@ -317,6 +318,31 @@ impl Work for ChunkPlan {
         self.name_columns(binder);
         let step = self.bind_chunks(name, binder, connections);
         self.reader.around(step, binder)
+    }
+
+    fn partitioner(
+        &self,
+        cut: &Cut,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<NewPartitioner> {
+        self.name_columns(binder);
+        self.reader.partitioner(cut, binder, connections)
+    }
+
+    fn gatherers(&self, binder: &mut Binder<'_>) -> Option<Vec<NewGather>> {
+        let of_writers =
+            binder.each(&self.routes, |binder, route| route.writer.gatherer(binder))?;
+        Some(of_writers.into_iter().flatten().collect())
+    }
+
+    fn around_manager(
+        &self,
+        manager: Option<Step>,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<Step> {
+        self.reader.around_manager(manager, binder, connections)
     }
 
     fn check_roles(&self, roles: &Roles<'_>, binder: &mut Binder<'_>) {

@@ -14,6 +14,7 @@ mod files;
 mod group;
 mod lookup;
 mod outbox;
+mod partition;
 mod pipeline;
 mod plan;
 mod processor;
@@ -40,6 +41,7 @@ use chunkwise_sql::{Reach, Sql};
 use self::columns::Declared;
 pub(crate) use self::command::Program;
 pub(crate) use self::consumers::refuse_shared_consumers;
+use self::partition::{Cut, NewGather, NewPartitioner};
 pub(crate) use self::pipeline::Downstream;
 pub(crate) use self::plan::StepPlan;
 pub(crate) use self::processor::VERBS;
@@ -105,6 +107,31 @@ pub(crate) trait Work: Target {
     /// Refuses what its step's decider cannot do for it.
     fn check_roles(&self, _: &Roles<'_>, _: &mut Binder<'_>) {}
 
+    /// What shares out its input as `cut` says.
+    fn partitioner(
+        &self,
+        cut: &Cut,
+        binder: &mut Binder<'_>,
+        _: &Connections,
+    ) -> Option<NewPartitioner> {
+        cut.refuse(binder)
+    }
+
+    /// What makes one result of its partitions'.
+    fn gatherers(&self, _: &mut Binder<'_>) -> Option<Vec<NewGather>> {
+        Some(Vec::new())
+    }
+
+    /// Adds what happens once around all of its partitions.
+    fn around_manager(
+        &self,
+        manager: Option<Step>,
+        _: &mut Binder<'_>,
+        _: &Connections,
+    ) -> Option<Step> {
+        manager
+    }
+
     /// What it does to the tables of its connection.
     fn reaches(&self, _: &mut Binder<'_>) -> Vec<Reach> {
         Vec::new()
@@ -166,6 +193,26 @@ pub(crate) trait ReaderPlan: Send + Sync {
         step
     }
 
+    /// As [`Work::partitioner`].
+    fn partitioner(
+        &self,
+        cut: &Cut,
+        binder: &mut Binder<'_>,
+        _: &Connections,
+    ) -> Option<NewPartitioner> {
+        cut.refuse(binder)
+    }
+
+    /// As [`Work::around_manager`].
+    fn around_manager(
+        &self,
+        manager: Option<Step>,
+        _: &mut Binder<'_>,
+        _: &Connections,
+    ) -> Option<Step> {
+        manager
+    }
+
     /// Whether it remembers, beside the checkpoint, what it has read.
     fn keeps_state(&self, _: &Roles<'_>) -> bool {
         false
@@ -220,6 +267,11 @@ pub(crate) type NewWriter<T = Row> =
 
 pub(crate) trait WriterPlan: Target {
     fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<NewWriter>;
+
+    /// What makes one result of the partitions', if that takes anything.
+    fn gatherer(&self, _: &mut Binder<'_>) -> Option<Option<NewGather>> {
+        Some(None)
+    }
 
     /// Whether it writes a group together with its members, and is [bound](Self::bind_for_groups) for that.
     fn takes_members(&self) -> bool {

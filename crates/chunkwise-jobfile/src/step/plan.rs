@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use chunkwise_core::listener::{StepListener, after_step};
 use chunkwise_core::protocol::Preparer;
-use chunkwise_core::{BatchStatus, Error, ExitStatus, Propagation, Result, Scope, Step};
+use chunkwise_core::{BatchStatus, Error, ExitStatus, Propagation, Repeat, Result, Scope, Step};
 use chunkwise_queue::BrokerKind;
 use chunkwise_sql::{Database, Dialect, Reach, State};
 
 use super::chunk::{self, ChunkPlan};
 use super::consumers::Consumer;
+use super::partition::PartitionPlan;
 use super::retry::RetryPlan;
 use super::start::StartPlan;
 use super::state::StatePlan;
@@ -20,7 +21,7 @@ use crate::binder::Binder;
 use crate::connections::Connections;
 use crate::document::{Place, Table};
 use crate::late::with;
-use crate::listener::{self, Listening};
+use crate::listener::{self, Hearing, Listening};
 use crate::parameters::Parameters;
 use crate::rehearsal::{Rehearsal, Samples};
 use crate::report::Delivery;
@@ -34,6 +35,7 @@ pub(crate) struct StepPlan {
     name: String,
     place: Place,
     work: Box<dyn Work>,
+    partition: Option<PartitionPlan>,
     retry: Option<RetryPlan>,
     transaction: TransactionPlan,
     listeners: Vec<Listening<Step>>,
@@ -72,6 +74,7 @@ impl StepPlan {
         });
         Some(Self {
             start: StartPlan::read(table),
+            partition: table.optional("partition", PartitionPlan::read),
             guarantee: table.optional("guarantee", |node| {
                 Some((node.choice("guarantee", GUARANTEES)?, node.place()))
             }),
@@ -86,7 +89,7 @@ impl StepPlan {
     }
 
     pub fn resumes_midway(&self) -> bool {
-        self.work.resumes_midway()
+        self.work.resumes_midway() || self.partition.is_some()
     }
 
     pub fn may_start_if_complete(&self, binder: &mut Binder<'_>) -> bool {
@@ -99,6 +102,19 @@ impl StepPlan {
         let step = Step::late(&self.name, move |scope| {
             Binder::for_use(scope, |binder| plan.bind(binder, &named))
         });
+        let (plan, named) = (self.clone(), connections.clone());
+        let step = match self.partition {
+            None => step,
+            // The manager's settings are none of a partition's business, nor the other way round.
+            Some(_) => Step::late(&self.name, move |scope| {
+                match scope.partition().is_some() || scope.is_replay() {
+                    true => Ok(step.clone()),
+                    false => Binder::for_use(scope, |binder| {
+                        plan.bind_manager(step.clone(), binder, &named)
+                    }),
+                }
+            }),
+        };
         let plan = self.clone();
         let step = step.start_rules_with(move |scope| {
             Binder::for_use(scope, |binder| plan.start.bind(binder))
@@ -126,6 +142,11 @@ impl StepPlan {
     ) -> StepReport {
         // Building a step does no I/O, and meets every setting as a run would.
         drop(self.bind(binder, connections));
+        if let Some(partition) = &self.partition {
+            let each = Step::from_fn(&self.name, |_| Ok(Repeat::Finished));
+            drop(self.bind_manager(each, binder, connections));
+            partition.check(binder, connections);
+        }
         self.start.bind(binder);
         // What a listener or a tasklet makes may be what the step's own work needs.
         binder.define(self.listeners.iter().filter_map(Listening::reach).collect());
@@ -237,7 +258,35 @@ impl StepPlan {
         let roles = self.roles(binder, connections);
         self.work.check_roles(&roles, binder);
         roles.check(binder).and(self.check_guarantee(&roles, binder, connections))?;
-        let mut step = with(step?, retry?, Step::retry);
+        let hearing =
+            if self.partition.is_some() { Hearing::Partition } else { Hearing::Everything };
+        self.with_listeners(with(step?, retry?, Step::retry), hearing, binder, connections)
+    }
+
+    fn bind_manager(
+        &self,
+        each: Step,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<Step> {
+        let manager = self.partition.as_ref()?.bind(each, &*self.work, binder, connections);
+        let retry = binder.if_any(&self.retry, RetryPlan::bind);
+        self.with_listeners(
+            with(manager?, retry?, Step::retry),
+            Hearing::Manager,
+            binder,
+            connections,
+        )
+    }
+
+    fn with_listeners(
+        &self,
+        mut step: Step,
+        hearing: Hearing,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<Step> {
+        let roles = self.roles(binder, connections);
         if self.has_transitions {
             // The first listener has the last word.
             step = step.listener(failure_stays_failed());
@@ -246,7 +295,7 @@ impl StepPlan {
             let is_in_transaction = plan
                 .connection()
                 .map_or(Some(false), |own| own.is_among(&roles.databases(), binder, connections))?;
-            step = plan.add_to(step, connections, is_in_transaction);
+            step = plan.add_to(step, connections, is_in_transaction, hearing);
         }
         binder.accept(&self.place, step.check().map(|()| step))
     }

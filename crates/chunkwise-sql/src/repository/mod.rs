@@ -139,6 +139,10 @@ impl SqlRepository {
         outcome.map_err(|error| error.at(format_args!("the repository in {}", self.database)))
     }
 
+    fn lease_key(&self, job: &str, key: &str) -> [u8; 16] {
+        Md5::digest([&self.id, job, key].join("\0")).into()
+    }
+
     fn reject_table(&self) -> RejectTable {
         RejectTable::beside(&self.database.checkpoint_table)
     }
@@ -178,8 +182,16 @@ impl Repository for SqlRepository {
     }
 
     fn lease(&self, job: &str, key: &str) -> Result<Leasing> {
-        let key = Md5::digest([&self.id, job, key].join("\0")).into();
-        self.database.driver.lease(&self.tables.own("LEASE"), key, self.settings.lease)
+        self.database.driver.lease(
+            &self.tables.own("LEASE"),
+            self.lease_key(job, key),
+            self.settings.lease,
+        )
+    }
+
+    fn are_leased(&self, job: &str, keys: &[String]) -> Result<Vec<bool>> {
+        let live = self.with(|connection| self.tables.live_leases(connection))?;
+        Ok(keys.iter().map(|key| live.contains(&hex::encode(self.lease_key(job, key)))).collect())
     }
 
     fn instance(&self, job: &str, key: &str) -> Result<Option<JobInstance>> {

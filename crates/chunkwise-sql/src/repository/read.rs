@@ -1,6 +1,6 @@
 //! The queries that load executions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use chunkwise_core::repository::Query;
 use chunkwise_core::spring::parse_stored;
@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 
 use super::tables::Tables;
 use super::write;
+use crate::Dialect;
 use crate::connection::{Connection, Fields, single};
 
 /// What jobs and steps have in common, in the order in which `read_state` takes it.
@@ -101,6 +102,24 @@ impl Tables {
             .transpose()
     }
 
+    /// The keys of the leases whose holders are connected, and not silent.
+    pub fn live_leases(&self, connection: &mut dyn Connection) -> Result<HashSet<String>> {
+        let is_live = match self.dialect {
+            Dialect::Postgres => {
+                "EXPIRES > clock_timestamp() AND substring(BACKEND FROM '^[0-9]+')::int IN
+                 (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted)"
+            }
+            Dialect::Mysql => "EXPIRES > NOW(6) AND IS_USED_LOCK(BACKEND) IS NOT NULL",
+            Dialect::Sqlite => {
+                return Err(Error::config("workers cannot share a SQLite repository").with_hint(
+                    "name one on PostgreSQL, MySQL or MariaDB, or run the partitions on `threads`",
+                ));
+            }
+        };
+        let sql = format!("SELECT LEASE_KEY FROM {} WHERE {is_live}", self.own("LEASE"));
+        connection.query(&sql, &[])?.into_iter().map(|row| Fields::of(row).take()).collect()
+    }
+
     pub fn executions(
         &self,
         connection: &mut dyn Connection,
@@ -120,7 +139,7 @@ impl Tables {
                 executions.insert(execution.id, execution);
             }
             self.add_parameters(connection, &ids, &mut executions)?;
-            self.add_steps(connection, &ids, &mut executions)?;
+            self.add_steps(connection, &ids, query.step.as_deref(), &mut executions)?;
         }
         Ok(executions.into_values().rev().collect())
     }
@@ -198,18 +217,19 @@ impl Tables {
         &self,
         connection: &mut dyn Connection,
         ids: &str,
+        name: Option<&str>,
         executions: &mut BTreeMap<i64, JobExecution>,
     ) -> Result<()> {
+        let named = if name.is_some() { " AND e.STEP_NAME = ?" } else { "" };
         let sql = format!(
             "SELECT e.JOB_EXECUTION_ID, e.STEP_NAME, e.STEP_EXECUTION_ID, {STATE},
                  e.READ_COUNT, e.WRITE_COUNT, e.FILTER_COUNT, e.READ_SKIP_COUNT,
                  e.PROCESS_SKIP_COUNT, e.WRITE_SKIP_COUNT, e.COMMIT_COUNT, e.ROLLBACK_COUNT,
                  d.RETRY_COUNT
-             FROM {} WHERE e.JOB_EXECUTION_ID IN ({ids})
-             ORDER BY e.JOB_EXECUTION_ID, e.STEP_EXECUTION_ID",
+             FROM {} WHERE e.JOB_EXECUTION_ID IN ({ids}){named} ORDER BY e.JOB_EXECUTION_ID, e.STEP_EXECUTION_ID",
             self.with_json("STEP")
         );
-        for row in connection.query(&sql, &[])? {
+        for row in connection.query(&sql, &Vec::from_iter(name.map(Value::from)))? {
             let step = step_execution(&mut Fields::of(row))?;
             if let Some(execution) = executions.get_mut(&step.job_execution) {
                 execution.steps.push(step);

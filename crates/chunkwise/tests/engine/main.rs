@@ -7,6 +7,7 @@ mod identity;
 mod library;
 mod listeners;
 mod operator;
+mod partitions;
 mod policies;
 mod simulation;
 mod steps;

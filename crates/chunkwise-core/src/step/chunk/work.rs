@@ -7,11 +7,12 @@ use super::chain::Chain;
 use super::gathering::{BehindGroup, Gatherer};
 use super::source::Filler;
 use super::{ChunkBody, Limits, Reading};
+use crate::launch::History;
 use crate::listener::ItemListener;
 use crate::protocol::Committer;
 use crate::reject::{Masking, Replaying};
 use crate::step::driver::Body;
-use crate::step::{Factory, Settings, Work};
+use crate::step::{Factory, Settings, Step, Work};
 use crate::{
     ChunkContext, Error, Grouping, Propagation, Reader, Result, SavedState, Scope, Writer,
 };
@@ -48,7 +49,12 @@ impl<R: Reader, O: Send + 'static> Work for ChunkWork<R, O> {
         Ok(())
     }
 
-    fn build(&self, settings: &Settings, committer: &mut Committer<'_>) -> Result<Box<dyn Body>> {
+    fn build(
+        &self,
+        _: &Step,
+        settings: &Settings,
+        committer: &mut Committer<'_>,
+    ) -> Result<Box<dyn Body>> {
         let mut reader = (self.reader)(committer.scope())?;
         let Some(replay) = &committer.run.replay else {
             return self.around(reader, settings, committer);
@@ -57,13 +63,27 @@ impl<R: Reader, O: Send + 'static> Work for ChunkWork<R, O> {
         reader.redirect(&replay.file)?;
         scout.redirect(&replay.file)?;
         let mut replaying = Replaying::new(reader, scout, settings.mask.clone(), replay);
-        for page in committer.stored_rejects() {
-            page?.iter().for_each(|reject| replaying.consider(reject));
+        for step in &replay.among {
+            if step == committer.scope().step_name() {
+                for page in committer.stored_rejects() {
+                    page?.iter().for_each(|reject| replaying.consider(reject, true));
+                }
+            } else {
+                for reject in committer.run.explorer().rejects(&replay.of, step) {
+                    replaying.consider(&reject?, false);
+                }
+            }
         }
         self.around(replaying, settings, committer)
     }
 
-    fn verify(&self, scope: &mut Scope, position: &SavedState) -> Result<()> {
+    fn verify(
+        &self,
+        _: &Step,
+        scope: &mut Scope,
+        position: &SavedState,
+        _: &History,
+    ) -> Result<()> {
         if !R::VERIFIES_INPUT {
             return Ok(());
         }
