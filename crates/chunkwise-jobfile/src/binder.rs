@@ -3,7 +3,8 @@
 use std::env::{self, VarError};
 use std::path::PathBuf;
 
-use chunkwise_core::{Error, JobParameters, Result, Schema, Scope};
+use chunkwise_core::partition::Partition;
+use chunkwise_core::{ChunkContext, Error, JobParameters, Result, Schema, Scope};
 use chunkwise_row::{Variable, Variables, Verb};
 use chunkwise_sql::Reach;
 
@@ -80,6 +81,24 @@ impl<'a> Binder<'a> {
         let mut binder = Binder::new(Stage::Load, &nothing, None);
         bind(&mut binder);
         node.reading.problems.borrow_mut().extend(binder.problems);
+    }
+
+    /// What `bind` makes with the context that the `first` of a step's partitions begins with.
+    pub fn in_partition<T>(
+        &mut self,
+        first: &Partition,
+        bind: impl FnOnce(&mut Binder<'_>) -> T,
+    ) -> T {
+        let mut scope = self.scope.clone();
+        first.begin(0, ChunkContext::detached(&mut scope).step_context_mut());
+        let (problems, notes, called) = Default::default();
+        let defined = self.defined.take();
+        let mut own = Binder { scope: &scope, problems, notes, called, defined, ..*self };
+        let bound = bind(&mut own);
+        self.problems.extend(own.problems);
+        self.notes.extend(own.notes);
+        self.defined = own.defined;
+        bound
     }
 
     /// Those that have a value by now.

@@ -23,6 +23,8 @@ const MAX_RECORDS: u64 = 10_000;
 pub struct Preview {
     /// The step's name.
     pub step: String,
+    /// Whether the step is partitioned, and this is only its first partition.
+    pub is_of_first_partition: bool,
     /// One for each writer. A step that reads no rows has none, and is not run.
     pub samples: Vec<Sample>,
     /// The first records that it would skip before they reach a writer.
@@ -51,6 +53,8 @@ pub(crate) struct Rehearsal {
     /// The columns that are masked, or are made of such.
     pub masked: Vec<String>,
     pub samples: Samples,
+    /// Raised once it has shown enough.
+    pub stop: Arc<AtomicBool>,
 }
 
 #[derive(Clone, Default)]
@@ -75,29 +79,32 @@ impl Rehearsal {
         Box::new(move |_| Ok(Box::new(sampler.clone())))
     }
 
-    /// Runs `step` until each writer has its rows.
-    pub fn run(&self, step: Step, parameters: &JobParameters) -> Result<Preview> {
-        let (samples, rows, stop) =
-            (self.samples.clone(), self.rows, Arc::new(AtomicBool::new(false)));
-        let launcher = Launcher::new(MemoryRepository::new()).stop_when(Arc::clone(&stop));
-        let name = step.name().to_owned();
-        let step = step.listener(after_chunk(move |step, _| {
+    /// Makes `step` stop once each writer has its rows.
+    pub fn cut_short(&self, step: Step) -> Step {
+        let (samples, rows, stop) = (self.samples.clone(), self.rows, Arc::clone(&self.stop));
+        step.listener(after_chunk(move |step, _| {
             let is_enough = samples.all().iter().all(|sample| sample.rows.len() >= rows);
             stop.store(
                 is_enough || step.counters.read + step.counters.read_skips >= MAX_RECORDS,
                 Ordering::Relaxed,
             );
             Ok(())
-        }));
+        }))
+    }
+
+    pub fn run(&self, step: Step, parameters: &JobParameters) -> Result<Preview> {
+        let launcher = Launcher::new(MemoryRepository::new()).stop_when(Arc::clone(&self.stop));
+        let name = step.name().to_owned();
         let ended = launcher.run(&Job::builder("dry-run").step(step).build()?, parameters.clone());
         let ended = ended.map_err(|refusal| Error::config(refusal.to_string()))?;
+        let partition = ended.steps.iter().find(|step| step.partition().is_some());
+        let (explorer, worked) = (launcher.explorer(), partition.map_or(&name, |step| &step.name));
+        let rejects =
+            explorer.rejects(&ended.instance, worked).take(self.rows).collect::<Result<_>>()?;
         Ok(Preview {
+            is_of_first_partition: partition.is_some(),
             samples: self.samples.all().clone(),
-            rejects: launcher
-                .explorer()
-                .rejects(&ended.instance, &name)
-                .take(rows)
-                .collect::<Result<_>>()?,
+            rejects,
             failure: ended.failures().next().cloned(),
             step: name,
         })

@@ -142,6 +142,8 @@ fn reference(node: Node<'_>, inner: &str, allowed: &[Namespace]) -> Result<Refer
     }
     if namespace == Namespace::Params {
         declared_parameter(node.reading, name)?;
+    } else if namespace == Namespace::Step {
+        node.names_step_value(name);
     }
     Ok(Reference { namespace, name: name.to_owned() })
 }
@@ -213,7 +215,11 @@ impl Language {
         let (prefix, name) = variable.split_once('.').unwrap_or(("", variable));
         node.accept(match Namespace::named(prefix) {
             Some(Namespace::Params) => declared_parameter(node.reading, name),
-            Some(Namespace::Job | Namespace::Step) => Ok(()),
+            Some(Namespace::Job) => Ok(()),
+            Some(Namespace::Step) => {
+                node.names_step_value(name);
+                Ok(())
+            }
             Some(Namespace::Env) | None => {
                 let written = quoted(&format!("{}{variable}", self.sigil()));
                 Err(Error::config(format!("{written} is not a parameter or a context value"))

@@ -19,5 +19,5 @@ pub use self::typed::{
 pub use self::{
     expr::{Compiled, Expr, Variable, Variables},
     processors::{RowProcessors, Verb},
-    summing::{Aggregate, Fold, GroupBy, Summary, Totals},
+    summing::{Aggregate, Fold, GrandTotals, GroupBy, Summary, Totals},
 };

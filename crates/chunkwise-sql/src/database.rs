@@ -9,7 +9,7 @@ use chunkwise_core::{Error, Result};
 
 use crate::branch::SqlBranch;
 use crate::connection::Driver;
-use crate::query::{Lookup, QueryReader};
+use crate::query::{Lookup, QueryPartitioner, QueryReader};
 use crate::session::SqlSession;
 use crate::{Dialect, RowSql, Sql, SqlTasklet, SqlWriter, TableWriter};
 
@@ -57,6 +57,11 @@ impl Database {
     /// A reader of the rows of `sql`, which needs a [`key`](QueryReader::key).
     pub fn query(&self, sql: Sql) -> QueryReader {
         QueryReader::new(self.clone(), sql)
+    }
+
+    /// A partitioner that makes one partition of each row of `sql`.
+    pub fn partitions(&self, sql: Sql) -> QueryPartitioner {
+        QueryPartitioner::new(self.clone(), sql)
     }
 
     /// A processor that adds to each row what `sql` finds, in which `:NAME` is the row's column.

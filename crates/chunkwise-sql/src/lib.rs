@@ -34,7 +34,7 @@ mod writing;
 
 pub use self::connection::Dialect;
 pub use self::database::Database;
-pub use self::query::{Lookup, Missing, QueryReader};
+pub use self::query::{KeyRanges, Lookup, Missing, QueryPartitioner, QueryReader};
 pub use self::repository::{RepositorySettings, SqlRepository};
 pub use self::state::{Mark, Overlap, Sequence, State};
 pub use self::statement::{Reach, Sql};

@@ -103,6 +103,7 @@ pub fn preview_json(preview: &Preview) -> serde_json::Value {
     });
     json!({
     "name": preview.step,
+    "first_partition": preview.is_of_first_partition,
     "writers": writers.collect::<Vec<_>>(),
     "rejects": preview.rejects.iter().map(|reject| reject_json(&preview.step, reject)).collect::<Vec<_>>(),
     "errors": preview.failure.as_slice(),

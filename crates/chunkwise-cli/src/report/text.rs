@@ -170,6 +170,7 @@ pub fn reject(step: &str, reject: &Reject) -> String {
 /// The rows of a dry run of one step.
 pub fn preview(preview: &Preview) -> String {
     let step = &preview.step;
+    let part = if preview.is_of_first_partition { ", first partition" } else { "" };
     let samples = preview.samples.iter().map(|Sample { writer, columns, rows, .. }| {
         let cell = |value: &Value| match value {
             Value::Null => "NULL".to_owned(),
@@ -186,7 +187,7 @@ pub fn preview(preview: &Preview) -> String {
             .collect();
         let table = lined_up(&lines, &(0..columns.len()).map(is_number).collect::<Vec<_>>());
         format!(
-            "step `{step}`, writer {writer}:\n{}",
+            "step `{step}`{part}, writer {writer}:\n{}",
             if rows.is_empty() { "no rows" } else { &table }
         )
     });

@@ -15,6 +15,7 @@ mod intake;
 mod jms;
 #[cfg(feature = "kafka")]
 mod kafka;
+mod key_ranges;
 mod kills;
 mod mysql;
 mod operating;

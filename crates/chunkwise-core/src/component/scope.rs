@@ -18,6 +18,7 @@ pub struct Scope {
     pub(crate) execution: i64,
     pub(crate) is_replay: bool,
     pub(crate) is_first_start: bool,
+    pub(crate) is_manager: bool,
     pub(crate) keeps_records: bool,
     pub(crate) partition: Option<Arc<Assignment>>,
     pub(crate) stop: StopSignal,
@@ -50,6 +51,11 @@ impl Scope {
     /// In a [partition](crate::Step::partitioned): its number, from 0, and how many its plan has.
     pub fn partition(&self) -> Option<(usize, usize)> {
         self.partition.as_ref().map(|assignment| (assignment.index, assignment.count))
+    }
+
+    /// Whether the step leaves its work to [partitions](crate::Step::partitioned).
+    pub fn is_manager(&self) -> bool {
+        self.is_manager
     }
 
     /// The [part of the input](crate::partition::Partition::sharing) that this partition is to read.

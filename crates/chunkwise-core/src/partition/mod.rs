@@ -21,6 +21,9 @@ pub use self::worker::{Worked, Worker};
 use crate::protocol::Participant;
 use crate::{ChunkContext, Result, StepExecution};
 
+/// The most partitions of a plan, unless [`Partitioning::max_partitions`] says otherwise.
+pub const MAX_PARTITIONS: usize = 10_000;
+
 /// How a step is cut into partitions, and where they run.
 #[must_use]
 pub struct Partitioning {
@@ -36,7 +39,7 @@ impl Partitioning {
     pub fn new(partitioner: impl Partitioner) -> Self {
         Self {
             partitioner: Box::new(partitioner),
-            max_partitions: 10_000,
+            max_partitions: MAX_PARTITIONS,
             threads: std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
             workers: None,
             gatherers: Vec::new(),
@@ -54,7 +57,7 @@ impl Partitioning {
         Self { workers: Some((Box::new(dispatcher), patience)), ..self }
     }
 
-    /// The most partitions that a plan may have, since one checkpoint holds it. 10,000 unless it is set.
+    /// The most partitions that a plan may have, since one checkpoint holds it.
     pub fn max_partitions(self, max_partitions: usize) -> Self {
         Self { max_partitions, ..self }
     }
@@ -78,6 +81,13 @@ pub trait Gather: Send + 'static {
     /// of each partition, in the plan's order. One that an operator has given up is ABANDONED.
     fn gather(&mut self, partitions: &[StepExecution], cx: &mut ChunkContext<'_>) -> Result<()>;
 
+    /// Runs in the place of [`gather`](Self::gather) when the manager fails or stops, before its
+    /// after-step listeners. It gets only the partitions that have started.
+    fn interim(&mut self, partitions: &[StepExecution], cx: &mut ChunkContext<'_>) -> Result<()> {
+        let _ = (partitions, cx);
+        Ok(())
+    }
+
     /// As [`Writer::participants`](crate::Writer::participants).
     fn participants(&mut self) -> Vec<Participant<'_>> {
         Vec::new()
@@ -100,6 +110,10 @@ impl Gather for Box<dyn Gather> {
 
     fn gather(&mut self, partitions: &[StepExecution], cx: &mut ChunkContext<'_>) -> Result<()> {
         (**self).gather(partitions, cx)
+    }
+
+    fn interim(&mut self, partitions: &[StepExecution], cx: &mut ChunkContext<'_>) -> Result<()> {
+        (**self).interim(partitions, cx)
     }
 
     fn participants(&mut self) -> Vec<Participant<'_>> {

@@ -34,6 +34,12 @@ impl Partition {
         self
     }
 
+    /// Makes of its manager's `context` the one that it begins with, as the plan's partition `number`.
+    pub fn begin(&self, number: usize, context: &mut ExecutionContext) {
+        context.put(NUMBER, number as i64);
+        self.context.iter().for_each(|(key, value)| context.put(key, value.clone()));
+    }
+
     /// Gives it a part of the input, in terms that the step's reader knows. The partition fails unless
     /// its reader asks for that with [`Scope::share`] as it opens, since it would read everything.
     pub fn sharing(self, share: &impl Serialize) -> Result<Self> {
@@ -50,6 +56,12 @@ impl Partition {
 pub trait Partitioner: Send + 'static {
     /// Makes the plan. Once that is committed, no restart asks again.
     fn partition(&mut self, scope: &Scope) -> Result<Vec<Partition>>;
+
+    /// Whether it asks a database on a connection of its own. What the manager's before-step listeners
+    /// have done in its transaction is then committed first, since it could not see that otherwise.
+    fn reads_committed_work(&self) -> bool {
+        false
+    }
 
     /// Fits the shares of a saved plan to the input as it is now, before each restart. It fails with
     /// [`class::CHANGED_INPUT`](crate::class::CHANGED_INPUT) if they cannot be found again, or if
@@ -74,6 +86,10 @@ impl<F: FnMut(&Scope) -> Result<Vec<Partition>> + Send + 'static> Partitioner fo
 impl Partitioner for Box<dyn Partitioner> {
     fn partition(&mut self, scope: &Scope) -> Result<Vec<Partition>> {
         (**self).partition(scope)
+    }
+
+    fn reads_committed_work(&self) -> bool {
+        (**self).reads_committed_work()
     }
 
     fn revise(
@@ -107,11 +123,10 @@ impl Plan {
     /// `inherited` is the manager's step context.
     pub fn assign(&self, index: usize, inherited: &ExecutionContext) -> Result<Assignment> {
         let missing = || Error::config(format!("the step's plan has no partition {index}"));
-        let Partition { context: own, share } = self.partitions.get(index).ok_or_else(missing)?;
+        let partition = self.partitions.get(index).ok_or_else(missing)?;
         let mut context = inherited.clone();
-        context.put(NUMBER, index as i64);
-        own.iter().for_each(|(key, value)| context.put(key, value.clone()));
-        let (plan, count, share) = (self.id, self.partitions.len(), share.clone());
+        partition.begin(index, &mut context);
+        let (plan, count, share) = (self.id, self.partitions.len(), partition.share.clone());
         Ok(Assignment { plan, index, count, context, share, is_taken: false.into() })
     }
 }

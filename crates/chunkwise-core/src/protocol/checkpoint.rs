@@ -22,6 +22,9 @@ pub(crate) struct Checkpoint {
     pub position: Option<SavedState>,
     /// One for each participant, once the step has opened them.
     pub marks: Option<Vec<SavedState>>,
+    /// Whether the work of the before-step listeners is committed, although there may be no `marks` yet.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_begun: bool,
     pub context: ExecutionContext,
     pub job_changes: ContextChanges,
     pub counters: Counters,
@@ -54,6 +57,7 @@ impl Checkpoint {
             step_execution: 0,
             position: None,
             marks: None,
+            has_begun: false,
             context: ExecutionContext::new(),
             job_changes: ContextChanges::default(),
             counters: Counters::default(),

@@ -70,7 +70,7 @@ impl<'a> Committer<'a> {
         execution.context = committed.context.clone();
         execution.details.earlier = committed.earlier;
         let mut scope = run.scope(&execution.name, job_context, &committed.context);
-        scope.is_first_start = committed.marks.is_none();
+        scope.is_first_start = committed.marks.is_none() && !committed.has_begun;
         let (patience, in_doubt) = (Duration::ZERO, false);
         Ok(Self {
             run,
@@ -93,6 +93,10 @@ impl<'a> Committer<'a> {
 
     pub fn keep_records(&mut self, keeps: bool) {
         self.scope.keeps_records = keeps;
+    }
+
+    pub fn expect_partitions(&mut self) {
+        self.scope.is_manager = true;
     }
 
     /// The opening commit records that no rollback will undo the step's work.
@@ -180,6 +184,16 @@ impl<'a> Committer<'a> {
         rewind(participants, marks)?;
         // Durable, because it is what refuses a restart with another decider.
         self.mirror.update(self.run, &mut self.ownership, self.execution, Durability::Durable)
+    }
+
+    /// Commits ahead of the opening what before-step listeners did in the transaction, if anything.
+    pub fn commit_beginning(&mut self) -> Result<()> {
+        if !self.ownership.transaction.is_open() {
+            return Ok(());
+        }
+        self.decide(Checkpoint { has_begun: true, ..self.committed.clone() }, &Advance::default())?;
+        self.run.reached(Point::Decided)?;
+        self.finish_branches()
     }
 
     /// As [`open`](Self::open), with a `plan` that workers may then take from the repository.

@@ -4,6 +4,7 @@ mod confidential;
 mod files;
 mod node;
 mod source;
+mod step_values;
 mod table;
 mod tree;
 
@@ -15,6 +16,7 @@ pub(crate) use self::confidential::{holds_credentials, quoted};
 pub(crate) use self::files::{Chain, Files};
 pub(crate) use self::node::Node;
 pub(crate) use self::source::{Place, Source};
+pub(crate) use self::step_values::StepValues;
 pub(crate) use self::table::{ReadType, Table};
 pub(crate) use self::tree::{Tree, parse, typography, weight};
 use crate::parameters::Parameters;
@@ -34,6 +36,7 @@ pub(crate) struct Reading<'a> {
     pub parameters: RefCell<BTreeSet<String>>,
     pub connections: RefCell<BTreeSet<String>>,
     pub run_id: Cell<RunId>,
+    pub step_values: RefCell<StepValues>,
     is_draft: Cell<bool>,
 }
 
@@ -68,6 +71,12 @@ impl Reading<'_> {
         is_implied || self.parameters.borrow().contains(name)
     }
 
+    /// What `read` gives, and what the part that it reads takes from the step context.
+    pub fn with_step_values<T>(&self, read: impl FnOnce() -> T) -> (T, StepValues) {
+        let outer = self.step_values.take();
+        (read(), self.step_values.replace(outer))
+    }
+
     pub fn is_draft(&self) -> bool {
         self.is_draft.get()
     }
@@ -92,6 +101,7 @@ pub(crate) fn read<T>(
         parameters: RefCell::default(),
         connections: RefCell::default(),
         run_id: Cell::new(RunId::Unknown),
+        step_values: RefCell::default(),
         is_draft: Cell::new(false),
     };
     let value = read(Node::root(&reading, &root));

@@ -32,7 +32,7 @@ impl Listener {
         cx: &mut ChunkContext<'_>,
         facts: impl FnOnce(Facts) -> Facts,
     ) -> Result<Option<ExitStatus>> {
-        let ListenerPlan { on, when, action, place } = &*self.plan;
+        let ListenerPlan { on, when, action, place, .. } = &*self.plan;
         // What prepares or rounds off a whole load, such as emptying its table, would ruin a replay.
         let would_ruin = cx.is_replay() && event.frames_the_step() && action.has_effects();
         if !on.contains(&event) || !self.hearing.covers(event) || would_ruin {

@@ -16,7 +16,7 @@ use self::calls::Listener;
 pub(crate) use self::event::{Event, Events, Hearing, OF_JOBS, OF_STEPS};
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
-use crate::document::{Node, Place, Table};
+use crate::document::{Node, Place, StepValues, Table};
 use crate::facts::{Facts, expression};
 use crate::registered::{AddListener, Choice, Registered, Role};
 
@@ -37,7 +37,9 @@ impl<To> Listening<To> {
             node.table("a listener", |table| match role.choose(table, TYPES) {
                 Some(Choice::Registered(registered)) => Some(Self::Registered(registered)),
                 Some(Choice::BuiltIn(read)) => {
-                    ListenerPlan::read(table, events, read).map(Arc::new).map(Self::BuiltIn)
+                    let (plan, values) =
+                        node.reading.with_step_values(|| ListenerPlan::read(table, events, read));
+                    plan.map(|plan| Self::BuiltIn(Arc::new(ListenerPlan { values, ..plan })))
                 }
                 None => None,
             })
@@ -76,6 +78,16 @@ impl<To> Listening<To> {
 }
 
 impl Listening<Step> {
+    /// What it takes from the context of a partitioned step's manager.
+    pub fn values_of_manager(&self) -> &[(String, Place)] {
+        match self {
+            Self::BuiltIn(plan) if plan.on.iter().any(|event| event.frames_the_step()) => {
+                &plan.values.named
+            }
+            _ => &[],
+        }
+    }
+
     pub fn add_to(
         &self,
         step: Step,
@@ -118,6 +130,7 @@ pub(crate) struct ListenerPlan {
     on: Vec<Event>,
     when: Option<(Expr, Place)>,
     action: Action,
+    values: StepValues,
 }
 
 impl ListenerPlan {
@@ -128,7 +141,13 @@ impl ListenerPlan {
         let when = table.optional("when", expression);
         // Without sound events, only what is wrong for the most lenient one can be said.
         let action = read_action(table, on.as_deref().unwrap_or(&[Event::AfterStep]))?;
-        Some(Self { place: table.node.place(), on: on?, when, action })
+        Some(Self {
+            place: table.node.place(),
+            on: on?,
+            when,
+            action,
+            values: StepValues::default(),
+        })
     }
 
     /// The database that it changes in the step's transaction, if it has a say in which that is.

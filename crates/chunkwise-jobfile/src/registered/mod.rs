@@ -8,6 +8,7 @@ mod setup;
 use std::sync::Arc;
 
 use chunkwise_core::listener::{JobListener, StepListener};
+use chunkwise_core::partition::Partitioner;
 use chunkwise_core::{
     JobBuilder, Processor, Reader, Result, Scope, Step, StepExecution, Tasklet, Writer,
 };
@@ -27,6 +28,8 @@ pub(crate) type AddReader = dyn Fn(Recipe, Downstream) -> Step + Send + Sync;
 pub(crate) type NewProcessor = dyn Fn(&Recipe, &Scope) -> Result<RowProcessor> + Send + Sync;
 pub(crate) type NewWriter = dyn Fn(&Recipe, &Scope) -> Result<Box<dyn Writer<Row>>> + Send + Sync;
 pub(crate) type NewTaskletStep = dyn Fn(Recipe, &str) -> Step + Send + Sync;
+pub(crate) type BuildPartitioner =
+    dyn Fn(&Recipe, &Scope) -> Result<Box<dyn Partitioner>> + Send + Sync;
 pub(crate) type AddListener<To> = dyn Fn(Recipe, To) -> To + Send + Sync;
 pub(crate) type Decide =
     dyn Fn(&Recipe, &Scope, Option<&StepExecution>) -> Result<String> + Send + Sync;
@@ -64,6 +67,7 @@ pub struct Components {
     pub(crate) processors: Role<NewProcessor>,
     pub(crate) writers: Role<NewWriter>,
     pub(crate) tasklets: Role<NewTaskletStep>,
+    pub(crate) partitioners: Role<BuildPartitioner>,
     pub(crate) step_listeners: Role<AddListener<Step>>,
     pub(crate) job_listeners: Role<AddListener<JobBuilder>>,
     pub(crate) deciders: Role<Decide>,
@@ -77,6 +81,7 @@ impl Components {
             processors: Role::new("processor", step::VERBS),
             writers: Role::new("writer", step::WRITERS),
             tasklets: Role::new("tasklet", step::TASKLETS),
+            partitioners: Role::new::<()>("partitioner", &[]),
             step_listeners: Role::new("listener", listener::TYPES),
             job_listeners: Role::new("listener", listener::TYPES),
             deciders: Role::new("decider", &flow::QUESTIONS.map(|key| (key, ()))),
@@ -129,6 +134,19 @@ impl Components {
         let new =
             move |recipe: Recipe, step: &str| Step::tasklet_with(step, recipe.factory(&build));
         self.tasklets.add::<S>(name, Arc::new(new))?;
+        Ok(self)
+    }
+
+    /// Adds a partitioner, for a step's `partition`. The keys `threads`, `workers` and `max-partitions`
+    /// are not among its settings.
+    pub fn partitioner<S: DeserializeOwned, P: Partitioner>(
+        mut self,
+        name: &str,
+        build: impl Fn(S, &Setup<'_>) -> Result<P> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let new =
+            move |recipe: &Recipe, scope: &Scope| Ok(Box::new(recipe.build(scope, &build)?) as _);
+        self.partitioners.add::<S>(name, Arc::new(new))?;
         Ok(self)
     }
 

@@ -54,6 +54,7 @@ impl Settings {
     /// Takes every key of `table` that has not been asked for.
     pub fn read(table: &mut Table<'_>, what: String, check: Check) -> Option<Self> {
         let (node, connection) = (table.node, table.optional("connection", Connection::read));
+        node.reading.step_values.borrow_mut().is_open = true;
         let entries: Vec<_> = table.rest().into_iter().map(Tree::read).collect();
         let tree = Tree::at(node, Shape::Table(entries.into_iter().collect::<Option<_>>()?));
         let settings = Self { what, place: node.place(), connection, tree, check };

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
 use chunkwise_core::{Error, Schema, Scope, Step};
-use chunkwise_sql::Reach;
+use chunkwise_row::Aggregate;
+use chunkwise_sql::{Mark, Reach};
 
 use super::called::Called;
 use super::classes::Class;
-use super::group::Aggregates;
+use super::group::{Aggregates, grouping};
 use super::lookup::Written;
 use super::partition::{Cut, NewGather, NewPartitioner};
 use super::pipeline::{Downstream, Grouped, Link};
@@ -327,7 +328,23 @@ impl Work for ChunkPlan {
         connections: &Connections,
     ) -> Option<NewPartitioner> {
         self.name_columns(binder);
-        self.reader.partitioner(cut, binder, connections)
+        match grouping(&self.processors, &*self.reader, binder)? {
+            Some(by) => self.reader.partitioner_of_groups(&by, cut, binder, connections),
+            None => self.reader.partitioner(cut, binder, connections),
+        }
+    }
+
+    fn totals(&self) -> Vec<(String, Aggregate)> {
+        let all = self.routes.iter().map(|route| &route.totals).chain([&self.totals]);
+        all.flat_map(Aggregates::named).collect()
+    }
+
+    fn shared_mark(
+        &self,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<Option<Mark>> {
+        self.reader.shared_mark(binder, connections)
     }
 
     fn gatherers(&self, binder: &mut Binder<'_>) -> Option<Vec<NewGather>> {

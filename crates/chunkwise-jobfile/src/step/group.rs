@@ -3,7 +3,8 @@
 use chunkwise_core::Schema;
 use chunkwise_row::{Aggregate, GroupBy, Summary, Verb};
 
-use super::processor::by_column;
+use super::ReaderPlan;
+use super::processor::{ProcessorPlan, VerbPlan, by_column};
 use crate::binder::Binder;
 use crate::document::{Node, Place};
 use crate::late::Late;
@@ -38,6 +39,26 @@ impl Aggregates {
         });
         types.is_some()
     }
+}
+
+/// How `processors` group the rows of `reader`, if they do.
+pub(super) fn grouping(
+    processors: &[ProcessorPlan],
+    reader: &dyn ReaderPlan,
+    binder: &mut Binder<'_>,
+) -> Option<Option<GroupBy>> {
+    let found = processors.iter().enumerate().find_map(|(at, plan)| match &plan.verb {
+        VerbPlan::Group(group) => Some((&processors[..at], group)),
+        _ => None,
+    });
+    binder.if_any(&found, |(before, group), binder| {
+        let names_columns =
+            |plan: &&ProcessorPlan| matches!(plan.verb, VerbPlan::Set(_) | VerbPlan::Rename(_));
+        let before: Vec<_> = before.iter().filter(names_columns).collect();
+        let verbs = binder
+            .each(&before, |binder, plan| Some((plan.verb(binder)?, plan.place.to_string())))?;
+        group.bind(&verbs, reader.key(binder), binder).map(|(by, _)| by)
+    })
 }
 
 pub(crate) struct GroupPlan {

@@ -35,8 +35,8 @@ mod turns;
 use std::sync::{Mutex, PoisonError};
 
 use chunkwise_core::{Result, Schema, Scope, Step, Writer};
-use chunkwise_row::{Group, Row};
-use chunkwise_sql::{Reach, Sql};
+use chunkwise_row::{Aggregate, Group, GroupBy, Row};
+use chunkwise_sql::{Mark, Reach, Sql};
 
 use self::columns::Declared;
 pub(crate) use self::command::Program;
@@ -115,6 +115,16 @@ pub(crate) trait Work: Target {
         _: &Connections,
     ) -> Option<NewPartitioner> {
         cut.refuse(binder)
+    }
+
+    /// Its totals and those of its writers.
+    fn totals(&self) -> Vec<(String, Aggregate)> {
+        Vec::new()
+    }
+
+    /// The mark that its manager keeps for all partitions, if it has one.
+    fn shared_mark(&self, _: &mut Binder<'_>, _: &Connections) -> Option<Option<Mark>> {
+        Some(None)
     }
 
     /// What makes one result of its partitions'.
@@ -201,6 +211,22 @@ pub(crate) trait ReaderPlan: Send + Sync {
         _: &Connections,
     ) -> Option<NewPartitioner> {
         cut.refuse(binder)
+    }
+
+    /// As [`partitioner`](Self::partitioner), for a step whose groups must stay whole.
+    fn partitioner_of_groups(
+        &self,
+        _: &GroupBy,
+        cut: &Cut,
+        binder: &mut Binder<'_>,
+        _: &Connections,
+    ) -> Option<NewPartitioner> {
+        cut.refuse(binder)
+    }
+
+    /// As [`Work::shared_mark`].
+    fn shared_mark(&self, _: &mut Binder<'_>, _: &Connections) -> Option<Option<Mark>> {
+        Some(None)
     }
 
     /// As [`Work::around_manager`].

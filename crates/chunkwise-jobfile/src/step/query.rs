@@ -1,8 +1,13 @@
 //! The `query` reader.
 
-use chunkwise_core::{Result, Schema, Step, Type};
-use chunkwise_sql::{QueryReader, Reach, Sql};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
 
+use chunkwise_core::{Error, Result, Schema, Step, Type};
+use chunkwise_row::GroupBy;
+use chunkwise_sql::{Mark, QueryReader, Reach, Sql};
+
+use super::partition::{By, Cut, NewPartitioner};
 use super::processor::column_entry;
 use super::state::{MarkPlan, StatePlan};
 use super::{Declared, Downstream, ReaderPlan, copies};
@@ -11,6 +16,8 @@ use crate::connections::{Connection, Connections};
 use crate::document::{Place, Table};
 use crate::facts::Facts;
 use crate::late::Late;
+
+const DEFAULT_RANGES: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 
 struct QueryReaderPlan {
     connection: Connection,
@@ -43,6 +50,35 @@ impl QueryReaderPlan {
         Some(database?.query(self.sql.clone()).key(key?).types(types?))
     }
 
+    /// The reader, within the limits of its mark.
+    fn limited(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<QueryReader> {
+        let reader = self.reader(binder, connections);
+        match &self.mark {
+            Some(plan) => Some(plan.bind(reader, binder)?.reader()),
+            None => reader,
+        }
+    }
+
+    /// Cuts only where one of the `leading` columns of the key changes.
+    fn ranges(
+        &self,
+        leading: NonZeroUsize,
+        cut: &Cut,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<NewPartitioner> {
+        if cut.by.is_some_and(|by| by != By::Key) {
+            let error = Error::config("a query is cut into ranges of its key");
+            return binder.accept(
+                &cut.place,
+                Err(error.with_hint("write `by = \"key\"`, or leave `by` out")),
+            );
+        }
+        let (reader, count) = (self.limited(binder, connections), binder.optional(&cut.count));
+        let ranges = copies(reader?.ranges(count?.unwrap_or(DEFAULT_RANGES)).by_leading(leading));
+        Some(Arc::new(move |scope| Ok(Box::new(ranges(scope)?))))
+    }
+
     fn reach(&self) -> Reach {
         Reach::of(std::slice::from_ref(&self.sql))
     }
@@ -63,6 +99,43 @@ impl ReaderPlan for QueryReaderPlan {
         Some(downstream?.behind(copies(mark.reader())).listener(mark))
     }
 
+    fn partitioner(
+        &self,
+        cut: &Cut,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<NewPartitioner> {
+        self.ranges(NonZeroUsize::MAX, cut, binder, connections)
+    }
+
+    fn partitioner_of_groups(
+        &self,
+        by: &GroupBy,
+        cut: &Cut,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<NewPartitioner> {
+        binder.list(&self.key)?;
+        match NonZeroUsize::new(by.leading_columns()) {
+            Some(leading) => self.ranges(leading, cut, binder, connections),
+            None => cut.refuse_for_groups(
+                "begin the reader's `key` with a column that the step groups by, and compute that in the query",
+                binder,
+            ),
+        }
+    }
+
+    fn shared_mark(
+        &self,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<Option<Mark>> {
+        binder.if_any(&self.mark, |plan, binder| {
+            plan.require_shared(binder)?;
+            plan.bind(self.reader(binder, connections), binder)
+        })
+    }
+
     /// Only the database knows the columns.
     fn declared(&self, _: &mut Binder<'_>) -> Option<Declared> {
         None
@@ -73,10 +146,7 @@ impl ReaderPlan for QueryReaderPlan {
     }
 
     fn inquire(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<Schema> {
-        let mut reader = self.reader(binder, connections)?;
-        if let Some(plan) = &self.mark {
-            reader = plan.bind(Some(reader), binder)?.reader();
-        }
+        let reader = self.limited(binder, connections)?;
         binder.inquire(&self.place, &self.reach(), |scope| {
             reader.columns(scope).map_err(|error| vec![error])
         })

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use chunkwise_core::Step;
+use chunkwise_core::{Error, Step};
 use chunkwise_sql::{Mark, Overlap, QueryReader, Sequence, State};
 use toml::de::DeValue;
 
 use super::{Target, Work};
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
-use crate::document::{Node, Table};
+use crate::document::{Node, StepValues, Table};
 use crate::late::{Late, Name, Scalar, Setting, with};
 use crate::report::Delivery;
 use crate::step::Roles;
@@ -118,17 +118,40 @@ pub(super) struct MarkPlan {
     column: Late<String>,
     overlap: Option<Late<Overlap>>,
     initial: Option<Late<Scalar>>,
+    values: StepValues,
 }
 
 impl MarkPlan {
     pub fn read(node: Node<'_>) -> Option<Self> {
+        let (plan, values) = node.reading.with_step_values(|| Self::read_keys(node));
+        plan.map(|plan| Self { values, ..plan })
+    }
+
+    fn read_keys(node: Node<'_>) -> Option<Self> {
         node.table("`mark`", |table| {
             let (state, column) =
                 (StatePlan::read(table, State::mark), table.required("column", Late::read));
             let (overlap, initial) =
                 (table.optional("overlap", Late::read), table.optional("initial", Late::read));
-            Some(Self { state: state?, column: column?, overlap, initial })
+            Some(Self {
+                state: state?,
+                column: column?,
+                overlap,
+                initial,
+                values: StepValues::default(),
+            })
         })
+    }
+
+    pub fn require_shared(&self, binder: &mut Binder<'_>) -> Option<()> {
+        let Some((key, place)) = self.values.named.first() else { return Some(()) };
+        let error = Error::config(format!(
+            "all partitions share one mark, so it cannot depend on `step.{key}`"
+        ));
+        binder.accept(
+            place,
+            Err(error.with_hint("leave that out: it moves once, when all are complete")),
+        )
     }
 
     /// Its settings are bound also when there is no `query`.

@@ -12,6 +12,7 @@ mod launching;
 mod listeners;
 mod loading;
 mod parameters;
+mod partition_sources;
 mod published;
 mod rows;
 mod running;

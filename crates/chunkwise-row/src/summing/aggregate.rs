@@ -61,6 +61,13 @@ impl Aggregate {
         &self.argument
     }
 
+    /// Its value for all rows, from its values for consecutive `parts` of them.
+    pub(super) fn of_parts(&self, mut parts: impl Iterator<Item = Value>) -> Result<Value> {
+        let mut whole = Value::Null;
+        parts.try_for_each(|part| self.function.merge(&mut whole, part))?;
+        Ok(if whole.is_null() && !self.picks_a_value() { 0.into() } else { whole })
+    }
+
     /// The type of its value for rows of `schema`, unless that depends on an unknown variable.
     pub fn check(&self, schema: &Schema, variables: &dyn Variables) -> Result<Option<Type>> {
         self.compile(schema, variables).map(|fold| fold.ty)
@@ -119,14 +126,22 @@ impl Fold {
 
     /// As [`add`](Self::add), with the value of its argument.
     pub fn add_value(&self, so_far: &mut Value, value: Value) -> Result<()> {
-        *so_far = match self.function {
+        let counts = self.function == Function::Count && !value.is_null();
+        self.function.merge(so_far, if counts { 1.into() } else { value })
+    }
+}
+
+impl Function {
+    /// Takes into `so_far` the `value` that it has for some later rows.
+    #[inline]
+    fn merge(self, so_far: &mut Value, value: Value) -> Result<()> {
+        *so_far = match self {
             _ if value.is_null() => return Ok(()),
-            Function::Count => sum(so_far, &1.into())?,
             _ if so_far.is_null() => value,
-            Function::Sum => sum(so_far, &value)?,
-            Function::Min if value.order(so_far).is_lt() => value,
-            Function::Max if value.order(so_far).is_gt() => value,
-            Function::Last => value,
+            Self::Count | Self::Sum => sum(so_far, &value)?,
+            Self::Min if value.order(so_far).is_lt() => value,
+            Self::Max if value.order(so_far).is_gt() => value,
+            Self::Last => value,
             _ => return Ok(()),
         };
         Ok(())

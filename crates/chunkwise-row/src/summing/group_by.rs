@@ -14,6 +14,8 @@ pub struct GroupBy {
     columns: Vec<String>,
     /// As much of the processors before the group as leads to those columns.
     derivation: Option<RowProcessors>,
+    /// The reader's names for those of `columns` that are not computed.
+    unchanged: Vec<String>,
     sorted_by: Vec<String>,
     indexes: Vec<usize>,
 }
@@ -21,8 +23,14 @@ pub struct GroupBy {
 impl GroupBy {
     /// Groups by these columns of the reader's.
     pub fn columns(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let columns = columns.into_iter().map(Into::into).collect();
-        Self { columns, derivation: None, sorted_by: Vec::new(), indexes: Vec::new() }
+        let columns: Vec<_> = columns.into_iter().map(Into::into).collect();
+        Self {
+            unchanged: columns.clone(),
+            columns,
+            derivation: None,
+            sorted_by: Vec::new(),
+            indexes: Vec::new(),
+        }
     }
 
     /// Says that the columns are named as they are behind `verbs`, which may compute or rename them.
@@ -43,13 +51,37 @@ impl GroupBy {
             kept.extend((!assignments.is_empty()).then(|| (Verb::Set(assignments), place.clone())));
         }
         kept.reverse();
-        Ok(Self { derivation: (!kept.is_empty()).then(|| RowProcessors::new(kept)), ..self })
+        let source =
+            |name: String| verbs.iter().rev().try_fold(name, |name, (verb, _)| before(verb, name));
+        let unchanged = self.unchanged.into_iter().filter_map(source).collect();
+        Ok(Self {
+            unchanged,
+            derivation: (!kept.is_empty()).then(|| RowProcessors::new(kept)),
+            ..self
+        })
     }
 
     /// Says that a database sorts the input by these columns. If the groups' are the first of them, its
     /// order holds, whatever its collation.
     pub fn sorted_by(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { sorted_by: columns.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// How many of the first columns that the input is [sorted by](Self::sorted_by) are the same in all
+    /// members of a group. A cut between two values of those parts no group.
+    pub fn leading_columns(&self) -> usize {
+        self.sorted_by.iter().take_while(|name| self.unchanged.contains(name)).count()
+    }
+}
+
+/// What the column `name` is called before `verb`, unless that computes it.
+fn before(verb: &Verb, name: String) -> Option<String> {
+    match verb {
+        Verb::Set(assignments) if assignments.iter().any(|(set, _)| *set == name) => None,
+        Verb::Rename(pairs) => {
+            Some(pairs.iter().find(|(_, new)| *new == name).map_or(name, |(old, _)| old.clone()))
+        }
+        _ => Some(name),
     }
 }
 

@@ -5,7 +5,7 @@ use chunkwise_core::{Error, Key, Result, Type, Value};
 use super::shape::{Shape, list, name};
 use super::{MYSQL_KEY_BYTES, Source};
 use crate::Dialect;
-use crate::connection::single;
+use crate::connection::Fields;
 
 /// Conditions on a query's rows, and the values of the query and of them.
 #[derive(Clone)]
@@ -25,7 +25,15 @@ impl Filter {
         self
     }
 
-    fn clause(&self) -> String {
+    pub fn and_nothing(self) -> Self {
+        self.and("1 = 0".to_owned(), [])
+    }
+
+    pub fn count(&self, shape: &Shape, source: &mut dyn Source) -> Result<u64> {
+        Fields::of(self.first(shape, "count(*)", "", source)?.unwrap_or_default()).count()
+    }
+
+    pub fn clause(&self) -> String {
         format!("WHERE ({})", self.conditions.join(") AND ("))
     }
 
@@ -80,10 +88,14 @@ impl Keyset {
         let nulls: Vec<_> =
             self.columns.iter().map(|at| format!("{} IS NULL", name(*at))).collect();
         let filter = filter.clone().and(nulls.join(" OR "), []);
-        match single(filter.first(shape, "count(*)", "", source)?.into_iter().collect())? {
-            Some(1_i64..) => Err(self.null()),
-            _ => Ok(()),
+        // A search for the first of them may take a worse plan than a count.
+        if filter.count(shape, source)? == 0 {
+            return Ok(());
         }
+        let key = filter.first(shape, &shape.outputs(&self.columns), "", source)?;
+        Err(key
+            .iter()
+            .fold(self.null(), |error, key| error.with_detail(Key(key.clone()).to_string())))
     }
 
     /// Only the database knows which texts its collation takes for one. Other repeats are left to
@@ -116,10 +128,16 @@ impl Keyset {
     ) -> Result<Option<Key>> {
         let order = format!("ORDER BY {}", list(&self.columns, |at| format!("{} DESC", name(at))));
         let key = filter.first(shape, &shape.outputs(&self.columns), &order, source)?.map(Key);
-        for (at, value) in self.columns.iter().zip(key.iter().flat_map(|key| &key.0)) {
-            self.check_value(shape, *at, value)?;
-        }
+        key.iter().try_for_each(|key| self.check_limit(shape, key))?;
         Ok(key)
+    }
+
+    /// Fails unless a comparison with `key`, which may lack the last columns, parts the rows as they sort.
+    pub fn check_limit(&self, shape: &Shape, key: &Key) -> Result<()> {
+        self.columns
+            .iter()
+            .zip(&key.0)
+            .try_for_each(|(at, value)| self.check_value(shape, *at, value))
     }
 
     /// Narrows `filter` to the keys behind `last`, up to `upper`. Each may lack the last columns.
@@ -130,16 +148,27 @@ impl Keyset {
         last: Option<&Key>,
         upper: &Key,
     ) -> Filter {
-        let limits = last.map(|last| (">", last)).into_iter().chain([("<=", upper)]);
-        limits.fold(filter, |filter, (operator, key)| {
-            let columns = &self.columns[..key.0.len().min(self.columns.len())];
-            // As text, which takes the column's own type.
-            let values = columns.iter().zip(&key.0).map(|(at, value)| {
-                shape.columns[*at].cast.map_or_else(|| value.clone(), |_| value.to_string().into())
-            });
-            let marks = list(columns, |_| "?".to_owned());
-            filter.and(format!("({}) {operator} ({marks})", list(columns, name)), values)
+        let limits = last.map(|last| (">", ">=", last)).into_iter().chain([("<=", "<=", upper)]);
+        limits.fold(filter, |filter, (operator, implied, Key(key))| {
+            let filter = self.compared(shape, filter, operator, key);
+            match &key[..] {
+                // MySQL seeks no index by a comparison of several columns.
+                [_, _, ..] if shape.dialect == Dialect::Mysql => {
+                    self.compared(shape, filter, implied, &key[..1])
+                }
+                _ => filter,
+            }
         })
+    }
+
+    fn compared(&self, shape: &Shape, filter: Filter, operator: &str, key: &[Value]) -> Filter {
+        let columns = &self.columns[..key.len().min(self.columns.len())];
+        // As text, which takes the column's own type.
+        let values = columns.iter().zip(key).map(|(at, value)| {
+            shape.columns[*at].cast.map_or_else(|| value.clone(), |_| value.to_string().into())
+        });
+        let marks = list(columns, |_| "?".to_owned());
+        filter.and(format!("({}) {operator} ({marks})", list(columns, name)), values)
     }
 
     pub fn ordered(&self, shape: &Shape, filter: &Filter) -> String {

@@ -1,8 +1,10 @@
-//! A user's query: read in the order of a key, or asked for each row.
+//! A user's query: read in the order of a key, asked for each row, or made into partitions.
 
 mod cache;
 mod keyset;
 mod lookup;
+mod partitioner;
+mod ranges;
 mod reader;
 mod scan;
 mod shape;
@@ -12,6 +14,8 @@ use std::collections::VecDeque;
 use chunkwise_core::{Error, Result, Scope, Type, Value};
 
 pub use self::lookup::{Lookup, Missing};
+pub use self::partitioner::QueryPartitioner;
+pub use self::ranges::KeyRanges;
 pub use self::reader::QueryReader;
 #[cfg(feature = "mysql")]
 pub(crate) use self::shape::select;
@@ -78,7 +82,7 @@ pub(crate) fn bytes_of(values: &[Value]) -> usize {
     size_of::<Vec<Value>>() + size_of_val(values) + values.iter().map(behind).sum::<usize>()
 }
 
-/// What a reader and a lookup are both told.
+/// What all that runs a query is told.
 #[derive(Clone, Debug)]
 struct Query {
     database: Database,
@@ -96,6 +100,11 @@ impl Query {
         statements.map(|[only]| only).map_err(|all| {
             Error::config(format!("a query is one statement, and this is {}", all.len()))
         })
+    }
+
+    /// The values of its variables.
+    fn values(&self, scope: &Scope) -> Result<Vec<Value>> {
+        self.statement()?.names.iter().map(|name| variable(scope, name).cloned()).collect()
     }
 
     fn connect(&self) -> Result<Box<dyn Source>> {

@@ -1,5 +1,6 @@
 //! The reader of a query: its settings, and its part in a step.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,9 +11,10 @@ use chunkwise_files::{CsvFormat, CsvReader};
 use chunkwise_row::Row;
 
 use super::keyset::{Filter, Keyset, Marker};
+use super::ranges::{KeyRange, KeyRanges};
 use super::scan::{QueryPosition, Scan};
 use super::shape::{Misfit, Shape};
-use super::{Query, SPARE_COLUMNS, bytes_of, variable};
+use super::{Query, SPARE_COLUMNS, Source, bytes_of, variable};
 use crate::{Database, Sql};
 
 /// Reads the rows of a query in the order of a key, on a connection of its own.
@@ -38,8 +40,8 @@ use crate::{Database, Sql};
 /// A clone has the same settings, and has yet to be opened.
 #[must_use]
 pub struct QueryReader {
-    query: Query,
-    key: Vec<String>,
+    pub(super) query: Query,
+    pub(super) key: Vec<String>,
     within: Option<Within>,
     /// An export of rejects, to read instead.
     rejects: Option<PathBuf>,
@@ -63,6 +65,8 @@ struct Rows {
     scan: Scan,
     source: Arc<str>,
     heading: Vec<u8>,
+    /// How many rows the partitions before this one have.
+    rows_before: u64,
     /// The last row's text, if the step keeps records.
     raw: Vec<u8>,
     /// The last row's memory, or `None` if the last read gave no row.
@@ -100,6 +104,11 @@ impl QueryReader {
         Self { within: Some(within), ..self }
     }
 
+    /// A partitioner that cuts its rows into `count` ranges of their key, for a step that reads with it.
+    pub fn ranges(&self, count: NonZeroUsize) -> KeyRanges {
+        KeyRanges::new(self.clone(), count)
+    }
+
     /// The columns that its rows will have. This also checks the key's columns, and changes nothing.
     /// A variable that has no value yet counts as NULL.
     pub fn columns(&self, scope: &Scope) -> Result<Schema> {
@@ -117,24 +126,40 @@ impl QueryReader {
     /// The greatest value of `column` in the whole query, whatever [`within`](Self::within) says, or
     /// NULL if there is none.
     pub fn highest(&self, column: &str, scope: &Scope) -> Result<Value> {
-        let (values, mut source) = (self.values(scope)?, self.query.connect()?);
+        let (values, mut source) = (self.query.values(scope)?, self.query.connect()?);
         let shape = Shape::of(&self.query, &mut *source, &values, Vec::new())?;
         let highest =
             Marker::of(&shape, column)?.highest(&shape, Filter::none(values), &mut *source);
         highest.map_err(|error| error.at(&self.query.database))
     }
 
-    fn values(&self, scope: &Scope) -> Result<Vec<Value>> {
-        self.query.statement()?.names.iter().map(|name| variable(scope, name).cloned()).collect()
+    /// Whether `scope` has a value for each variable of its SQL.
+    pub(crate) fn is_bound_in(&self, scope: &Scope) -> bool {
+        self.query.values(scope).is_ok()
     }
 
-    fn rows(&self, from: Option<QueryPosition>, scope: &Scope) -> Result<Rows> {
-        let position = QueryPosition::resume(from, &self.key)?;
-        let (values, mut source) = (self.values(scope)?, self.query.connect()?);
-        let shape = Shape::of(&self.query, &mut *source, &values, position.guessed()?)?;
+    /// A connection, the query's shape, and the filter for the rows that the step as a whole takes.
+    pub(super) fn select(
+        &self,
+        guessed: Vec<(String, Type)>,
+        scope: &Scope,
+    ) -> Result<(Box<dyn Source>, Shape, Filter)> {
+        let (values, mut source) = (self.query.values(scope)?, self.query.connect()?);
+        let shape = Shape::of(&self.query, &mut *source, &values, guessed)?;
         let mut filter = Filter::none(values);
         if let Some(within) = &self.within {
             filter = within.narrow(filter, &shape, scope)?;
+        }
+        Ok((source, shape, filter))
+    }
+
+    fn rows(&self, from: Option<QueryPosition>, scope: &Scope) -> Result<Rows> {
+        let range = scope.share::<KeyRange>()?;
+        let planned = range.as_ref().map(|range| range.start.clone());
+        let position = QueryPosition::resume(from, planned, &self.key)?;
+        let (source, shape, mut filter) = self.select(position.guessed()?, scope)?;
+        if let Some(range) = &range {
+            filter = range.narrow(filter, &shape)?;
         }
         let names: Vec<_> =
             shape.columns.iter().map(|column| column.name.as_str().into()).collect();
@@ -144,6 +169,7 @@ impl QueryReader {
         let scan = Scan::new(self.query.clone(), source, shape, filter, position)?;
         Ok(Rows {
             scan,
+            rows_before: range.map_or(0, |range| range.rows_before),
             source: "query".into(),
             heading,
             raw: Vec::new(),
@@ -173,7 +199,7 @@ impl Within {
     fn narrow(&self, mut filter: Filter, shape: &Shape, scope: &Scope) -> Result<Filter> {
         let (marker, context) = (Marker::of(shape, &self.column)?, scope.step_context());
         let Some(up_to) = context.value(&self.up_to) else {
-            return Ok(filter.and("1 = 0".to_owned(), []));
+            return Ok(filter.and_nothing());
         };
         if let Some(above) = context.value(&self.above) {
             filter = marker.limit(shape, filter, ">", above)?;
@@ -242,7 +268,8 @@ impl Reader for QueryReader {
     fn origin(&self) -> Option<Origin<'_>> {
         match &self.input {
             Input::Rows(rows) => {
-                let origin = Origin::new(&rows.source, rows.scan.position.rows, &rows.raw);
+                let number = rows.rows_before + rows.scan.position.rows;
+                let origin = Origin::new(&rows.source, number, &rows.raw);
                 Some(origin.under(&rows.heading).sized(rows.size?))
             }
             Input::Rejects(reader) => reader.origin(),

@@ -14,11 +14,11 @@ use super::{Cursor, Query, Source};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct QueryPosition {
     /// The key's columns.
-    key: Vec<String>,
+    pub(super) key: Vec<String>,
     /// The key of the last row that was delivered.
     pub(super) last: Key,
-    /// The highest key at the first start.
-    upper: Option<Key>,
+    /// The highest key at the first start, or the end of a partition's range.
+    pub(super) upper: Option<Key>,
     pub(super) rows: u64,
     /// Columns and the names of their types.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -26,14 +26,25 @@ pub struct QueryPosition {
 }
 
 impl QueryPosition {
+    /// The start of a read that ends at `upper`.
+    pub(super) fn before(upper: Option<Key>, key: &[String], shape: &Shape) -> Self {
+        Self { key: key.to_vec(), upper, guessed: guesses(shape), ..Self::default() }
+    }
+
     /// The position to go on from with this `key`, which may have gained columns at its end: no
     /// commit has parted rows that the shorter one takes for equal.
-    pub(super) fn resume(from: Option<Self>, key: &[String]) -> Result<Self> {
-        match from.filter(|from| from.rows > 0) {
+    /// Until a row is committed, it is the `planned` one.
+    pub(super) fn resume(
+        from: Option<Self>,
+        planned: Option<Self>,
+        key: &[String],
+    ) -> Result<Self> {
+        match from.filter(|from| from.rows > 0).or(planned) {
             None => Ok(Self { key: key.to_vec(), ..Self::default() }),
             Some(from) if key.starts_with(&from.key) => Ok(Self { key: key.to_vec(), ..from }),
             Some(from) => Err(Error::config(format!(
-                "the committed rows were read by the key ({}), and it is now ({})",
+                "the {} by the key ({}), and it is now ({})",
+                if from.rows > 0 { "committed rows were read" } else { "partitions were cut" },
                 from.key.join(", "),
                 key.join(", ")
             ))
@@ -46,6 +57,10 @@ impl QueryPosition {
     pub(super) fn guessed(&self) -> Result<Vec<(String, Type)>> {
         self.guessed.iter().map(|(name, ty)| Ok((name.clone(), ty.parse()?))).collect()
     }
+}
+
+fn guesses(shape: &Shape) -> Vec<(String, String)> {
+    shape.guessed.iter().map(|(name, ty)| (name.clone(), ty.to_string())).collect()
 }
 
 pub(super) struct Scan {
@@ -78,8 +93,7 @@ impl Scan {
         mut position: QueryPosition,
     ) -> Result<Self> {
         let keyset = Keyset::of(&shape, &position.key)?;
-        position.guessed =
-            shape.guessed.iter().map(|(name, ty)| (name.clone(), ty.to_string())).collect();
+        position.guessed = guesses(&shape);
         let (link, fetched) = (Link::Idle(source), VecDeque::new());
         Ok(Self { query, shape, keyset, filter, position, link, fetched, may_reconnect: true })
     }

@@ -1,10 +1,13 @@
 //! High-water marks: each instance takes the rows that have come since the last one.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use chunkwise_core::listener::StepListener;
+use chunkwise_core::partition::Partition;
 use chunkwise_core::{
-    BatchStatus, ChunkContext, Counters, Decimal, Error, ExitStatus, Result, StepExecution, Value,
+    BatchStatus, ChunkContext, Counters, Decimal, Error, ExitStatus, Result, Scope, StepExecution,
+    Value,
 };
 
 use super::State;
@@ -32,6 +35,9 @@ pub enum Overlap {
 /// The upper limit is the column's highest value at the step's first start, and holds for its restarts.
 /// The mark never moves back, and stays if there are no rows. From its first committed row until it
 /// completes, an instance holds the mark, and others fail, since they would take those rows again.
+///
+/// Add it to a [partitioned](chunkwise_core::Step::partitioned) step's manager. That fixes the limits for
+/// all partitions, and holds the mark before the first of them starts.
 #[derive(Clone)]
 #[must_use]
 pub struct Mark {
@@ -40,12 +46,22 @@ pub struct Mark {
     column: String,
     overlap: Option<Overlap>,
     initial: Value,
+    partitions: Option<Arc<Planner>>,
 }
+
+type Planner = dyn Fn(&Scope) -> Result<Vec<Partition>> + Send + Sync;
 
 impl Mark {
     /// A mark on `column` of the rows of `query`, which is kept in `state`.
     pub fn new(state: State, query: QueryReader, column: impl Into<String>) -> Self {
-        Self { state, query, column: column.into(), overlap: None, initial: Value::Null }
+        Self {
+            state,
+            query,
+            column: column.into(),
+            overlap: None,
+            initial: Value::Null,
+            partitions: None,
+        }
     }
 
     /// Reads the rows within `overlap` of the mark again.
@@ -58,13 +74,33 @@ impl Mark {
         Self { initial: initial.into(), ..self }
     }
 
+    /// For a query that binds values of the step's partitions: the upper limit is the highest value that
+    /// it gives for any of these.
+    pub fn across(
+        self,
+        partitions: impl Fn(&Scope) -> Result<Vec<Partition>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { partitions: Some(Arc::new(partitions)), ..self }
+    }
+
     /// The query, within the limits.
     pub fn reader(&self) -> QueryReader {
         self.query.clone().within(&self.column, ABOVE, UP_TO)
     }
 
+    fn highest(&self, scope: &Scope) -> Result<Value> {
+        let Some(plan) = self.partitions.as_ref().filter(|_| !self.query.is_bound_in(scope)) else {
+            return self.query.highest(&self.column, scope);
+        };
+        plan(scope)?.iter().enumerate().try_fold(Value::Null, |highest, (number, partition)| {
+            let mut own = scope.clone();
+            partition.begin(number, ChunkContext::detached(&mut own).step_context_mut());
+            Ok(std::cmp::max_by(highest, self.query.highest(&self.column, &own)?, Value::order))
+        })
+    }
+
     fn fix_limits(&self, cx: &mut ChunkContext<'_>) -> Result<()> {
-        let (found, highest) = (self.state.lock(cx)?, self.query.highest(&self.column, cx)?);
+        let (found, highest) = (self.state.lock(cx)?, self.highest(cx)?);
         if let Some(ty) = highest.ty() {
             let mark = if found.is_null() { &self.initial } else { &found }.convert(ty);
             let above = mark.and_then(|mark| {
@@ -113,18 +149,34 @@ impl StepListener for Mark {
     }
 
     fn before_step(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
-        if cx.is_first_start() && !cx.is_replay() {
+        if cx.is_replay() {
+            return Ok(());
+        }
+        if cx.partition().is_some() {
+            // The first partition to complete would move it past the rows of the others.
+            let error = Error::config(format!("{} belongs to the step as a whole", self.state));
+            let is_managed = cx.step_context().value(HOLDER).is_some();
+            return if is_managed {
+                Ok(())
+            } else {
+                Err(error.with_hint("add it after `partitioned`"))
+            };
+        }
+        if cx.is_first_start() {
             self.fix_limits(cx)?;
         }
         self.before_commit(&Counters::default(), cx)
     }
 
     fn before_commit(&mut self, chunk: &Counters, cx: &mut ChunkContext<'_>) -> Result<()> {
-        if cx.is_replay() {
+        if cx.is_replay() || cx.partition().is_some() {
             return Ok(());
         }
         self.require_unmoved(cx)?;
-        self.hold(chunk.read + chunk.read_skips > 0, cx)
+        let (above, up_to) = (cx.step_context().value(ABOVE), cx.step_context().value(UP_TO));
+        // A manager does not hear of its partitions' commits.
+        let expects_rows = cx.is_manager() && up_to.is_some() && up_to != above;
+        self.hold(expects_rows || chunk.read + chunk.read_skips > 0, cx)
     }
 
     /// This comes behind the publishing of the step's files.
@@ -136,7 +188,7 @@ impl StepListener for Mark {
         let highest = cx
             .step_context()
             .value(UP_TO)
-            .filter(|_| step.status == BatchStatus::Completed)
+            .filter(|_| step.status == BatchStatus::Completed && cx.partition().is_none())
             .cloned();
         let Some((ty, highest)) = highest.and_then(|highest| Some((highest.ty()?, highest))) else {
             return Ok(None);

@@ -9,6 +9,7 @@ mod modes;
 mod mysql_sessions;
 mod mysql_values;
 mod mysql_writers;
+mod partitions;
 mod queries;
 mod repository;
 mod skips;

@@ -75,6 +75,7 @@ impl Work for ManagerWork {
         _: &Settings,
         committer: &mut Committer<'_>,
     ) -> Result<Box<dyn Body>> {
+        committer.expect_partitions();
         let partitioning = (self.partitioning)(committer.scope())?;
         if partitioning.workers.is_some() {
             committer.run.repository.are_leased(&committer.run.instance.job, &[])?;
@@ -147,7 +148,10 @@ impl Manager {
         Ok(())
     }
 
-    fn new_plan(&mut self, committer: &Committer<'_>) -> Result<Plan> {
+    fn new_plan(&mut self, committer: &mut Committer<'_>) -> Result<Plan> {
+        if self.partitioning.partitioner.reads_committed_work() {
+            committer.commit_beginning()?;
+        }
         let partitions = self.partitioning.partitioner.partition(committer.scope())?;
         let (count, limit) = (partitions.len(), self.partitioning.max_partitions);
         if count > limit {
@@ -252,13 +256,18 @@ impl StepListener for Manager {
     fn after_step(
         &mut self,
         step: &StepExecution,
-        _: &mut ChunkContext<'_>,
+        cx: &mut ChunkContext<'_>,
     ) -> Result<Option<ExitStatus>> {
+        if step.status != BatchStatus::Completed {
+            let partitions: Vec<_> = self.roster.last_executions().cloned().collect();
+            let mut gatherers = self.partitioning.gatherers.iter_mut();
+            return gatherers.try_for_each(|gather| gather.interim(&partitions, cx)).map(|()| None);
+        }
         let completed =
             self.roster.last_executions().filter(|last| last.status == BatchStatus::Completed);
         let exit = completed
             .map(|last| ExitStatus::new(&last.exit.code))
             .fold(step.exit.clone(), ExitStatus::and);
-        Ok((step.status == BatchStatus::Completed).then_some(exit))
+        Ok(Some(exit))
     }
 }
