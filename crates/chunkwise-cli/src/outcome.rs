@@ -41,6 +41,17 @@ impl Failure {
         Self::Usage(vec![error])
     }
 
+    /// For a process that logs it, and goes on.
+    pub fn into_error(self) -> Error {
+        match self {
+            Self::Problems(problems) => Error::config(problems.to_string().trim_end()),
+            Self::Usage(errors) => {
+                Error::config(errors.iter().map(Error::to_string).collect::<Vec<_>>().join("; "))
+            }
+            Self::Failed(error) => error,
+        }
+    }
+
     pub fn report(self, as_json: bool) -> Status {
         let (status, errors) = match &self {
             Self::Problems(problems) => {

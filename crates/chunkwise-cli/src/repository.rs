@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use chunkwise::jobfile::JobFile;
-use chunkwise::sql::{Database, RepositorySettings, SqlRepository};
+use chunkwise::sql::{Database, Dialect, RepositorySettings, SqlRepository};
 use chunkwise::{Error, JobParameters};
 
 use crate::args::Global;
@@ -14,7 +14,7 @@ const DEFAULT_FOLDER: &str = ".chunkwise";
 pub struct Location {
     pub database: Database,
     pub settings: RepositorySettings,
-    is_default: bool,
+    pub is_default: bool,
 }
 
 impl Location {
@@ -51,6 +51,16 @@ impl Location {
             return Err(Failure::usage(Error::config(message).with_hint(hint)));
         }
         Ok(self)
+    }
+
+    /// For a job whose partitions run on workers.
+    pub fn require_server(&self) -> Outcome<()> {
+        if self.database.dialect() != Dialect::Sqlite {
+            return Ok(());
+        }
+        let hint = "name one on PostgreSQL, MySQL or MariaDB with --repository, CHUNKWISE_REPOSITORY or the job file's `repository`";
+        let error = Error::config("workers cannot share a SQLite repository").at(&self.database);
+        Err(Failure::usage(error.with_hint(hint)))
     }
 
     pub fn open(self) -> Outcome<SqlRepository> {

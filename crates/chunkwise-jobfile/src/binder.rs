@@ -40,6 +40,8 @@ pub(crate) struct Filled {
 pub(crate) struct Binder<'a> {
     pub stage: Stage,
     scope: &'a Scope,
+    /// The job's name.
+    pub job: &'a str,
     /// Gives the types of parameters that have no value yet.
     declared: Option<&'a Parameters>,
     pub problems: Vec<Problem>,
@@ -56,6 +58,7 @@ impl<'a> Binder<'a> {
         Self {
             stage,
             scope,
+            job: scope.job_name(),
             declared,
             problems: Vec::new(),
             notes: Vec::new(),

@@ -34,9 +34,9 @@ pub struct JobFile {
     description: Option<String>,
     repository: Option<Url>,
     parameters: Parameters,
-    connections: Connections,
+    pub(crate) connections: Connections,
     validators: Vec<Arc<Validator>>,
-    flow: FlowPlan,
+    pub(crate) flow: FlowPlan,
     listeners: Vec<Listening<JobBuilder>>,
     exit_codes: ExitPatterns<u8>,
     job: Job,
@@ -257,7 +257,7 @@ impl JobFile {
         let (parameters, mut problems) = self.resolve(arguments, stage);
         let scope = Scope::new(parameters);
         let mut binder = Binder::new(stage, &scope, Some(&self.parameters));
-        binder.defined = defined.take();
+        (binder.job, binder.defined) = (self.name(), defined.take());
         let mut reports = self.flow.check(&mut binder, &self.connections, is_first);
         self.listeners.iter().for_each(|plan| plan.check(&mut binder, &self.connections, &[]));
         let steps = self.flow.steps();

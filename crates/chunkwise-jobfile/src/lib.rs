@@ -38,6 +38,7 @@ mod step;
 mod suggest;
 mod template;
 mod validator;
+mod worker;
 
 pub use self::job_file::JobFile;
 pub use self::problems::{Problem, Problems};

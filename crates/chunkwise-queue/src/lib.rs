@@ -27,5 +27,7 @@ pub use self::broker::{Broker, BrokerKind};
 pub use self::findings::Findings;
 #[cfg(feature = "table")]
 pub use self::outbox::{Outbox, Relay};
+#[cfg(feature = "rabbitmq")]
+pub use self::rabbitmq::TicketQueue;
 pub use self::reader::{QueuePosition, QueueReader};
 pub use self::writer::QueueWriter;

@@ -19,6 +19,11 @@ pub(crate) trait Driver: Send + Sync {
         self.kind() == BrokerKind::Kafka
     }
 
+    #[cfg(feature = "rabbitmq")]
+    fn as_rabbitmq(&self) -> Option<&crate::rabbitmq::RabbitMq> {
+        None
+    }
+
     /// Its URL without the password.
     fn name(&self) -> String;
 

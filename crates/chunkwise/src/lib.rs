@@ -54,7 +54,7 @@
 //! | `sqlite` (default) | SQLite, bundled, as a repository and a target. |
 //! | `mysql` | MySQL and MariaDB as a repository and a target. |
 //! | `postgres` | PostgreSQL as a repository and a target. |
-//! | `rabbitmq` | Queues of RabbitMQ. |
+//! | `rabbitmq` | Queues of RabbitMQ, and workers that take partitions from them. |
 //! | `amqp10` | Queues of JMS brokers, over AMQP 1.0. |
 //! | `table-queue` | Queues and outboxes that are tables. |
 //! | `expressions` | SQL expressions over rows. |

@@ -1,6 +1,7 @@
 //! The command line's grammar. Its doc comments are the help text.
 
 mod values;
+mod worker;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -9,6 +10,8 @@ use std::time::Duration;
 use chunkwise::BatchStatus;
 use clap::{Parser, Subcommand, ValueEnum};
 use jiff::Timestamp;
+
+pub use self::worker::Worker;
 
 /// Runs batch jobs that can be killed at any moment: run the same command again, and every record
 /// lands exactly once.
@@ -83,6 +86,8 @@ pub enum Command {
     Replay(Replay),
     /// Show or set the marks, sequences and Kafka offsets of a job file
     State(State),
+    /// Run partitions for a job that runs elsewhere: from its RabbitMQ queues, or one by its ticket
+    Worker(Worker),
     /// Print definitions for other tools
     #[command(subcommand)]
     Schema(Schema),

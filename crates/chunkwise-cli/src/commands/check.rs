@@ -6,11 +6,22 @@ use serde_json::json;
 use crate::args::{Check, Global};
 use crate::outcome::{Outcome, Status};
 use crate::report;
+use crate::repository::Location;
 
 pub fn check(global: &Global, args: &Check) -> Outcome {
     let (definition, given) = args.launch.load(global)?;
     let purpose = if args.connect { Purpose::Connect } else { Purpose::Review };
     let (steps, job) = (definition.check(&given, purpose)?, &definition.job);
+    // A repository that is not known yet is left to the run.
+    if let Some(file) = definition.file.as_ref().filter(|file| file.has_workers()) {
+        match Location::of(global, Some((file, &file.known_parameters(&given)?))) {
+            Ok(location) if !location.is_default => location.require_server()?,
+            Ok(_) => report::say(
+                "note: workers cannot share a SQLite repository, so a run must name one on a server",
+            ),
+            Err(_) => {}
+        }
+    }
     if args.graph {
         let graph = job.mermaid();
         report::print(if global.json {

@@ -17,7 +17,7 @@ use crate::redact;
 use crate::report::{self, ProgressReport, records, thousands};
 
 pub struct Launching {
-    stop: Arc<AtomicBool>,
+    pub stop: Arc<AtomicBool>,
     crashes: Vec<Crash>,
     checkpoints: Checkpoints,
 }

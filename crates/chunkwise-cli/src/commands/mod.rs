@@ -12,6 +12,7 @@ mod replay;
 mod run;
 mod schema;
 mod state;
+mod worker;
 
 use chunkwise::Error;
 
@@ -35,6 +36,7 @@ pub fn dispatch(Args { command, global }: &Args) -> Outcome {
         Command::Purge(args) => operate::purge(global, args),
         Command::Rejects(args) => rejects::rejects(global, args),
         Command::Replay(args) => replay::replay(global, args),
+        Command::Worker(args) => worker::worker(global, args),
         Command::Schema(Schema::Sql { dialect, target }) => schema::sql(global, *dialect, *target),
     }
 }

@@ -1,6 +1,6 @@
 //! `chunkwise run` and `chunkwise restart`.
 
-use chunkwise::jobfile::Purpose;
+use chunkwise::jobfile::{JobFile, Purpose};
 use chunkwise::{JobParameters, LaunchError, Launcher, RunningJob};
 
 use super::launch::{Launching, concluded};
@@ -19,7 +19,11 @@ pub fn run(global: &Global, args: &args::Run) -> Outcome {
     }
     let known = definition.known_parameters(&given)?;
     let job = definition.file.as_ref().zip(Some(&known));
-    let launcher = match Location::of(global, job)?.fit_for(job)?.open() {
+    let location = Location::of(global, job)?.fit_for(job)?;
+    if definition.file.as_ref().is_some_and(JobFile::has_workers) {
+        location.require_server()?;
+    }
+    let launcher = match location.open() {
         Err(Failure::Failed(error)) => {
             return concluded(global, &definition, Err(known.hide_secrets(error).into()));
         }

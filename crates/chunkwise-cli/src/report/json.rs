@@ -20,12 +20,12 @@ pub fn execution_json(execution: &JobExecution) -> serde_json::Value {
         "file": execution.details.source,
         "parameters": object(parameters),
         "context": context(&execution.context),
-        "steps": execution.steps.iter().map(step).collect::<Vec<_>>(),
+        "steps": execution.steps.iter().map(step_json).collect::<Vec<_>>(),
         "errors": execution.failures().collect::<Vec<_>>(),
     })
 }
 
-fn step(step: &StepExecution) -> serde_json::Value {
+pub fn step_json(step: &StepExecution) -> serde_json::Value {
     let Counters { read, written, filtered, commits, rollbacks, .. } = step.counters;
     let Counters { read_skips, process_skips, write_skips, retries, .. } = step.counters;
     json!({

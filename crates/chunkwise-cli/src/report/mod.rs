@@ -6,7 +6,9 @@ mod progress;
 mod table;
 mod text;
 
-pub use self::json::{branch_json, execution_json, preview_json, reject_json, value_json};
+pub use self::json::{
+    branch_json, execution_json, preview_json, reject_json, step_json, value_json,
+};
 pub use self::output::{JsonArray, log_to_stderr, print, print_after_the_fact, say, say_error};
 pub use self::progress::ProgressReport;
 pub use self::table::table;

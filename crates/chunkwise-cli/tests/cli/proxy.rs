@@ -1,4 +1,4 @@
-//! A relay in front of a real server that cuts a connection at a chosen COMMIT.
+//! A relay in front of a real server that cuts a connection at a chosen COMMIT, or holds it up.
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -39,6 +39,27 @@ pub fn cutting(server: u16, commit: usize, loses: Loses) -> (u16, Arc<AtomicUsiz
         }
     });
     (port, commits)
+}
+
+/// Returns the relay's port, and a switch that makes it hold everything back, as a broken network does.
+pub fn severable(server: u16) -> (u16, Arc<AtomicBool>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (port, switch) = (listener.local_addr().unwrap().port(), Arc::new(AtomicBool::new(false)));
+    let is_severed = Arc::clone(&switch);
+    let hold = move |_: &[u8]| {
+        while is_severed.load(Ordering::SeqCst) {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        true
+    };
+    std::thread::spawn(move || {
+        for client in listener.incoming().map(Result::unwrap) {
+            let server = TcpStream::connect(("127.0.0.1", server)).unwrap();
+            relay(&server, &client, hold.clone());
+            relay(&client, &server, hold.clone());
+        }
+    });
+    (port, switch)
 }
 
 fn relay(from: &TcpStream, to: &TcpStream, mut passes: impl FnMut(&[u8]) -> bool + Send + 'static) {

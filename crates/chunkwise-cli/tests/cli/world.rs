@@ -179,6 +179,7 @@ impl World {
 }
 
 /// A process that is killed if its test fails first.
+#[derive(Default)]
 pub struct Running(Option<Child>);
 
 impl Running {
@@ -186,7 +187,7 @@ impl Running {
         Self(Some(command.spawn().unwrap()))
     }
 
-    fn pid(&self) -> Pid {
+    pub fn pid(&self) -> Pid {
         Pid::from_child(self.0.as_ref().unwrap())
     }
 

@@ -5,8 +5,8 @@ use crate::launch::History;
 use crate::repository::{Leasing, Query};
 use crate::step::Crew;
 use crate::{
-    BatchStatus, Error, Job, JobExecution, JobParameters, LaunchError, Launcher, Result, Step,
-    StepExecution, class,
+    BatchStatus, Error, Job, JobExecution, JobParameters, LaunchError, Launcher, Point, Result,
+    Step, StepExecution, class,
 };
 
 /// Runs the partitions that [`Ticket`]s name. Its launcher must have the manager's repository.
@@ -104,6 +104,7 @@ impl Worker {
 
         let launcher = self.launcher.clone().checkpoints(plan.checkpoints);
         let mut run = launcher.prepare(execution.instance.clone(), &parameters, lease, None);
+        run.reached(Point::Leased)?;
         run.follow(&execution);
         manager.details.job_changes.apply(&mut execution.context);
         let step = &Step::named(Some(job), &ticket.step)?;

@@ -99,6 +99,11 @@ impl Chain {
         Self(vec![identity(path)])
     }
 
+    /// The file that the user has named.
+    pub fn first(&self) -> &Path {
+        self.0.first().map_or(Path::new(""), PathBuf::as_path)
+    }
+
     fn with(&self, path: &Path) -> Result<Self> {
         let path = identity(path);
         if self.0.contains(&path) {

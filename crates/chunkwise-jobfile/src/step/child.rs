@@ -1,6 +1,6 @@
 //! `job`: a step that runs the job of another file.
 
-use chunkwise_core::{Error, Step};
+use chunkwise_core::{Error, JobParameters, Step};
 
 use super::{Target, Work};
 use crate::binder::{Binder, Stage};
@@ -146,9 +146,13 @@ impl Work for ChildPlan {
         }
     }
 
+    fn child(&self, binder: &mut Binder<'_>) -> Option<(&JobFile, JobParameters)> {
+        Some((&self.file, self.file.resolve(&self.arguments(binder), binder.stage).0))
+    }
+
     fn keeps_state_in_the_repository(&self, binder: &mut Binder<'_>) -> bool {
-        let (parameters, _) = self.file.resolve(&self.arguments(binder), binder.stage);
-        self.file.keeps_state_in_the_repository(&parameters)
+        self.child(binder)
+            .is_some_and(|(file, parameters)| file.keeps_state_in_the_repository(&parameters))
     }
 
     fn resumes_midway(&self) -> bool {

@@ -167,6 +167,14 @@ pub(crate) trait Work: Target {
         !self.states().is_empty()
     }
 
+    /// The job that it runs, with those of its parameters that are known by now.
+    fn child(
+        &self,
+        _: &mut Binder<'_>,
+    ) -> Option<(&crate::JobFile, chunkwise_core::JobParameters)> {
+        None
+    }
+
     /// Whether it runs a job that keeps such state in the repository.
     fn keeps_state_in_the_repository(&self, _: &mut Binder<'_>) -> bool {
         false

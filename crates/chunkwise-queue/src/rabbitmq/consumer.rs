@@ -185,7 +185,7 @@ impl Source for Consumer {
     }
 }
 
-fn subscribe(
+pub(super) fn subscribe(
     link: &Link,
     channel: &Channel,
     queue: ShortString,
@@ -196,7 +196,7 @@ fn subscribe(
     link.ask(channel.basic_consume(queue, "".into(), options, arguments))
 }
 
-fn or_cancelled(next: Option<lapin::Result<Delivery>>) -> lapin::Result<Delivery> {
+pub(super) fn or_cancelled(next: Option<lapin::Result<Delivery>>) -> lapin::Result<Delivery> {
     next.unwrap_or_else(|| {
         Err(std::io::Error::other("the broker has cancelled the consumer").into())
     })

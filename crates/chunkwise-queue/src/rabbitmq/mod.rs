@@ -6,6 +6,7 @@ mod link;
 mod presence;
 mod properties;
 mod publisher;
+mod tickets;
 
 use std::num::NonZeroU16;
 use std::path::Path;
@@ -17,6 +18,7 @@ use chunkwise_core::{ChunkContext, Error, Result};
 use self::consumer::Consumer;
 use self::link::{Link, short};
 use self::publisher::Confirming;
+pub use self::tickets::TicketQueue;
 use crate::address::{Address, malformed};
 use crate::seam::{Destination, Driver, Sink, Source, Subscription};
 use crate::{BrokerKind, Findings};
@@ -55,6 +57,10 @@ impl RabbitMq {
 impl Driver for RabbitMq {
     fn kind(&self) -> BrokerKind {
         BrokerKind::RabbitMq
+    }
+
+    fn as_rabbitmq(&self) -> Option<&RabbitMq> {
+        Some(self)
     }
 
     fn name(&self) -> String {

@@ -231,7 +231,9 @@ impl Tables {
         );
         for row in connection.query(&sql, &Vec::from_iter(name.map(Value::from)))? {
             let step = step_execution(&mut Fields::of(row))?;
-            if let Some(execution) = executions.get_mut(&step.job_execution) {
+            // MySQL's collations take other names for the same.
+            let is_wanted = name.is_none_or(|name| name == step.name);
+            if let Some(execution) = executions.get_mut(&step.job_execution).filter(|_| is_wanted) {
                 execution.steps.push(step);
             }
         }

@@ -43,6 +43,18 @@ fn sql_repositories_conform_side_by_side_in_one_database() {
 }
 
 #[test]
+fn only_a_repository_on_a_server_serves_workers() {
+    for scratch in Scratch::all() {
+        let is_sqlite = scratch.database.dialect() == Dialect::Sqlite;
+        let refusal = open(&scratch).are_leased("job", &[]).err().map(|error| error.cause());
+        assert_eq!(
+            refusal.as_deref(),
+            is_sqlite.then_some("workers cannot share a SQLite repository")
+        );
+    }
+}
+
+#[test]
 fn rows_are_in_spring_batchs_form() {
     let expected = [
         (Type::Boolean, "yes", "java.lang.Boolean|true"),

@@ -23,6 +23,8 @@ pub fn repository<R: Repository>(open: impl Fn() -> R) {
     filters(&one);
     serves_an_operator(&one, &other);
     leases_exclude(&one, &other);
+    shows_leases(&one, &other);
+    loads_one_step(&one);
     mirrors_rejects(&one, &other);
     super::decider(&*one.decider());
 }
@@ -228,6 +230,49 @@ fn leases_exclude(one: &impl Repository, other: &impl Repository) {
     lease.check().and_then(|()| lease.confirm()).unwrap();
     drop(lease);
     assert!(matches!(other.lease("job", "key").unwrap(), Leasing::Granted(_)));
+}
+
+/// Or else refuses to, whatever it is asked.
+fn shows_leases(one: &impl Repository, other: &impl Repository) {
+    let keys = ["free", "held", "held"].map(str::to_owned);
+    let lease = one.lease("shown", "held").unwrap();
+    if let Err(refusal) = other.are_leased("shown", &[]) {
+        assert!(refusal.is(class::CONFIG), "{refusal}");
+        assert_eq!(other.are_leased("shown", &keys), Err(refusal));
+        return;
+    }
+    assert_eq!(one.are_leased("shown", &keys).unwrap(), [false, true, true]);
+    assert_eq!(other.are_leased("shown", &keys).unwrap(), [false, true, true]);
+    assert_eq!(other.are_leased("another job", &keys).unwrap(), [false; 3]);
+    assert!(
+        matches!(other.lease("shown", "free").unwrap(), Leasing::Granted(_)),
+        "looking takes nothing"
+    );
+    drop(lease);
+    assert_eq!(other.are_leased("shown", &keys).unwrap(), [false; 3]);
+}
+
+fn loads_one_step(repository: &impl Repository) {
+    let [old, new] = [(); 2].map(|()| launch(repository, "narrowed", JobParameters::new()));
+    let [first, _, _, _, again] = ["load", "load:partition0", "LOAD", "load ", "load"]
+        .map(|name| start(repository, &old, name));
+    start(repository, &new, "export");
+    let steps = |name: &str| {
+        let mut query = Query::default();
+        (query.instance, query.step) = (Some(old.instance.id), Some(name.to_owned()));
+        repository
+            .executions(&query)
+            .unwrap()
+            .into_iter()
+            .map(|found| found.steps)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        steps("load"),
+        [vec![], vec![first, again]],
+        "an execution without that step is loaded too"
+    );
+    assert_eq!(steps(""), [vec![], vec![]]);
 }
 
 fn mirrors_rejects(one: &impl Repository, other: &impl Repository) {

@@ -3,6 +3,7 @@
 mod list;
 mod own;
 mod query;
+mod rabbitmq;
 mod source;
 mod usage;
 mod workers;
@@ -17,7 +18,7 @@ use chunkwise_row::GrandTotals;
 
 use self::source::Source;
 pub(super) use self::usage::Usage;
-use self::workers::WorkersPlan;
+pub(crate) use self::workers::WorkersPlan;
 use super::{Use, Work};
 use crate::binder::Binder;
 use crate::connections::Connections;
@@ -158,6 +159,10 @@ impl PartitionPlan {
         let skips = if self.usage.skips { "; each has a skip limit of its own" } else { "" };
         binder.note(format!("it runs as {what}, {place}{skips}"));
         self.source.first(&self.usage, self.limit(binder), binder, connections)
+    }
+
+    pub fn workers(&self) -> Option<&WorkersPlan> {
+        self.workers.as_ref()
     }
 
     pub fn check(&self, binder: &mut Binder<'_>, connections: &Connections) {

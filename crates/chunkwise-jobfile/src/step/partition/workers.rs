@@ -2,15 +2,18 @@
 
 use std::time::Duration;
 
+use chunkwise_core::Error;
 use chunkwise_core::partition::Dispatcher;
+use chunkwise_queue::TicketQueue;
+use chunkwise_sql::Dialect;
 
 use super::New;
 use crate::binder::Binder;
-use crate::connections::Connections;
+use crate::connections::{Connection, Connections};
 use crate::document::{Node, ReadType};
 use crate::late::{Late, TimeLimit};
 
-const TYPES: &[(&str, ReadType<Box<dyn DispatcherPlan>>)] = &[];
+const TYPES: &[(&str, ReadType<Box<dyn DispatcherPlan>>)] = &[("rabbitmq", super::rabbitmq::read)];
 
 pub(super) type NewDispatcher = New<dyn Dispatcher>;
 
@@ -22,11 +25,16 @@ pub(super) trait DispatcherPlan: Send + Sync {
     /// Checks what [`bind`](Self::bind) leaves to the running step.
     fn check(&self, _: &mut Binder<'_>, _: &Connections) {}
 
+    /// Where its workers wait, if they live long.
+    fn queue(&self, _: &mut Binder<'_>, _: &Connections) -> Option<TicketQueue> {
+        None
+    }
+
     /// How long its workers may take to come, unless the job says.
     fn patience(&self) -> Duration;
 }
 
-pub(super) struct WorkersPlan {
+pub(crate) struct WorkersPlan {
     dispatcher: Box<dyn DispatcherPlan>,
     patience: Option<Late<TimeLimit>>,
 }
@@ -39,7 +47,34 @@ impl WorkersPlan {
         })
     }
 
-    pub fn bind(
+    pub fn queue(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<TicketQueue> {
+        self.dispatcher.queue(binder, connections)
+    }
+
+    /// Refuses those of the step's `databases` that no other machine can reach.
+    pub fn check_databases(
+        &self,
+        databases: &[&Connection],
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) {
+        for connection in databases {
+            if connection
+                .bind(binder, connections)
+                .is_some_and(|found| found.dialect() == Dialect::Sqlite)
+            {
+                let error = Error::config(format!(
+                    "{} is SQLite, which workers cannot share",
+                    connection.describe()
+                ));
+                let hint =
+                    "write to PostgreSQL, MySQL or MariaDB, or run the partitions on `threads`";
+                binder.report(connection.place(), error.with_hint(hint));
+            }
+        }
+    }
+
+    pub(super) fn bind(
         &self,
         binder: &mut Binder<'_>,
         connections: &Connections,

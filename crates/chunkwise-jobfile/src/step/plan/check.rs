@@ -41,6 +41,9 @@ impl StepPlan {
             binder.note("what it remembers between instances is kept in the repository, so a run must name one".to_owned());
         }
         self.check_branches(&roles, binder, connections);
+        if let Some(workers) = self.workers() {
+            workers.check_databases(&roles.databases(), binder, connections);
+        }
         self.listeners.iter().for_each(|plan| plan.check(binder, connections, &roles.databases()));
         let delivery = self.delivery(binder, connections);
         let (mut notes, mut seen) = (std::mem::take(&mut binder.notes), HashSet::new());

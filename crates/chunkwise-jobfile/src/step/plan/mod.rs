@@ -10,7 +10,7 @@ use chunkwise_core::listener::{StepListener, after_step};
 use chunkwise_core::{BatchStatus, Error, ExitStatus, Step};
 
 use super::chunk::{self, ChunkPlan};
-use super::partition::{PartitionPlan, Usage};
+use super::partition::{PartitionPlan, Usage, WorkersPlan};
 use super::retry::RetryPlan;
 use super::start::StartPlan;
 use super::transaction::TransactionPlan;
@@ -82,6 +82,17 @@ impl StepPlan {
 
     pub fn resumes_midway(&self) -> bool {
         self.work.resumes_midway() || self.partition.is_some()
+    }
+
+    pub fn workers(&self) -> Option<&WorkersPlan> {
+        self.partition.as_ref()?.workers()
+    }
+
+    pub fn child(
+        &self,
+        binder: &mut Binder<'_>,
+    ) -> Option<(&crate::JobFile, chunkwise_core::JobParameters)> {
+        self.work.child(binder)
     }
 
     pub fn may_start_if_complete(&self, binder: &mut Binder<'_>) -> bool {

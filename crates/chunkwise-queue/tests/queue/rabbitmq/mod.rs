@@ -1,6 +1,7 @@
 mod connections;
 mod consuming;
 mod publishing;
+mod tickets;
 
 use chunkwise_core::JobExecution;
 use chunkwise_queue::Broker;
