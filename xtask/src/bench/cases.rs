@@ -14,6 +14,21 @@ const SKIPPING_JOB: &str = concat!(
 );
 const UPSERTING_JOB: &str = concat!(include_str!("../../bench/orders.toml"), "mode = \"upsert\"\n");
 
+const COMPUTING_JOB: &str = include_str!("../../bench/computing.toml");
+const WAITING_JOB: &str = include_str!("../../bench/waiting.toml");
+/// So few that what a partition itself costs is most of its time.
+const ROWS_OF_A_SMALL_PARTITION: u64 = 100;
+
+macro_rules! in_partitions {
+    ($count:literal) => {
+        concat!(
+            include_str!("../../bench/orders.toml"),
+            "[step.partition]\nthreads = 2\ncount = ",
+            $count
+        )
+    };
+}
+
 pub struct Case {
     pub name: &'static str,
     pub engine: Engine,
@@ -59,6 +74,8 @@ pub enum Target {
     TimeRatio(f64),
     /// As that, in at most this many MiB.
     TimeRatioWithin(f64, f64),
+    /// Our time for each row over the baseline's is at most this.
+    TimeRatioForEachRow(f64),
     /// There is none: the ratio of the times is a pattern's cost.
     Cost,
     /// Our bytes a second over the baseline's are at least this.
@@ -75,7 +92,7 @@ impl Case {
 
 pub fn all(rows: u64) -> Vec<Case> {
     use Engine::{MariaDb, Postgres, Sqlite};
-    use Target::{ByteRate, Cost, FlatMemory, TimeRatio, TimeRatioWithin};
+    use Target::{ByteRate, Cost, FlatMemory, TimeRatio, TimeRatioForEachRow, TimeRatioWithin};
 
     let job = |text, workload| Load {
         loader: Loader::Job { text, parameters: &[] },
@@ -143,6 +160,14 @@ pub fn all(rows: u64) -> Vec<Case> {
     };
     let from = |broker, reader, writer, step| Pattern::From { broker, reader, writer, step };
     let deduplicating = from(Broker::RabbitMq, ", dedup = { key = 'id' }", "", "");
+    let threads = |name, text, parameters: &'static [&'static str], rows, limit| {
+        let on = |parameters| Load {
+            loader: Loader::Job { text, parameters },
+            ..job(text, Workload::clean(rows))
+        };
+        case(name, Postgres, on(parameters), on(&["threads=1"]), TimeRatio(limit))
+    };
+    let small = |text, count| job(text, Workload::clean(count * ROWS_OF_A_SMALL_PARTITION));
     vec![
         case("postgres", Postgres, plain, bulk, TimeRatio(1.2)),
         case("sqlite", Sqlite, plain, bulk, TimeRatio(0.7)),
@@ -154,6 +179,22 @@ pub fn all(rows: u64) -> Vec<Case> {
         case("postgres-refused-rows", Postgres, refused, plain, TimeRatio(3.0)),
         case("sqlite-refused-rows", Sqlite, refused, plain, TimeRatio(3.0)),
         case("memory", Postgres, tenfold, plain, FlatMemory(64.0)),
+        threads("threads-cpu", COMPUTING_JOB, &["threads=2"], rows.div_ceil(10), 0.65),
+        threads("threads-waiting", WAITING_JOB, &["threads=16"], rows.div_ceil(1250), 0.1),
+        case(
+            "many-partitions",
+            Postgres,
+            small(in_partitions!(1000), 1000),
+            small(in_partitions!(100), 100),
+            TimeRatioForEachRow(1.2),
+        ),
+        case(
+            "postgres-partitioned",
+            Postgres,
+            job(in_partitions!(8), Workload::clean(rows)),
+            bulk,
+            Cost,
+        ),
         xa("xa-postgres", Postgres),
         xa("xa-mariadb", MariaDb),
         case(

@@ -35,6 +35,9 @@ pub struct Options {
     /// Run just the case of this name
     #[arg(long, value_name = "CASE")]
     only: Vec<String>,
+    /// Time this binary from a cargo target folder, instead of building one for release
+    #[arg(long, value_name = "PATH")]
+    binary: Option<PathBuf>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -54,14 +57,20 @@ pub fn run(options: &Options) -> Result<()> {
         build_release(&["--package", "xtask"])?;
     }
     let has_kafka = cases.iter().any(|case| case.broker() == Some(Broker::Kafka));
-    let binary = build_release(&[
-        "--package",
-        "chunkwise-cli",
-        "--bin",
-        "chunkwise",
-        "--features",
-        if has_kafka { "kafka" } else { "" },
-    ])?;
+    let features = if has_kafka { "kafka" } else { "" };
+    let binary = match &options.binary {
+        Some(path) => {
+            path.canonicalize().with_context(|| format!("cannot find {}", path.display()))?
+        }
+        None => build_release(&[
+            "--package",
+            "chunkwise-cli",
+            "--bin",
+            "chunkwise",
+            "--features",
+            features,
+        ])?,
+    };
     let target = binary.ancestors().nth(2).context("the binary is not in a target folder")?;
     let mut runner = Runner::new(binary.clone(), target)?;
     let mut lines = Vec::new();

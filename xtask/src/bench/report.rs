@@ -39,6 +39,11 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
     let spread = |figure: fn(&Round) -> f64| Spread::of(rounds.iter().map(figure).collect());
     let ratio = match case.target {
         Target::ByteRate(_) => spread(|round| byte_rate(round.ours) / byte_rate(round.baseline)),
+        Target::TimeRatioForEachRow(_) => {
+            let more_rows = case.ours.workload.rows as f64 / case.baseline.workload.rows as f64;
+            let ratio = |round: &Round| round.ours.seconds / round.baseline.seconds / more_rows;
+            Spread::of(rounds.iter().map(ratio).collect())
+        }
         _ => spread(|round| round.ours.seconds / round.baseline.seconds),
     };
     let peak = spread(|round| round.ours.peak_mib).max;
@@ -47,6 +52,9 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
         Target::TimeRatio(limit) => (format!("ratio <= {limit}"), ratio.median <= limit),
         Target::TimeRatioWithin(limit, mib) => {
             (format!("ratio <= {limit}, <= {mib} MiB"), ratio.median <= limit && peak <= mib)
+        }
+        Target::TimeRatioForEachRow(limit) => {
+            (format!("ratio for each row <= {limit}"), ratio.median <= limit)
         }
         Target::Cost => ("none".to_owned(), true),
         Target::ByteRate(least) => {
@@ -70,6 +78,7 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
             Loader::Read(_) if matches!(case.target, Target::ByteRate(_)) => {
                 "chunkwise, CSV".into()
             }
+            Loader::Job { parameters: [parameter], .. } => format!("chunkwise, {parameter}"),
             Loader::Job { .. } | Loader::Read(_) => {
                 format!("chunkwise, {} rows", case.baseline.workload.rows)
             }
@@ -171,6 +180,13 @@ mod tests {
     fn a_reader_must_reach_half_of_the_baselines_bytes_a_second() {
         for (seconds, met) in [(1.9, "yes"), (2.1, "NO")] {
             assert_eq!(summary("jsonl-read", &[[(seconds, 1.0), (1.0, 1.0)]])[9], met);
+        }
+    }
+
+    #[test]
+    fn ten_times_the_partitions_may_take_twelve_times_as_long() {
+        for (seconds, met) in [(11.9, "yes"), (12.1, "NO")] {
+            assert_eq!(summary("many-partitions", &[[(seconds, 1.0), (1.0, 1.0)]])[9], met);
         }
     }
 

@@ -31,6 +31,7 @@ mod shared_resource;
 mod skips;
 mod table_queues;
 mod takeover;
+mod threads;
 mod worker_refusals;
 mod workers;
 mod world;

@@ -44,6 +44,10 @@ impl<I, A: Processor<I>, B: Processor<A::Output>> Processor<I> for Composed<A, B
         self.0.members.0.sees_writes() || self.0.members.1.sees_writes()
     }
 
+    fn needs_order(&self) -> bool {
+        self.0.members.0.needs_order() || self.0.members.1.needs_order()
+    }
+
     fn listener(&mut self) -> Option<&mut dyn StepListener> {
         self.0.listener(|(a, b)| a.listener().into_iter().chain(b.listener()).collect())
     }
@@ -105,6 +109,10 @@ where
 
     fn sees_writes(&self) -> bool {
         self.branches.members.0.sees_writes() || self.branches.members.1.sees_writes()
+    }
+
+    fn needs_order(&self) -> bool {
+        self.branches.members.0.needs_order() || self.branches.members.1.needs_order()
     }
 
     fn listener(&mut self) -> Option<&mut dyn StepListener> {

@@ -6,6 +6,7 @@ mod processor;
 mod reader;
 mod scope;
 mod tasklet;
+mod usage;
 mod writer;
 
 pub use self::grouping::Grouping;

@@ -22,6 +22,15 @@ pub trait Processor<I>: Send + 'static {
         false
     }
 
+    /// Whether one copy of it must see every item, in order, however many
+    /// [threads](crate::ChunkBuilder::threads) the step has. It is asked once it is open.
+    ///
+    /// One that sees writes or is a listener need not say so. One that uses the transaction or changes
+    /// a context is found out when it first does, and is then called again for the items under way.
+    fn needs_order(&self) -> bool {
+        false
+    }
+
     /// Itself, if it is also a listener. It is then called without being added to the step.
     fn listener(&mut self) -> Option<&mut dyn StepListener> {
         None

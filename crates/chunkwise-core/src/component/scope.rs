@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+use super::usage::Usage;
 use crate::launch::StopSignal;
 use crate::partition::Assignment;
 use crate::protocol::{LazyTransaction, Transaction};
@@ -20,6 +21,8 @@ pub struct Scope {
     pub(crate) is_first_start: bool,
     pub(crate) is_manager: bool,
     pub(crate) keeps_records: bool,
+    pub(crate) threads: usize,
+    pub(crate) usage: Usage,
     pub(crate) partition: Option<Arc<Assignment>>,
     pub(crate) stop: StopSignal,
     pub(crate) job_scoped: super::JobSlots,
@@ -80,6 +83,12 @@ impl Scope {
         self.keeps_records
     }
 
+    /// How many [threads](crate::ChunkBuilder::threads) the step has, among which the copies of a
+    /// processor may want to share a budget. It is known once components open.
+    pub fn threads(&self) -> usize {
+        self.threads.max(1)
+    }
+
     /// Whether the job is asked to stop. A tasklet that waits or works for long should then return
     /// [`Repeat::Continue`](crate::Repeat::Continue), and is called again by the restart.
     pub fn is_stopping(&self) -> bool {
@@ -103,11 +112,13 @@ impl Scope {
 
     /// The context that all steps share.
     pub fn job_context(&self) -> &ExecutionContext {
+        self.usage.note_read();
         &self.job_context
     }
 
     /// This step's own context.
     pub fn step_context(&self) -> &ExecutionContext {
+        self.usage.note_read();
         &self.step_context
     }
 
@@ -115,8 +126,8 @@ impl Scope {
     pub fn variable(&self, namespace: &str, name: &str) -> Option<&Value> {
         match namespace {
             "params" => self.parameters.value(name),
-            "job" => self.job_context.value(name),
-            "step" => self.step_context.value(name),
+            "job" => self.job_context().value(name),
+            "step" => self.step_context().value(name),
             _ => None,
         }
     }
@@ -140,9 +151,21 @@ impl<'a> ChunkContext<'a> {
         self.had_effects
     }
 
+    /// Itself, for the processor that has so many links before it.
+    pub(crate) fn for_link(&mut self, link: usize) -> &mut Self {
+        self.scope.usage.link = link;
+        self
+    }
+
     /// A context with no transaction, as components get while they run ahead of the commit.
     pub fn detached(scope: &'a mut Scope) -> Self {
         Self { scope, transaction: None, had_effects: false }
+    }
+
+    /// Whether it has a transaction to give. On one of a step's [threads](crate::ChunkBuilder::threads)
+    /// it has none, and a processor that asks for one all the same is run in order instead.
+    pub fn has_transaction(&self) -> bool {
+        self.transaction.is_some()
     }
 
     /// The transaction that will carry the chunk's checkpoint. It begins when it is first asked for.
@@ -171,6 +194,7 @@ impl<'a> ChunkContext<'a> {
 
     fn lazy_transaction(&mut self) -> Result<&mut LazyTransaction> {
         self.transaction.as_deref_mut().ok_or_else(|| {
+            self.scope.usage.note_change();
             Error::config("there is no transaction here")
                 .with_hint("a reader that needs one must say that it `has_effects`")
         })
@@ -179,12 +203,14 @@ impl<'a> ChunkContext<'a> {
     /// The context that all steps share. Later steps see a change once it is committed.
     pub fn job_context_mut(&mut self) -> &mut ExecutionContext {
         self.had_effects = true;
+        self.scope.usage.note_change();
         &mut self.scope.job_context
     }
 
     /// This step's own context.
     pub fn step_context_mut(&mut self) -> &mut ExecutionContext {
         self.had_effects = true;
+        self.scope.usage.note_change();
         &mut self.scope.step_context
     }
 }

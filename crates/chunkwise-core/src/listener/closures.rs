@@ -55,12 +55,12 @@ from_closure! { StepListener []
 }
 
 from_closure! { ItemListener [I, O]
-    [] before_read(cx: &mut ChunkContext<'_>) -> ();
-    [] after_read(item: &I, cx: &mut ChunkContext<'_>) -> ();
-    [] on_read_error(error: &Error, scope: &Scope) -> ();
+    [needs_before_process = false] before_read(cx: &mut ChunkContext<'_>) -> ();
+    [needs_before_process = false] after_read(item: &I, cx: &mut ChunkContext<'_>) -> ();
+    [needs_before_process = false] on_read_error(error: &Error, scope: &Scope) -> ();
     [] before_process(item: &I, scope: &Scope) -> ();
-    [] after_process(output: Option<&O>, scope: &Scope) -> ();
-    [] on_process_error(error: &Error, scope: &Scope) -> ();
+    [needs_before_process = false] after_process(output: Option<&O>, scope: &Scope) -> ();
+    [needs_before_process = false] on_process_error(error: &Error, scope: &Scope) -> ();
     [watches_input = false] before_write(items: &[O], cx: &mut ChunkContext<'_>) -> ();
     [watches_input = false] after_write(items: &[O], cx: &mut ChunkContext<'_>) -> ();
     [watches_input = false] on_write_error(items: &[O], error: &Error, scope: &Scope) -> ();

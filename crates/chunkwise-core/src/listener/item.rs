@@ -9,6 +9,13 @@ pub trait ItemListener<I, O>: Send + 'static {
         true
     }
 
+    /// Whether it uses [`before_process`](Self::before_process). The process calls keep their order
+    /// under [threads](crate::ChunkBuilder::threads), so that one comes late. If the first processor
+    /// takes its item by value, as a closure does, it would be too late, and the step uses one thread.
+    fn needs_before_process(&self) -> bool {
+        self.watches_input()
+    }
+
     /// The reader is about to be asked, perhaps in vain.
     fn before_read(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
         Ok(())

@@ -10,7 +10,7 @@ const RECONNECT_PATIENCE: Duration = Duration::from_secs(30);
 /// Errors in reading are not retried, unless they are a queue's, and neither are those of the classes `config` and `internal`.
 pub trait RetryPolicy: Send + Sync + 'static {
     /// The pause before the next attempt, or `None` to give up. `failures` counts this one, for one
-    /// item in processing and for the whole chunk otherwise. It may be asked twice for one failure.
+    /// item in processing and for the whole chunk otherwise. It may be asked several times for one failure.
     fn pause(&self, error: &Error, failures: u32) -> Option<Duration>;
 
     /// How long a lost server is waited for, if lost connections are retried at all. Tries to

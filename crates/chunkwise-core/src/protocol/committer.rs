@@ -99,6 +99,10 @@ impl<'a> Committer<'a> {
         self.scope.is_manager = true;
     }
 
+    pub fn process_on(&mut self, threads: usize) {
+        self.scope.threads = threads;
+    }
+
     /// The opening commit records that no rollback will undo the step's work.
     pub fn expect_loose_work(&mut self) {
         self.execution.details.has_loose_work = !self.committed.complete;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::chunk::chain::{self, Chain, Gathered, Processed, Transformed};
+use super::chunk::front::Links;
 use super::chunk::{ChunkWork, Limits, ListenerFactory};
 use super::{Factory, Step, copies};
 use crate::listener::ItemListener;
@@ -16,11 +17,35 @@ use crate::{
 pub struct ChunkBuilder {
     name: String,
     limits: Limits,
+    threads: usize,
 }
 
 impl ChunkBuilder {
+    /// The most [`threads`](Self::threads) of a step.
+    pub const MAX_THREADS: usize = 256;
+
     pub(super) fn new(name: String, size: usize) -> Self {
-        Self { name, limits: Limits { records: size, bytes: 64 << 20, policies: Vec::new() } }
+        let limits = Limits { records: size, bytes: 64 << 20, policies: Vec::new() };
+        Self { name, limits, threads: 1 }
+    }
+
+    /// Runs the processors on so many threads. Items keep their order, and a restart stays exact.
+    ///
+    /// - Each thread has its own copy of the processors, which sees only some of the items.
+    /// - A processor that [needs order](Processor::needs_order) runs on the step's own thread, and so
+    ///   do all behind it.
+    /// - Items behind the one that fails a step may have been processed too.
+    ///
+    /// ```
+    /// # use chunkwise_core::{Step, adapter};
+    /// let step = Step::chunk("primes", 1000)
+    ///     .threads(4)
+    ///     .reader(|_| Ok(adapter::iter(2..100_000_u64)))
+    ///     .filter(|number| (2..*number).all(|factor| number % factor != 0))
+    ///     .writer(adapter::writer(|primes: &[u64], _| Ok(println!("{primes:?}"))));
+    /// ```
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
     }
 
     /// Also closes a chunk once its items take this many bytes, instead of 64 MiB.
@@ -48,7 +73,7 @@ impl ChunkBuilder {
         ItemsBuilder {
             head: self,
             reader: Arc::new(build),
-            chain: Arc::new(|_| Ok(Box::new(chain::Start))),
+            links: Links::none(),
             groupings: Vec::new(),
         }
     }
@@ -59,7 +84,7 @@ impl ChunkBuilder {
 pub struct ItemsBuilder<R: Reader, T> {
     head: ChunkBuilder,
     reader: Factory<R>,
-    chain: Factory<Box<dyn Chain<R::Item, T>>>,
+    links: Links<R::Item, T>,
     groupings: Vec<Factory<Box<dyn Grouping<R::Item>>>>,
 }
 
@@ -98,13 +123,16 @@ impl<R: Reader, T: Send + 'static> ItemsBuilder<R, T> {
         self.processor_with(copies(processor))
     }
 
-    /// Passes each item through the processor that `build` makes for each step execution.
+    /// Passes each item through the processor that `build` makes for each step execution, and for
+    /// each of its [threads](ChunkBuilder::threads).
     pub fn processor_with<P: Processor<T>>(
-        self,
+        mut self,
         build: impl Fn(&Scope) -> Result<P> + Send + Sync + 'static,
     ) -> ItemsBuilder<R, P::Output> {
+        self.links.keeps_item |= self.links.count == 0;
+        let links = self.links.clone();
         self.extend(move |before, scope| {
-            Ok(Box::new(Processed { before, processor: build(scope)? }))
+            Ok(Box::new(Processed { before, links: links.clone(), processor: build(scope)? }))
         })
     }
 
@@ -160,13 +188,8 @@ impl<R: Reader, T: Send + 'static> ItemsBuilder<R, T> {
         + Sync
         + 'static,
     ) -> ItemsBuilder<R, O> {
-        let Self { head, reader, chain, groupings } = self;
-        ItemsBuilder {
-            head,
-            reader,
-            groupings,
-            chain: Arc::new(move |scope| link(chain(scope)?, scope)),
-        }
+        let Self { head, reader, links, groupings } = self;
+        ItemsBuilder { head, reader, groupings, links: links.and(link) }
     }
 }
 
@@ -202,13 +225,21 @@ impl<R: Reader, T: Send + 'static> WriterBuilder<R, T> {
         self,
         build: impl Fn(&Scope) -> Result<W> + Send + Sync + 'static,
     ) -> Step {
-        let ItemsBuilder { head: ChunkBuilder { name, limits }, reader, chain, groupings } =
+        let ItemsBuilder { head: ChunkBuilder { name, limits, threads }, reader, links, groupings } =
             self.items;
         let writer: Factory<Box<dyn Writer<T>>> =
             Arc::new(move |scope| Ok(Box::new(build(scope)?)));
         Step::new(
             name,
-            ChunkWork { limits, reader, chain, groupings, listeners: self.listeners, writer },
+            ChunkWork {
+                limits,
+                threads,
+                reader,
+                links,
+                groupings,
+                listeners: self.listeners,
+                writer,
+            },
         )
     }
 }

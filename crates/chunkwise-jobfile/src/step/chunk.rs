@@ -17,6 +17,7 @@ use super::processor::{ProcessorPlan, VerbPlan};
 use super::routing::{RoutePlan, Writers};
 use super::skip::SkipPlan;
 use super::state::StatePlan;
+use super::threads::Threads;
 use super::{READERS, ReaderPlan, Target, Use, Work, columns};
 use crate::binder::{Binder, Stage};
 use crate::connections::{Connection, Connections};
@@ -36,6 +37,7 @@ pub(super) struct Keys<'a> {
     commit_interval: Option<Node<'a>>,
     max_bytes: Option<Node<'a>>,
     max_time: Option<Node<'a>>,
+    threads: Option<Node<'a>>,
     skip: Option<Node<'a>>,
     no_rollback: Option<Node<'a>>,
     mask: Option<Node<'a>>,
@@ -51,6 +53,7 @@ impl<'a> Keys<'a> {
             commit_interval: step.get("commit-interval"),
             max_bytes: step.get("max-chunk-bytes"),
             max_time: step.get("max-chunk-time"),
+            threads: step.get("threads"),
             skip: step.get("skip"),
             no_rollback: step.get("no-rollback"),
             mask: step.get("mask"),
@@ -61,7 +64,7 @@ impl<'a> Keys<'a> {
     /// `work` is the key that says what the step does instead.
     pub fn refuse_beside(self, work: &str) {
         let parts = [self.reader, self.processor, self.writer, self.totals];
-        let limits = [self.commit_interval, self.max_bytes, self.max_time];
+        let limits = [self.commit_interval, self.max_bytes, self.max_time, self.threads];
         // A tasklet of a job file starts over when it is called again, so `no-rollback` would
         // commit its first half for ever.
         let faults = [self.skip, self.no_rollback, self.mask];
@@ -81,6 +84,7 @@ pub(super) struct ChunkPlan {
     commit_interval: Option<Late<NonZeroUsize>>,
     max_bytes: Option<Late<NonZeroUsize>>,
     max_time: Option<Late<TimeLimit>>,
+    threads: Option<Late<Threads>>,
     skip: Option<SkipPlan>,
     no_rollback: Vec<Late<Class>>,
     mask: Option<(Vec<Late<String>>, Place)>,
@@ -121,6 +125,7 @@ impl ChunkPlan {
             commit_interval: keys.commit_interval.and_then(Late::read),
             max_bytes: keys.max_bytes.and_then(Late::read),
             max_time: keys.max_time.and_then(Late::read),
+            threads: keys.threads.and_then(Late::read),
             skip: keys.skip.and_then(SkipPlan::read),
             no_rollback: keys.no_rollback.and_then(Class::read_list).unwrap_or_default(),
             mask: keys.mask.and_then(|node| Some((node.one_or_more(Late::read)?, node.place()))),
@@ -161,11 +166,13 @@ impl ChunkPlan {
             .each(&self.routes, |binder, route| route.bind(&self.routes, binder, connections));
         let routes =
             self.check_writers(binder, connections).and(self.check_totals(binder)).and(routes);
-        let processors = self.bind_processors(binder, connections);
+        let threads = binder.optional(&self.threads).map(|said| said.map_or(1, |said| said.0));
+        let processors = self.bind_processors(threads.unwrap_or(1), binder, connections);
         let downstream = || {
             let chunk = Step::chunk(name, size?.map_or(DEFAULT_COMMIT_INTERVAL, NonZeroUsize::get));
             let chunk = with(chunk, max_bytes?, |chunk, bytes| chunk.max_bytes(bytes.get()));
-            let chunk = with(chunk, max_time?, |chunk, limit| chunk.max_time(limit.0));
+            let chunk =
+                with(chunk, max_time?, |chunk, limit| chunk.max_time(limit.0)).threads(threads?);
             let ((links, grouped), writers) =
                 (processors?, Writers { routes: routes?, totals: self.totals.named() });
             Some(Downstream { chunk, links, grouped, writers })
@@ -183,6 +190,7 @@ impl ChunkPlan {
     /// The processors before the `group`, and that with the ones behind it.
     fn bind_processors(
         &self,
+        threads: usize,
         binder: &mut Binder<'_>,
         connections: &Connections,
     ) -> Option<(Vec<Link>, Option<Grouped>)> {
@@ -195,7 +203,7 @@ impl ChunkPlan {
             _ => None,
         });
         let mut bind = |plans: &[ProcessorPlan]| {
-            binder.each(plans, |binder, plan| plan.bind(&written, binder, connections))
+            binder.each(plans, |binder, plan| plan.bind(&written, threads, binder, connections))
         };
         let Some((at, group)) = group else { return Some((bind(&self.processors)?, None)) };
         let (before, links) = (bind(&self.processors[..at]), bind(&self.processors[at + 1..]));

@@ -29,6 +29,7 @@ mod skip;
 mod sql;
 mod start;
 mod state;
+mod threads;
 mod transaction;
 mod turns;
 

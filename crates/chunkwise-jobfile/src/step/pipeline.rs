@@ -117,6 +117,10 @@ impl<P: Processor<Row, Output = Row>> Processor<Group> for OfGroups<P> {
         self.0.sees_writes()
     }
 
+    fn needs_order(&self) -> bool {
+        self.0.needs_order()
+    }
+
     fn listener(&mut self) -> Option<&mut dyn StepListener> {
         self.0.listener()
     }

@@ -1,6 +1,6 @@
 //! `[[step.processor]]`: one verb each, or the `type` of a registered one.
 
-use chunkwise_core::{Error, Schema};
+use chunkwise_core::{Error, Processor, Schema};
 use chunkwise_row::{Expr, Verb};
 
 use super::group::GroupPlan;
@@ -125,15 +125,31 @@ impl ProcessorPlan {
     pub fn bind(
         &self,
         written: &Written<'_>,
+        threads: usize,
         binder: &mut Binder<'_>,
         connections: &Connections,
     ) -> Option<Link> {
+        let note_order = |what: &str, binder: &mut Binder<'_>| {
+            if threads > 1 {
+                binder.note(format!(
+                    "the {what} at {} takes records in order, so `threads` helps only the processors before it",
+                    self.place
+                ));
+            }
+        };
         Some(Link::Processor(match &self.verb {
             VerbPlan::Registered(plan) => OwnProcessor::bind(plan, binder, connections),
             VerbPlan::Lookup(plan) => {
-                OwnProcessor::copies("lookup", plan.bind(written, binder, connections)?)
+                let lookup = plan.bind(written, binder, connections)?;
+                if Processor::sees_writes(&lookup) || lookup.needs_order() {
+                    note_order("lookup", binder);
+                }
+                OwnProcessor::copies("lookup", lookup)
             }
-            VerbPlan::Sequence(plan) => OwnProcessor::copies("sequence", plan.bind(binder)?),
+            VerbPlan::Sequence(plan) => {
+                note_order("sequence", binder);
+                OwnProcessor::copies("sequence", plan.bind(binder)?)
+            }
             _ => return Some(Link::Verb(self.verb(binder)?, self.place.to_string())),
         }))
     }

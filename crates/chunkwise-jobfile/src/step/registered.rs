@@ -139,6 +139,10 @@ impl Processor<Row> for OwnProcessor {
         self.processor.sees_writes()
     }
 
+    fn needs_order(&self) -> bool {
+        self.processor.needs_order()
+    }
+
     fn listener(&mut self) -> Option<&mut dyn StepListener> {
         self.processor.listener()
     }

@@ -11,9 +11,13 @@ use super::cache::{Answer, Cache};
 use super::shape::Shape;
 use super::{Query, SPARE_COLUMNS, Source, variable};
 use crate::session::SqlSession;
-use crate::{Database, Sql};
+use crate::{Database, Dialect, Reach, Sql};
 
 const DEFAULT_CACHE_BYTES: usize = 16 << 20;
+
+/// Without a write-ahead log, a transaction that spills its pages into the file locks all readers out
+/// until it ends, and that one waits for these readers.
+const NEVER_SPILL: &str = "PRAGMA cache_spill = 2000000001";
 
 /// What a [`Lookup`] does with a row for which its query finds none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,6 +42,9 @@ pub enum Missing {
 /// ```
 ///
 /// It asks in the chunk's transaction if that is on its database, and else on a connection of its own.
+/// Each of a step's [threads](chunkwise_core::ChunkBuilder::threads) has a connection of its own, unless
+/// the lookup sees writes or locks rows: that one runs in order.
+///
 /// Several rows are a `config` error. A clone has the same settings, and has yet to be opened.
 #[must_use]
 pub struct Lookup {
@@ -88,7 +95,8 @@ impl Lookup {
         self
     }
 
-    /// The most memory for remembered answers, among which is "no row". 16 MiB unless it is set.
+    /// The most memory for remembered answers, among which is "no row". 16 MiB unless it is set. A step's
+    /// threads share it out.
     pub fn cache_bytes(self, cache_bytes: usize) -> Self {
         Self { cache_bytes, ..self }
     }
@@ -125,15 +133,20 @@ impl Lookup {
 
     fn route(&self, cx: &mut ChunkContext<'_>) -> Result<Route> {
         let database = &self.query.database;
-        let is_shared = match cx.transaction_to_read_on(&database.to_string()) {
-            Ok(transaction) => SqlSession::within(transaction).is_some_and(|s| s.is_on(database)),
-            Err(none) if none.is(class::CONFIG) => false,
-            Err(error) => return Err(error),
+        let is_read_apart = cx.threads() > 1 && database.dialect() == Dialect::Sqlite;
+        let session = match cx.has_transaction() {
+            true => SqlSession::within(cx.transaction_to_read_on(&database.to_string())?),
+            false => None,
         };
-        match (is_shared, self.sees_writes) {
-            (true, sees_writes) => Ok(Route::Transaction { sees_writes }),
-            (false, false) => Ok(Route::Apart(None)),
-            (false, true) => Err(Error::config(format!(
+        match (session.filter(|session| session.is_on(database)), self.sees_writes) {
+            (Some(session), sees_writes) => {
+                if is_read_apart {
+                    session.connection.script(NEVER_SPILL)?;
+                }
+                Ok(Route::Transaction { sees_writes })
+            }
+            (None, false) => Ok(Route::Apart(None)),
+            (None, true) => Err(Error::config(format!(
                 "the lookup must see the step's writes, and the step's transaction is not on {database}"
             ))),
         }
@@ -159,7 +172,7 @@ impl Processor<Row> for Lookup {
         })?;
         let (output, sql) =
             (joined(&input, &shape)?, shape.select(&shape.all_outputs(), "LIMIT 2"));
-        let cache = Cache::new(if self.sees_writes { 0 } else { self.cache_bytes });
+        let cache = Cache::new(if self.sees_writes { 0 } else { self.cache_bytes / cx.threads() });
         self.opened = Some(Opened { shape, sql, bindings, route, cache, question: Vec::new() });
         Ok(Some(output))
     }
@@ -186,6 +199,14 @@ impl Processor<Row> for Lookup {
 
     fn sees_writes(&self) -> bool {
         self.sees_writes
+    }
+
+    /// A lock on a row is of use only to the transaction that writes.
+    fn needs_order(&self) -> bool {
+        let Reach { names, .. } = Reach::of(std::slice::from_ref(&self.query.sql));
+        names.array_windows().any(|[one, next]| {
+            matches!((&**one, &**next), ("for" | "key", "update" | "share") | ("share", "mode"))
+        })
     }
 }
 

@@ -12,3 +12,4 @@ mod policies;
 mod simulation;
 mod steps;
 mod support;
+mod threads;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::chain::Slot;
+use super::slot::Slot;
 use crate::protocol::{Advance, DedupKey};
 use crate::{Counters, Error, Origin, Phase, Progress, SavedState};
 
@@ -40,6 +40,13 @@ pub(super) struct Record<I> {
     /// How many records share its fate, itself included. The first of a group stands for all of it,
     /// and the others for none.
     pub span: usize,
+}
+
+impl<I> Record<I> {
+    /// Whether it is yet to be processed, alone or for its group.
+    pub fn is_due(&self) -> bool {
+        matches!(self.fate, Fate::Unprocessed) && self.span > 0
+    }
 }
 
 pub(super) struct Keyed {
@@ -126,7 +133,7 @@ impl<I, O> Chunk<I, O> {
     pub fn gather(&mut self, first: usize) {
         let slots = self.records[first..].iter_mut().map(|member| {
             member.span = 0;
-            std::mem::replace(&mut member.slot, Slot::of(None))
+            member.slot.take()
         });
         let slots: Vec<_> = slots.collect();
         let first = &mut self.records[first];

@@ -1,52 +1,9 @@
 //! A step's processors, linked into one function from what is read to what is written.
 
-use std::any::Any;
-
+use super::front::{Front, Links};
+use super::slot::Slot;
 use crate::listener::StepListener;
 use crate::{ChunkContext, Error, Processor, Result, Schema, Scope, Transform};
-
-/// An item on its way through the chain. Transforms take it by value. What the first [`Processor`]
-/// is given stays here, so that the chain can run again from there after a rollback.
-pub(in crate::step) struct Slot<I> {
-    input: Option<I>,
-    held: Option<Box<dyn Any + Send>>,
-    /// If it stands for a group.
-    members: Option<Box<Members<I>>>,
-}
-
-struct Members<I> {
-    slots: Vec<Slot<I>>,
-    /// For each, whether the last run passed it on.
-    kept: Vec<bool>,
-}
-
-impl<I> Slot<I> {
-    pub fn of(input: Option<I>) -> Self {
-        Self { input, held: None, members: None }
-    }
-
-    pub fn of_group(slots: Vec<Self>) -> Self {
-        Self { members: Some(Box::new(Members { slots, kept: Vec::new() })), ..Self::of(None) }
-    }
-
-    /// Whether the member at `index` has a part in the group's output. A lone item is its own member.
-    pub fn has_kept(&self, index: usize) -> bool {
-        self.members.as_ref().is_none_or(|members| members.kept[index])
-    }
-
-    pub fn can_run_again(&self) -> bool {
-        self.held.is_some()
-            || self.members.iter().flat_map(|members| &members.slots).any(Self::can_run_again)
-    }
-
-    /// The item, unless it has been turned into another type.
-    pub fn item(&self) -> Option<&I>
-    where
-        I: 'static,
-    {
-        self.input.as_ref().or_else(|| self.held.as_ref()?.downcast_ref())
-    }
-}
 
 pub(in crate::step) trait Chain<I, O>: Send {
     fn open(&mut self, input: Option<Schema>, cx: &mut ChunkContext<'_>) -> Result<Option<Schema>>;
@@ -58,6 +15,10 @@ pub(in crate::step) trait Chain<I, O>: Send {
     fn sees_writes(&self) -> bool;
 
     fn listeners(&mut self) -> Vec<&mut dyn StepListener>;
+
+    /// The links before the first that must run in order, if one must. No processor that has `most`
+    /// links or more before it is among them.
+    fn front(&mut self, most: usize) -> Option<Front<I>>;
 
     fn added_bytes(&self, _output: &O) -> usize {
         0
@@ -85,6 +46,10 @@ impl<I> Chain<I, I> for Start {
 
     fn listeners(&mut self) -> Vec<&mut dyn StepListener> {
         Vec::new()
+    }
+
+    fn front(&mut self, _: usize) -> Option<Front<I>> {
+        None
     }
 }
 
@@ -115,6 +80,10 @@ impl<I, T, P: Transform<T>> Chain<I, P::Output> for Transformed<I, T, P> {
         self.before.listeners()
     }
 
+    fn front(&mut self, most: usize) -> Option<Front<I>> {
+        self.before.front(most)
+    }
+
     fn added_bytes(&self, output: &P::Output) -> usize {
         self.transform.added_bytes(output)
     }
@@ -122,27 +91,29 @@ impl<I, T, P: Transform<T>> Chain<I, P::Output> for Transformed<I, T, P> {
 
 pub(in crate::step) struct Processed<I, T, P> {
     pub before: Box<dyn Chain<I, T>>,
+    /// What `before` was built from.
+    pub links: Links<I, T>,
     pub processor: P,
 }
 
-impl<I, T: Send + 'static, P: Processor<T>> Chain<I, P::Output> for Processed<I, T, P> {
+impl<I: 'static, T: Send + 'static, P: Processor<T>> Chain<I, P::Output> for Processed<I, T, P> {
     fn open(&mut self, input: Option<Schema>, cx: &mut ChunkContext<'_>) -> Result<Option<Schema>> {
         let input = self.before.open(input, cx)?;
-        self.processor.open(input, cx)
+        self.processor.open(input, cx.for_link(self.links.count))
     }
 
     fn run(&mut self, slot: &mut Slot<I>, cx: &mut ChunkContext<'_>) -> Result<Option<P::Output>> {
+        let link = self.links.count;
         if self.before.has_effects() {
-            return self
-                .before
-                .run(slot, cx)?
-                .map_or(Ok(None), |item| self.processor.process(&item, cx));
+            let item = slot.unpark(link).unwrap_or_else(|| self.before.run(slot, cx))?;
+            return item.map_or(Ok(None), |item| self.processor.process(&item, cx.for_link(link)));
         }
         if slot.held.is_none() {
-            slot.held = self.before.run(slot, cx)?.map(|item| Box::new(item) as _);
+            let item = slot.unpark(link).unwrap_or_else(|| self.before.run(slot, cx))?;
+            slot.held = item.map(|item| Box::new(item) as _);
         }
         let held = slot.held.as_ref().and_then(|held| held.downcast_ref());
-        held.map_or(Ok(None), |item| self.processor.process(item, cx))
+        held.map_or(Ok(None), |item| self.processor.process(item, cx.for_link(link)))
     }
 
     fn has_effects(&self) -> bool {
@@ -158,12 +129,20 @@ impl<I, T: Send + 'static, P: Processor<T>> Chain<I, P::Output> for Processed<I,
         listeners.extend(self.processor.listener());
         listeners
     }
+
+    fn front(&mut self, most: usize) -> Option<Front<I>> {
+        let is_in_order = self.links.count >= most
+            || self.processor.needs_order()
+            || self.processor.sees_writes()
+            || self.processor.listener().is_some();
+        self.before.front(most).or_else(|| is_in_order.then(|| self.links.front(&*self.before)))
+    }
 }
 
 /// Runs the links before it on each member of a group, and passes on what they give.
 pub(in crate::step) struct Gathered<I, T>(pub Box<dyn Chain<I, T>>);
 
-impl<I, T> Chain<I, Vec<T>> for Gathered<I, T> {
+impl<I: 'static, T> Chain<I, Vec<T>> for Gathered<I, T> {
     fn open(&mut self, input: Option<Schema>, cx: &mut ChunkContext<'_>) -> Result<Option<Schema>> {
         self.0.open(input, cx)
     }
@@ -175,7 +154,7 @@ impl<I, T> Chain<I, Vec<T>> for Gathered<I, T> {
         members.kept.clear();
         for (index, member) in members.slots.iter_mut().enumerate() {
             // One that is used up was filtered by an earlier run.
-            let is_left = member.input.is_some() || member.can_run_again();
+            let is_left = member.has_input() || member.can_run_again() || member.is_parked();
             match if is_left { self.0.run(member, cx) } else { Ok(None) } {
                 Ok(output) => {
                     members.kept.push(output.is_some());
@@ -202,6 +181,10 @@ impl<I, T> Chain<I, Vec<T>> for Gathered<I, T> {
 
     fn listeners(&mut self) -> Vec<&mut dyn StepListener> {
         self.0.listeners()
+    }
+
+    fn front(&mut self, most: usize) -> Option<Front<I>> {
+        self.0.front(most).map(Front::for_members)
     }
 }
 

@@ -2,12 +2,16 @@
 
 mod buffer;
 pub(super) mod chain;
+pub(super) mod front;
 mod gathering;
 mod isolation;
+mod pool;
 mod processing;
 mod redelivery;
 mod skipping;
+mod slot;
 mod source;
+mod threads;
 mod work;
 
 use std::any::TypeId;
@@ -17,10 +21,12 @@ use std::sync::atomic::AtomicUsize;
 use jiff::Timestamp;
 
 use self::buffer::Chunk;
+use self::front::Links;
 use self::isolation::Windows;
 use self::redelivery::Condemned;
 pub(super) use self::source::Limits;
 use self::source::{Filler, ReadAhead};
+use self::threads::Forerunners;
 pub(super) use self::work::{ChunkWork, ListenerFactory};
 use super::Settings;
 use super::driver::{Attempts, Body, Fault};
@@ -28,7 +34,7 @@ use crate::launch::Run;
 use crate::listener::{ItemListener, StepListener};
 use crate::protocol::{Advance, Committer, Dedup, Follower, Participant};
 use crate::reject::Masking;
-use crate::{Error, NoRestart, Point, Reader, Reject, Result, Writer};
+use crate::{Error, NoRestart, Point, Reader, Reject, Result, Scope, Writer};
 
 type ItemListeners<I, O> = Vec<Box<dyn ItemListener<I, O>>>;
 
@@ -38,6 +44,10 @@ struct ChunkBody<R: Reader, O> {
     /// One of these two holds the reader and the processors.
     filler: Option<Filler<R, O>>,
     ahead: Option<ReadAhead<R::Item, O>>,
+    /// What the processors were built from, and how many threads get copies of them.
+    links: Links<R::Item, O>,
+    threads: usize,
+    forerunners: Option<Forerunners<R::Item>>,
     writer: Box<dyn Writer<O>>,
     listeners: ItemListeners<R::Item, O>,
     masking: Masking,
@@ -154,12 +164,14 @@ impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
             return Err(Error::internal("a step was opened twice"));
         };
         committer.keep_records(self.settings.skip.is_some() || !self.settings.mask.is_empty());
+        committer.process_on(self.threads);
         Self::open_reader(filler, committer, false)?;
         self.dedup = filler.reader.dedup();
         let (cx, mask) = (&mut committer.cx(), &self.settings.mask);
         Masking::check(mask, filler.reader.schema().as_ref())?;
         self.masking = Masking::new(&filler.reader, mask, cx.parameters())?;
         filler.masking = Masking::new(&filler.reader, mask, cx.parameters())?;
+        let for_copies = (self.threads > 1).then(|| (filler.reader.schema(), Scope::clone(cx)));
         let schema = filler.chain.open(filler.reader.schema(), cx)?;
         let sends =
             self.writer.participants().iter().any(|it| matches!(it, Participant::Sender(_)));
@@ -178,6 +190,8 @@ impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
             && filler.is_fused
             && !filler.reader.has_effects()
             && filler.reader.listener().is_none();
+        // Behind the opening commit, so that the copies' own connections find what that has made.
+        for_copies.map_or(Ok(()), |(input, scope)| self.start_threads(input, scope))?;
         if let Some(filler) = self.filler.take_if(|_| is_free && may_read_ahead) {
             self.ahead = Some(ReadAhead::start(filler, committer.scope().clone())?);
         }

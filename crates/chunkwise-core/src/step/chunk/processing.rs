@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::buffer::Fate;
 use super::{ChunkBody, Reading};
 use crate::protocol::{Committer, Savepoint};
 use crate::step::driver::{Attempts, Fault};
@@ -103,16 +102,17 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
         index: usize,
         committer: &mut Committer<'_>,
     ) -> Result<Result<(), Error>, Fault> {
+        self.run_ahead(index, committer.scope()).map_err(Fault::Final)?;
         let record = &mut self.chunk.records[index];
-        let (Some(filler), Fate::Unprocessed, 1..) = (&mut self.filler, &record.fate, record.span)
-        else {
+        let Some(filler) = self.filler.as_mut().filter(|_| record.is_due()) else {
             return Ok(Ok(()));
         };
         let cx = &mut committer.cx();
         if let Some(item) = record.slot.item() {
             self.listeners.iter_mut().try_for_each(|listener| listener.before_process(item, cx))?;
         }
-        let outcome = filler.chain.run(&mut record.slot, cx);
+        let slot = &mut record.slot;
+        let outcome = slot.unpark(self.links.count).unwrap_or_else(|| filler.chain.run(slot, cx));
         let mut listeners = self.listeners.iter_mut().rev();
         let (outcome, heard) = match outcome {
             Ok(output) => {

@@ -12,6 +12,7 @@ use super::ItemListeners;
 use super::buffer::{Chunk, Fate};
 use super::chain::Chain;
 use super::gathering::{BehindGroup, Gatherer};
+use super::pool::Pool;
 use super::skipping::is_beyond_skipping;
 use crate::reject::Masking;
 use crate::{
@@ -41,6 +42,8 @@ pub(super) struct Filler<R: Reader, O> {
     pub clock: Arc<dyn Clock>,
     /// Whether each item is processed as soon as it is read, which nothing with effects could tell.
     pub is_fused: bool,
+    /// The threads that do so, if there are several.
+    pub pool: Option<Pool<R::Item, Option<O>>>,
     /// Whether the reader has a follower.
     pub follows: bool,
 }
@@ -68,12 +71,15 @@ impl<R: Reader, O: 'static> Filler<R, O> {
     ) -> Result<()> {
         chunk.clear();
         self.records_for_now = self.cap.load(Ordering::Relaxed);
+        self.pool.iter_mut().for_each(|pool| pool.begin(self.records_for_now));
         let mut gatherer = self.gatherer.take();
         let position = match &mut gatherer {
             Some(gatherer) => self.fill_with_groups(gatherer, chunk, listeners, cx),
             None => self.fill_with_records(chunk, listeners, cx),
         };
         self.gatherer = gatherer;
+        // What is under way was read before whatever has ended the reading, so its error comes first.
+        self.await_pool(chunk, cx)?;
         (chunk.position, chunk.progress) = (Some(position?), self.reader.progress());
         Ok(())
     }
@@ -137,6 +143,7 @@ impl<R: Reader, O: 'static> Filler<R, O> {
         records >= self.records_for_now
             || bytes >= self.limits.bytes
             || self.limits.policies.iter().any(by_policy)
+            || self.pool.as_ref().is_some_and(Pool::is_halted)
     }
 
     pub(super) fn process(
@@ -145,11 +152,44 @@ impl<R: Reader, O: 'static> Filler<R, O> {
         record: usize,
         cx: &mut ChunkContext<'_>,
     ) -> Result<()> {
-        match self.chain.run(&mut chunk.records[record].slot, cx) {
-            Ok(output) => {
-                chunk.bytes += output.as_ref().map_or(0, |output| self.chain.added_bytes(output));
-                chunk.settle(record, output);
+        let slot = &mut chunk.records[record].slot;
+        if let Some(pool) = &mut self.pool {
+            chunk.bytes += pool.hand(record, slot.take())?;
+            return Ok(());
+        }
+        let outcome = self.chain.run(slot, cx);
+        if let Ok(Some(output)) = &outcome {
+            chunk.bytes += self.chain.added_bytes(output);
+        }
+        self.settle(chunk, record, outcome)
+    }
+
+    fn await_pool(
+        &mut self,
+        chunk: &mut Chunk<R::Item, O>,
+        cx: &mut ChunkContext<'_>,
+    ) -> Result<()> {
+        let Some(mut pool) = self.pool.take() else { return Ok(()) };
+        let settled = pool.finish(|item| {
+            chunk.records[item.record].slot = item.slot;
+            match item.outcome {
+                Some(outcome) => self.settle(chunk, item.record, outcome),
+                None => self.process(chunk, item.record, cx),
             }
+        });
+        self.pool = Some(pool);
+        settled
+    }
+
+    #[inline]
+    fn settle(
+        &self,
+        chunk: &mut Chunk<R::Item, O>,
+        record: usize,
+        outcome: Result<Option<O>>,
+    ) -> Result<()> {
+        match outcome {
+            Ok(output) => chunk.settle(record, output),
             Err(error) => {
                 let suspects = chunk.suspects(record, &error);
                 let error = self.skippable(self.explain(chunk, suspects.clone(), error))?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
-use super::chain::Chain;
+use super::front::Links;
 use super::gathering::{BehindGroup, Gatherer};
 use super::source::Filler;
 use super::{ChunkBody, Limits, Reading};
@@ -12,7 +12,7 @@ use crate::listener::ItemListener;
 use crate::protocol::Committer;
 use crate::reject::{Masking, Replaying};
 use crate::step::driver::Body;
-use crate::step::{Factory, Settings, Step, Work};
+use crate::step::{ChunkBuilder, Factory, Settings, Step, Work};
 use crate::{
     ChunkContext, Error, Grouping, Propagation, Reader, Result, SavedState, Scope, Writer,
 };
@@ -26,7 +26,8 @@ pub(in crate::step) type ListenerFactory<I, O> = Factory<Box<dyn ItemListener<I,
 pub(in crate::step) struct ChunkWork<R: Reader, O> {
     pub limits: Limits,
     pub reader: Factory<R>,
-    pub chain: Factory<Box<dyn Chain<R::Item, O>>>,
+    pub links: Links<R::Item, O>,
+    pub threads: usize,
     pub groupings: Vec<Factory<Box<dyn Grouping<R::Item>>>>,
     pub listeners: Vec<ListenerFactory<R::Item, O>>,
     pub writer: Factory<Box<dyn Writer<O>>>,
@@ -36,6 +37,10 @@ impl<R: Reader, O: Send + 'static> Work for ChunkWork<R, O> {
     fn check(&self, settings: &Settings) -> Result<()> {
         if self.limits.records == 0 {
             return Err(Error::config("a chunk holds at least one record"));
+        }
+        if !(1..=ChunkBuilder::MAX_THREADS).contains(&self.threads) {
+            let (most, asked) = (ChunkBuilder::MAX_THREADS, self.threads);
+            return Err(Error::config(format!("a step has 1 to {most} threads, not {asked}")));
         }
         if self.groupings.len() > 1 {
             return Err(Error::config("a step groups only once"));
@@ -103,7 +108,7 @@ impl<R: Reader, O: Send + 'static> ChunkWork<R, O> {
         committer: &Committer<'_>,
     ) -> Result<Box<dyn Body>> {
         let scope = committer.scope();
-        let chain = (self.chain)(scope)?;
+        let chain = (self.links.build)(scope)?;
         let takes_turns = chain.sees_writes();
         let size = self.limits.records.min(if takes_turns { RECORDS_IN_TURN } else { usize::MAX });
         let cap = Arc::new(AtomicUsize::new(size));
@@ -125,12 +130,16 @@ impl<R: Reader, O: Send + 'static> ChunkWork<R, O> {
             masking: Masking::default(),
             clock: Arc::clone(&committer.run.clock),
             is_fused: false,
+            pool: None,
             follows,
         };
         Ok(Box::new(ChunkBody {
             settings: settings.clone(),
             filler: Some(filler),
             ahead: None,
+            links: self.links.clone(),
+            threads: self.threads,
+            forerunners: None,
             writer: (self.writer)(scope)?,
             listeners: self.listeners.iter().map(|build| build(scope)).collect::<Result<_>>()?,
             masking: Masking::default(),

@@ -1,8 +1,12 @@
 //! Components that record their work in the chunk's transaction, and fail after they have.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use chunkwise::listener::StepListener;
 use chunkwise::{
-    BatchStatus, ChunkContext, Counters, ExitStatus, Phase, Reject, Result, Scope, StepExecution,
+    BatchStatus, ChunkContext, Counters, Error, ExitStatus, Phase, Reject, Result, Scope,
+    StepExecution, class,
 };
 
 use super::{Fate, Faults, Shape};
@@ -56,7 +60,7 @@ impl chunkwise::Reader for Reader {
 }
 
 #[derive(Clone)]
-pub struct Processor(pub Faults);
+pub struct Processor(pub Faults, pub Shape);
 
 impl chunkwise::Processor<i64> for Processor {
     type Output = i64;
@@ -66,6 +70,38 @@ impl chunkwise::Processor<i64> for Processor {
         self.0.passing()?;
         self.0.refuse(*id, Phase::Process)?;
         Ok(Some(*id).filter(|_| self.0.fates[*id as usize] != Fate::Filtered))
+    }
+
+    fn needs_order(&self) -> bool {
+        self.1.says_it_needs_order
+    }
+}
+
+/// Works outside the transaction, and so on any thread. It refuses the bad records with even ids, and
+/// some records time out once. Those are drawn beforehand, since its calls come in no order.
+#[derive(Clone)]
+pub struct Service {
+    faults: Faults,
+    will_time_out: Arc<[AtomicBool]>,
+}
+
+impl Service {
+    pub fn new(faults: &Faults) -> Self {
+        let will_time_out = faults.fates.iter().map(|_| faults.strikes(1).into()).collect();
+        Self { faults: faults.clone(), will_time_out }
+    }
+}
+
+impl chunkwise::Processor<i64> for Service {
+    type Output = i64;
+
+    fn process(&mut self, id: &i64, _: &mut ChunkContext<'_>) -> Result<Option<i64>> {
+        if self.will_time_out[*id as usize].swap(false, Ordering::Relaxed) {
+            return Err(Error::new(class::TIMEOUT, "no answer"));
+        } else if id % 2 == 0 {
+            self.faults.refuse(*id, Phase::Process)?;
+        }
+        Ok(Some(*id))
     }
 }
 

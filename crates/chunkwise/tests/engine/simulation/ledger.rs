@@ -29,11 +29,14 @@ impl Ledger {
 
     /// The ids under which `what` is committed, in order.
     pub fn entries(&self, what: &str) -> Vec<i64> {
-        let committed = self.committed.lock().unwrap();
-        let mut ids: Vec<_> =
-            committed.iter().filter(|entry| entry.0 == what).map(|entry| entry.1).collect();
+        let mut ids = self.as_committed(what);
         ids.sort_unstable();
         ids
+    }
+
+    pub fn as_committed(&self, what: &str) -> Vec<i64> {
+        let committed = self.committed.lock().unwrap();
+        committed.iter().filter(|entry| entry.0 == what).map(|entry| entry.1).collect()
     }
 }
 

@@ -1,7 +1,8 @@
 //! The chunk loop under seeded faults. Each seed picks a step's shape and each record's fate, and then
 //! passing errors, listener errors, lost commits and crashes strike until the job gets through.
 //!
-//! `CHUNKWISE_SIMULATIONS` says how many seeds to run, and `CHUNKWISE_SEED` the first.
+//! `CHUNKWISE_SIMULATIONS` says how many seeds to run, and `CHUNKWISE_SEED` the first. In a step
+//! with threads, how far they get before a fault is up to the machine, and may differ for one seed.
 
 mod components;
 mod ledger;
@@ -14,7 +15,7 @@ use chunkwise::{
 };
 use fastrand::Rng;
 
-use self::components::{Listener, Processor, Reader, Writer};
+use self::components::{Listener, Processor, Reader, Service, Writer};
 use self::ledger::Ledger;
 use crate::support::launcher;
 
@@ -83,6 +84,9 @@ struct Shape {
     keeps_outputs: bool,
     no_rollback: bool,
     attempts: u32,
+    threads: usize,
+    calls_a_service: bool,
+    says_it_needs_order: bool,
 }
 
 impl Simulation {
@@ -105,6 +109,9 @@ impl Simulation {
             keeps_outputs: random.bool(),
             no_rollback: random.bool(),
             attempts: random.u32(1..4),
+            threads: [1, 1, 2, 5][random.usize(..4)],
+            calls_a_service: random.bool(),
+            says_it_needs_order: random.bool(),
         };
         Self { ledger: Ledger::new(faults.clone()), faults, shape }
     }
@@ -112,10 +119,14 @@ impl Simulation {
     fn job(&self) -> Job {
         let (faults, shape) = (self.faults.clone(), self.shape);
         let (reading, judging) = (faults.clone(), faults.clone());
-        let items =
-            Step::chunk("load", shape.chunk).reader(move |_| Ok(Reader::new(&reading, shape)));
+        let mut items = Step::chunk("load", shape.chunk)
+            .threads(shape.threads)
+            .reader(move |_| Ok(Reader::new(&reading, shape)));
+        if shape.calls_a_service {
+            items = items.processor(Service::new(&faults));
+        }
         let items = match shape.processing_has_effects {
-            true => items.processor(Processor(faults.clone())),
+            true => items.processor(Processor(faults.clone(), shape)),
             false => {
                 items.try_map(move |id| judging.refuse(id, Phase::Process).map(|()| id)).filter({
                     let fates = Arc::clone(&faults.fates);
@@ -167,7 +178,7 @@ impl Simulation {
         };
         let count = |fate: Fate| ids(&|other| other == fate).len() as u64;
         let skipped = ids(&|fate| matches!(fate, Fate::Skipped(_)));
-        assert_eq!(self.ledger.entries("written"), ids(&|fate| fate == Fate::Written));
+        assert_eq!(self.ledger.as_committed("written"), ids(&|fate| fate == Fate::Written));
         assert_eq!(self.ledger.entries("told of a skip"), skipped);
         assert_eq!([self.ledger.entries("began"), self.ledger.entries("completed")], [[0], [0]]);
         if self.shape.reading_has_effects {
