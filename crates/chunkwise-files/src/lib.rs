@@ -14,6 +14,7 @@ mod json;
 mod many;
 mod matching;
 mod output;
+mod partition;
 mod records;
 mod seal;
 mod spelling;
@@ -35,12 +36,13 @@ pub use self::input::Input;
 pub use self::json::{JsonReader, JsonWriter};
 pub use self::many::Files;
 pub use self::matching::matching_files;
+pub use self::partition::{Divisible, FilePartitioner};
 pub use self::records::{ControlTotal, Occurs, RecordReader, RecordType, Role};
 pub use self::spelling::Spelling;
 #[doc(hidden)]
 pub use self::tree::Syntax;
 pub use self::tree::{TreeField, TreeReader};
-pub use self::writer::FileWriter;
+pub use self::writer::{FileOutput, FileWriter};
 #[cfg(feature = "xlsx")]
 pub use self::xlsx::XlsxReader;
 #[cfg(feature = "xml")]

@@ -10,6 +10,7 @@ use chunkwise_core::{
 use chunkwise_row::Row;
 
 use crate::matching::{glob_of, matching_files};
+use crate::partition::Share;
 
 /// Each file's share of the progress.
 const SHARE: u64 = 1000;
@@ -26,8 +27,11 @@ const SHARE: u64 = 1000;
 /// reads those that have come since.
 #[must_use]
 pub struct Files<R: Reader> {
-    pattern: PathBuf,
+    pub(crate) pattern: PathBuf,
     build: Box<dyn Fn(&Path) -> R + Send>,
+    /// What a partition reads of them.
+    pub(crate) share: Option<Share>,
+    pub(crate) take: fn(&mut R, &Share),
     following: fn(R, &R) -> R,
     is_empty: fn(&R) -> bool,
     max_files: usize,
@@ -54,6 +58,8 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
         Self {
             pattern,
             build,
+            share: None,
+            take: |_, _| {},
             following: |reader, _| reader,
             is_empty: |_| false,
             max_files: 10_000,
@@ -101,7 +107,13 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
     }
 
     /// Each file's path, under the name by which a restart knows it. A single file needs none.
-    fn list(&self, scope: &Scope) -> Result<Vec<(String, PathBuf)>> {
+    pub(crate) fn list(&self, scope: &Scope) -> Result<Vec<(String, PathBuf)>> {
+        if let Some(Share { files, .. }) = &self.share {
+            return Ok(files
+                .iter()
+                .map(|file| (file.name.clone(), self.path_of(&file.name)))
+                .collect());
+        }
         if self.replayed.is_some() || glob_of(&self.pattern).is_none() {
             return Ok(vec![(String::new(), self.pattern.clone())]);
         }
@@ -127,13 +139,23 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
             .collect())
     }
 
+    pub(crate) fn path_of(&self, name: &str) -> PathBuf {
+        if name.is_empty() { self.pattern.clone() } else { self.pattern.with_file_name(name) }
+    }
+
+    pub(crate) fn built(&self, path: &Path) -> R {
+        let mut reader = (self.build)(path);
+        self.share.iter().for_each(|share| (self.take)(&mut reader, share));
+        reader
+    }
+
     fn opened(
         &self,
         path: &Path,
         from: Option<R::Position>,
         cx: &mut ChunkContext<'_>,
     ) -> Result<R> {
-        let mut reader = self.reader().into_iter().fold((self.build)(path), self.following);
+        let mut reader = self.reader().into_iter().fold(self.built(path), self.following);
         self.replayed.iter().try_for_each(|file| reader.redirect(file))?;
         reader.open(from, cx)?;
         match &self.current {
@@ -161,7 +183,7 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
         Err(error.at(path.display()).with_hint("move the new records into a file of their own"))
     }
 
-    fn reader(&self) -> Option<&R> {
+    pub(crate) fn reader(&self) -> Option<&R> {
         self.current.as_ref().map(|(_, reader)| reader)
     }
 
@@ -198,11 +220,16 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Reader for Files<R> {
         let begun: HashSet<_> = self.finished.iter().map(|(name, _)| name.clone()).collect();
         let mut waiting: VecDeque<_> =
             self.list(cx)?.into_iter().filter(|(name, _)| !begun.contains(name)).collect();
-        let path_of = |name: &str| {
-            if name.is_empty() { self.pattern.clone() } else { self.pattern.with_file_name(name) }
+        let is_ahead = |name: &String| {
+            !begun.contains(name) || self.finished.last().is_some_and(|(last, _)| last == name)
         };
+        for file in
+            self.share.iter().flat_map(|share| &share.files).filter(|file| is_ahead(&file.name))
+        {
+            file.require(&self.path_of(&file.name))?;
+        }
         let (name, path, from) = match self.finished.pop() {
-            Some((name, at)) => (name.clone(), path_of(&name), Some(at)),
+            Some((name, at)) => (name.clone(), self.path_of(&name), Some(at)),
             None => {
                 let none = || Error::new(class::IO, "no file matches").at(self.pattern.display());
                 let is_filled = |(_, path): &(_, PathBuf)| {
@@ -219,7 +246,7 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Reader for Files<R> {
         for (path, end) in self
             .finished
             .iter()
-            .map(|(name, end)| (path_of(name), end))
+            .map(|(name, end)| (self.path_of(name), end))
             .filter(|(path, _)| path.exists())
         {
             self.require_unchanged(&path, end.clone(), cx)?;

@@ -10,7 +10,7 @@ use toml::de::DeValue;
 use crate::document::{Node, Place, quoted};
 use crate::job_file::MAX_NAME;
 use crate::suggest;
-use crate::template::{Namespace, Template};
+use crate::template::{Namespace, Piece, Template};
 
 /// A type that a setting can have. Every one can be written as text, so every one can be late.
 pub(crate) trait Setting: Clone {
@@ -76,6 +76,13 @@ impl<T: Setting> Late<T> {
             Binding::Known(value) => Some(value),
             Binding::Pending(_) => None,
         }
+    }
+
+    /// Whether it names a variable of `namespace`.
+    pub fn uses(&self, namespace: Namespace) -> bool {
+        let is_of =
+            |piece: &Piece| matches!(piece, Piece::Variable(own) if own.namespace == namespace);
+        matches!(&self.binding, Binding::Pending(Template(pieces)) if pieces.iter().any(is_of))
     }
 
     /// The value of the filled-in `text`.

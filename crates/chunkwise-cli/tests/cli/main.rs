@@ -22,6 +22,7 @@ mod mysql;
 mod operating;
 mod orders;
 mod outbox;
+mod partitions;
 mod proxy;
 mod queues;
 mod rabbitmq;

@@ -19,7 +19,7 @@ pub use self::plan::{Partition, Partitioner, manager_of};
 pub(crate) use self::roster::{Roster, Seat, Standing};
 pub use self::worker::{Worked, Worker};
 use crate::protocol::Participant;
-use crate::{ChunkContext, Result, StepExecution};
+use crate::{ChunkContext, Result, Scope, StepExecution};
 
 /// The most partitions of a plan, unless [`Partitioning::max_partitions`] says otherwise.
 pub const MAX_PARTITIONS: usize = 10_000;
@@ -71,6 +71,12 @@ impl Partitioning {
 
 /// Makes one result of the partitions', such as a sum or a joined file.
 pub trait Gather: Send + 'static {
+    /// Learns the scope with which each partition begins, in order, before anything else is called.
+    fn expect(&mut self, partition: &Scope) -> Result<()> {
+        let _ = partition;
+        Ok(())
+    }
+
     /// Prepares, before any partition runs, in the transaction that commits the plan or resumes it.
     fn open(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
         let _ = cx;
@@ -104,6 +110,10 @@ where
 }
 
 impl Gather for Box<dyn Gather> {
+    fn expect(&mut self, partition: &Scope) -> Result<()> {
+        (**self).expect(partition)
+    }
+
     fn open(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
         (**self).open(cx)
     }

@@ -19,6 +19,10 @@ pub struct Partition {
     context: ExecutionContext,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     share: Option<SavedState>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    withheld: Vec<String>,
+    #[serde(skip)]
+    pub(crate) has_commits: bool,
 }
 
 impl Partition {
@@ -40,10 +44,21 @@ impl Partition {
         self.context.iter().for_each(|(key, value)| context.put(key, value.clone()));
     }
 
+    /// Keeps from it those of the manager's values whose keys begin with `prefix`.
+    pub fn without(mut self, prefix: impl Into<String>) -> Self {
+        self.withheld.push(prefix.into());
+        self
+    }
+
     /// Gives it a part of the input, in terms that the step's reader knows. The partition fails unless
     /// its reader asks for that with [`Scope::share`] as it opens, since it would read everything.
     pub fn sharing(self, share: &impl Serialize) -> Result<Self> {
         Ok(Self { share: Some(SavedState::of(share)?), ..self })
+    }
+
+    /// In [`Partitioner::revise`], whether it is known to have committed a chunk.
+    pub fn has_commits(&self) -> bool {
+        self.has_commits
     }
 
     /// What [`sharing`](Self::sharing) gave it.
@@ -124,7 +139,11 @@ impl Plan {
     pub fn assign(&self, index: usize, inherited: &ExecutionContext) -> Result<Assignment> {
         let missing = || Error::config(format!("the step's plan has no partition {index}"));
         let partition = self.partitions.get(index).ok_or_else(missing)?;
-        let mut context = inherited.clone();
+        let mut context = ExecutionContext::new();
+        inherited
+            .iter()
+            .filter(|(key, _)| !partition.withheld.iter().any(|prefix| key.starts_with(prefix)))
+            .for_each(|(key, value)| context.put(key, value.clone()));
         partition.begin(index, &mut context);
         let (plan, count, share) = (self.id, self.partitions.len(), partition.share.clone());
         Ok(Assignment { plan, index, count, context, share, is_taken: false.into() })

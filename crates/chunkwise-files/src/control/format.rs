@@ -277,6 +277,15 @@ impl<M: Medium> Format for Controlled<M> {
         opened.sections[Position::FileTrailer as usize].add(&mut state.file_totals, row)
     }
 
+    /// A trailer of only some of its group's rows may not fit where that of all does.
+    fn rehearse(&mut self, has_first: bool) {
+        let Some(opened) = &mut self.opened else { return };
+        opened.sections[Position::GroupTrailer as usize].records.clear();
+        if !has_first {
+            opened.sections[Position::FileHeader as usize].records.clear();
+        }
+    }
+
     fn end(&mut self, state: &mut State, scope: &Scope, out: &mut Vec<u8>) -> Result<()> {
         let opened = self.opened()?;
         if state.counters.rows == 0 {

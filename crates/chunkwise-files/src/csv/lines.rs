@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Encoding;
 use crate::input::InputFile;
+use crate::partition::Range;
 
 /// What a footer may take in memory, besides a record.
 const FOOTER_BYTES: usize = 16 << 20;
@@ -15,7 +16,7 @@ const GLANCE_BYTES: usize = 8 << 10;
 
 /// What one code unit is to a line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Unit {
+pub(crate) enum Unit {
     Text,
     Cr,
     /// Also EBCDIC's NL, and what stands before a file's first line.
@@ -25,7 +26,7 @@ pub(super) enum Unit {
 
 /// How an encoding stores line ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Units {
+pub(crate) enum Units {
     Ascii,
     Ebcdic,
     Utf16Le,
@@ -79,14 +80,14 @@ impl Units {
 
 /// Where a line lies among the pending bytes.
 #[derive(Clone, Copy)]
-pub(super) struct Span {
+pub(crate) struct Span {
     /// Behind its text.
     pub end: usize,
     /// Behind its line end.
     pub next: usize,
 }
 
-pub(super) struct Lines {
+pub(crate) struct Lines {
     pub input: InputFile,
     pub encoding: Encoding,
     pub units: Units,
@@ -102,6 +103,11 @@ impl Lines {
     pub fn new(input: InputFile, encoding: Encoding) -> Self {
         let units = Units::of(encoding);
         Self { input, encoding, units, number: 1, last: Unit::Lf, unseen: (0, 1) }
+    }
+
+    pub fn confine(&mut self, range: Range) -> Result<()> {
+        (self.number, self.last, self.unseen) = (range.line, Unit::Lf, (0, 1));
+        self.input.confine(range)
     }
 
     /// Passes what is left of the last line's end, and returns the next line's first unit.

@@ -5,7 +5,7 @@ mod controls;
 mod format;
 pub(crate) mod header;
 mod likely_cause;
-mod lines;
+pub(crate) mod lines;
 mod malformed;
 mod masker;
 mod opened;
@@ -15,6 +15,7 @@ mod records;
 mod several;
 mod split;
 mod typing;
+mod walk;
 mod writer;
 
 use chunkwise_core::{Error, Result};

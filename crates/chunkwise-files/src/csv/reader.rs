@@ -65,7 +65,7 @@ pub struct CsvReader {
     source: Arc<str>,
     pub(super) framing: Framing,
     pub(super) columns: Columns,
-    names: Option<Vec<String>>,
+    pub(super) names: Option<Vec<String>>,
     pub(super) skip_empty_rows: Option<bool>,
     says_trim: bool,
     keep_blank_lines: Option<bool>,
@@ -215,7 +215,7 @@ impl CsvReader {
         Header::given(names, self.framing.max_columns)?.columns(&self.columns)
     }
 
-    fn header_columns(&self, records: &mut Records) -> Result<(Schema, Vec<Spelling>)> {
+    pub(super) fn header_columns(&self, records: &mut Records) -> Result<(Schema, Vec<Spelling>)> {
         header_columns(records, &self.framing, &self.columns)
             .map_err(|error| records.blame(error, &self.source))
     }
@@ -236,11 +236,12 @@ impl Reader for CsvReader {
         };
         let heading = records.take_heading(&self.framing)?;
         // If the file has changed, that is the cause of whatever is wrong with its header.
+        self.input.range.into_iter().try_for_each(|range| records.confine(range))?;
         if let Some(position) = from {
             records.resume(position)?;
         }
         let (mut typing, source) = (Typing::new(columns?), self.source.clone());
-        typing.is_at_top = from.is_none();
+        typing.is_at_top = from.is_none() && self.input.range.is_none_or(|range| range.is_first());
         let blank_lines =
             BlankLines::new(self.keep_blank_lines, typing.schema().columns().len(), source.clone());
         let (skip_empty_rows, may_be_spaced) = (self.skip_empty_rows, !self.says_trim);

@@ -9,6 +9,7 @@ use super::split::{Cell, Splitter};
 use super::{Dialect, Framing, is_line_end, malformed};
 use crate::Encoding;
 use crate::input::{Input, InputFile, Passes, Prefix};
+use crate::partition::Range;
 
 /// Where a [`CsvReader`](crate::CsvReader) stands: a byte offset, its line, and a hash of all the
 /// bytes before it.
@@ -48,7 +49,7 @@ impl Record<'_> {
 /// A record is consumed without its line end, so that none waits for the byte behind a CR. A blank
 /// line is consumed with the first unit of its end, so that the position moves past it.
 pub(crate) struct Records {
-    lines: Lines,
+    pub(super) lines: Lines,
     preamble: Preamble,
     splitter: Splitter,
     skip_footer: u64,
@@ -58,7 +59,7 @@ pub(crate) struct Records {
     /// Where that text has the first sign for bytes that were not valid.
     undecodable: Option<usize>,
     /// Whether all of a file in another encoding has been ASCII so far.
-    may_be_utf8: bool,
+    pub(super) may_be_utf8: bool,
     /// What ends each line of an export of records.
     line_end: Vec<u8>,
     record_line: u64,
@@ -97,12 +98,22 @@ impl Records {
         self.preamble.has_delimiter
     }
 
+    /// Gives only the records of `range` from now on.
+    pub fn confine(&mut self, range: Range) -> Result<()> {
+        self.lines.confine(range)?;
+        (self.record_line, self.may_be_utf8) = (range.line, false);
+        if self.lines.input.is_cut_short() {
+            self.skip_footer = 0;
+        }
+        Ok(())
+    }
+
     /// Goes on to `position` without parsing, if all before it is unchanged.
     pub fn resume(&mut self, position: CsvPosition) -> Result<()> {
         let Lines { input, units, number, last, .. } = &mut self.lines;
         self.record_bytes = None;
         input.skip(position.prefix)?;
-        (*number, *last) = (position.line, position.last);
+        (*number, *last) = (position.line + input.lines_before(), position.last);
         self.may_be_utf8 &= position.may_be_utf8;
         let next = input.peek(units.width())?;
         if *last == Unit::Text && !next.is_empty() && units.find_line_end(next).is_none() {
@@ -209,7 +220,7 @@ impl Records {
         let Lines { input, number, last, .. } = &self.lines;
         CsvPosition {
             prefix: input.prefix(),
-            line: *number,
+            line: *number - input.lines_before(),
             last: *last,
             may_be_utf8: self.may_be_utf8,
         }
@@ -219,7 +230,7 @@ impl Records {
         self.lines.input.progress()
     }
 
-    fn is_footer(&mut self, line: u64) -> Result<bool> {
+    pub(super) fn is_footer(&mut self, line: u64) -> Result<bool> {
         Ok(self.skip_footer > 0
             && !self.lines.reaches(line.saturating_add(self.skip_footer), self.max_record_bytes)?)
     }

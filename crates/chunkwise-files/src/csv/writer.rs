@@ -99,6 +99,10 @@ impl Format for CsvFormat {
         Ok(Layout::new([self.mark()?, self.names_line()?].concat(), self.settings().as_bytes()))
     }
 
+    fn is_stateless(&self) -> bool {
+        true
+    }
+
     fn record(&mut self, (): &mut (), values: &[Value], out: &mut Vec<u8>) -> Result<()> {
         self.push_line(values, out)
     }

@@ -159,7 +159,8 @@ impl Cutter {
         let line_feed = if self.charset.is_ebcdic() { 0x25 } else { b'\n' };
         let is_pair = self.file.pending()[length] == b'\r'
             && self.file.peek(length + 2)?[length..] == [b'\r', line_feed];
-        if length == 1 && self.file.pending()[0] == CTRL_Z && !self.shape.has_binary_fields {
+        let may_be_tail = !self.shape.has_binary_fields && !self.file.is_cut_short();
+        if length == 1 && self.file.pending()[0] == CTRL_Z && may_be_tail {
             let rest = self.file.peek(TAIL_BYTES)?.len();
             if rest < TAIL_BYTES && self.is_tail(self.file.pending()) {
                 return Ok(None);

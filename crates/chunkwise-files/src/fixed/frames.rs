@@ -10,6 +10,7 @@ use super::cutter::{Cut, Cutter};
 use super::{Boundary, Framing, hex};
 use crate::Encoding;
 use crate::input::{Input, InputFile, Passes, Prefix};
+use crate::partition::Walk;
 
 /// Where a reader of a fixed-width file stands: a byte offset, its line, and a hash of all before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,10 +97,14 @@ impl Frames {
             current: None,
             converted: Vec::new(),
         };
-        match from {
-            Some(position) => frames.resume(position)?,
-            None => frames.begin(skipped).map_err(|error| error.at(&frames.source))?,
+        if from.is_none() || input.range.is_some() {
+            frames.begin(skipped).map_err(|error| error.at(&frames.source))?;
         }
+        if let Some(range) = input.range {
+            frames.cutter.file.confine(range)?;
+            frames.line = range.line - 1;
+        }
+        from.into_iter().try_for_each(|position| frames.resume(position))?;
         Ok(frames)
     }
 
@@ -119,8 +124,8 @@ impl Frames {
 
     fn resume(&mut self, position: FixedPosition) -> Result<()> {
         self.cutter.file.skip(position.prefix)?;
-        self.line = position.line;
-        match position.line {
+        self.line = position.line + self.cutter.file.lines_before();
+        match self.line {
             0 if self.cutter.file.offset() == 0 => {
                 self.begin(self.cutter.framing.skip_lines).map_err(|error| error.at(&self.source))
             }
@@ -220,12 +225,28 @@ impl Frames {
     pub fn position(&self) -> FixedPosition {
         FixedPosition {
             prefix: self.cutter.file.prefix(),
-            line: self.line,
+            line: self.line - self.cutter.file.lines_before(),
             has_lines: self.cutter.boundary == Boundary::Lines,
         }
     }
 
     pub fn progress(&self) -> Option<Progress> {
         self.cutter.file.progress()
+    }
+}
+
+impl Walk for Frames {
+    fn pass(&mut self, _: u64) -> Result<bool> {
+        self.offset = self.cutter.file.offset();
+        self.line += 1;
+        self.cutter.cut().map(|cut| cut.is_some()).map_err(|error| self.blame(error))
+    }
+
+    fn line(&self) -> u64 {
+        self.line + 1
+    }
+
+    fn file(&mut self) -> &mut InputFile {
+        &mut self.cutter.file
     }
 }

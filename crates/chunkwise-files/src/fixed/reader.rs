@@ -10,6 +10,7 @@ use chunkwise_row::Row;
 
 use super::{Field, FieldMasker, FixedPosition, Frames, Framing, RecordLayout, Shape};
 use crate::input::{Input, Passes};
+use crate::partition::{Divisible, Share, Walk};
 
 /// Room for computed columns, so that adding a few does not move the row.
 const SPARE_COLUMNS: usize = 4;
@@ -70,6 +71,17 @@ impl FixedWidthReader {
         Schema::new(RecordLayout::new(&self.fields, &self.framing)?.columns())
     }
 
+    fn frames(
+        &self,
+        from: Option<FixedPosition>,
+        passes: Passes,
+    ) -> Result<(Frames, RecordLayout)> {
+        self.columns()?;
+        let layout = RecordLayout::new(&self.fields, &self.framing)?;
+        let shape = Shape { length: layout.length, has_binary_fields: layout.has_binary_fields() };
+        Ok((Frames::open(&self.input, &self.framing, shape, from, passes, self.is_export)?, layout))
+    }
+
     fn opened(&self) -> Result<&(Frames, Arc<RecordLayout>)> {
         self.opened.as_ref().ok_or_else(not_opened)
     }
@@ -86,12 +98,9 @@ impl Reader for FixedWidthReader {
     const VERIFIES_INPUT: bool = true;
 
     fn open(&mut self, from: Option<FixedPosition>, _: &mut ChunkContext<'_>) -> Result<()> {
-        self.columns()?;
-        let layout = RecordLayout::new(&self.fields, &self.framing)?;
-        let shape = Shape { length: layout.length, has_binary_fields: layout.has_binary_fields() };
         // A replay goes through its file once before it writes anything.
         let passes = if self.is_export { Passes::Several } else { Passes::One };
-        let frames = Frames::open(&self.input, &self.framing, shape, from, passes, self.is_export)?;
+        let (frames, layout) = self.frames(from, passes)?;
         self.opened = Some((frames, Arc::new(layout)));
         Ok(())
     }
@@ -157,5 +166,19 @@ impl Reader for FixedWidthReader {
     fn redirect(&mut self, file: &Path) -> Result<()> {
         (self.input, self.is_export, self.opened) = (file.into(), true, None);
         Ok(())
+    }
+}
+
+impl Divisible for FixedWidthReader {
+    fn obstacle(&self) -> Option<&'static str> {
+        self.input.obstacle()
+    }
+
+    fn walk(&self) -> Result<Box<dyn Walk>> {
+        Ok(Box::new(self.frames(None, Passes::Several)?.0))
+    }
+
+    fn take(&mut self, share: &Share) {
+        self.input.range = share.range;
     }
 }

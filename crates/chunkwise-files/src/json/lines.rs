@@ -15,7 +15,7 @@ pub(super) struct Lines {
 
 impl Lines {
     pub fn new(text: Text, limits: Limits, is_export: bool) -> Self {
-        Self { text, limits, line: 1, is_telling: !is_export }
+        Self { is_telling: !is_export && text.line() == 1, text, limits, line: 1 }
     }
 
     /// Looks at the first line, or at the start of one that is too long.

@@ -100,6 +100,10 @@ impl Syntax for Json {
     const HEADING: [&str; 2] = ["{\"$columns\":", "}"];
     const MASKS: [&str; 2] = ["\"***\""; 2];
 
+    fn is_lines(&self) -> bool {
+        self.is_lines
+    }
+
     fn framing(&self, text: Text, limits: Limits, is_export: bool) -> Result<Box<dyn Framing>> {
         let keys = self.keys()?;
         Ok(match self.is_lines {

@@ -104,6 +104,10 @@ impl Format for JsonFormat {
         Ok(Layout::new(start, &settings))
     }
 
+    fn is_stateless(&self) -> bool {
+        self.syntax.is_lines
+    }
+
     fn record(&mut self, is_begun: &mut bool, values: &[Value], out: &mut Vec<u8>) -> Result<()> {
         if !self.syntax.is_lines {
             out.extend_from_slice(if std::mem::replace(is_begun, true) { b",\n" } else { b"\n" });

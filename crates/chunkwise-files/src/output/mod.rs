@@ -15,6 +15,7 @@ mod identity;
 mod names;
 mod overwrite;
 mod part;
+mod piece;
 mod publish;
 mod replay;
 mod staging;
@@ -30,6 +31,7 @@ use self::identity::Identity;
 use self::names::Names;
 use self::overwrite::Overwrite;
 use self::part::PartFile;
+pub(crate) use self::piece::Piece;
 pub(crate) use self::staging::{Staged, Staging};
 
 /// What a format writes first, and what must not change while a file is unfinished.
@@ -43,6 +45,10 @@ impl Layout {
     /// Takes the preamble out, for a file that holds the pieces of others. The fingerprint stays.
     pub(crate) fn take_preamble(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.preamble)
+    }
+
+    pub(crate) fn fingerprint(&self) -> u32 {
+        self.fingerprint
     }
 
     /// The same, with further `settings`.
@@ -99,6 +105,10 @@ impl OutputFile {
 
     pub fn set_overwrite(&mut self, overwrite: bool) {
         self.overwrite = overwrite;
+    }
+
+    pub fn may_overwrite(&self) -> bool {
+        self.overwrite
     }
 
     /// Called as its writer opens.

@@ -49,7 +49,8 @@ impl Names {
                 .with_hint("create the folder, or correct the output path"),
             _ => cannot_list(error),
         })?;
-        for entry in entries {
+        // The first owner has no forerunner, and a folder may hold the pieces of many partitions.
+        for entry in entries.take_while(|_| epoch > 1) {
             let path = entry.map_err(&cannot_list)?.path();
             let number = path.extension().and_then(|number| number.to_str()?.parse().ok());
             if number

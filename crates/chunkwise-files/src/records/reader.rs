@@ -160,3 +160,9 @@ impl<L: Send + 'static> Reader for RecordReader<L> {
         Ok(())
     }
 }
+
+impl<L: Send + 'static> crate::Divisible for RecordReader<L> {
+    fn obstacle(&self) -> Option<&'static str> {
+        Some("its types of record are checked over the whole file")
+    }
+}

@@ -21,6 +21,7 @@ pub use self::columns::TreeField;
 pub use self::reader::TreeReader;
 pub(crate) use self::shape::{ROOT, Shape};
 pub use self::single::JsonDecoder;
+pub(crate) use self::survey::Survey;
 pub(crate) use self::text::{Text, UTF8_MARK};
 use crate::Encoding;
 
@@ -41,6 +42,11 @@ pub trait Syntax: Clone + Send + 'static {
     /// The encoding that a file's first bytes declare.
     fn declared_encoding(_start: &[u8]) -> Result<Option<Encoding>> {
         Ok(None)
+    }
+
+    /// Whether each line is a record.
+    fn is_lines(&self) -> bool {
+        false
     }
 
     /// In an export of rejects, nothing stands around the records.

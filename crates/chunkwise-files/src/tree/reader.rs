@@ -13,7 +13,9 @@ use super::records::Records;
 use super::survey::Survey;
 use super::typing::Typing;
 use super::{Limits, Syntax, Text};
+use crate::csv::lines::Units;
 use crate::input::{Input, InputFile, Passes};
+use crate::partition::{Divisible, Share, Walk};
 use crate::trail::Trail;
 use crate::{Encoding, Spelling};
 
@@ -55,7 +57,8 @@ struct Opened<S: Syntax> {
     typing: Typing<S>,
     survey: Option<Survey>,
     heading: Vec<u8>,
-    is_resumed: bool,
+    /// Whether it does not see all of the file.
+    is_partial: bool,
 }
 
 /// The records that are behind a [`TreeReader`], and the columns that it found.
@@ -147,7 +150,7 @@ impl<S: Syntax> TreeReader<S> {
         let (mut records, exported) = self.framed(passes).map_err(at_file)?;
         // With nothing committed, this may be a new file.
         let from = from.filter(|from| from.trail != Trail::default());
-        let is_resumed = from.is_some();
+        let is_partial = from.is_some() || self.input.range.is_some();
         from.iter().try_for_each(|from| records.resume(from.trail)).map_err(at_file)?;
         let known = from.and_then(|from| from.columns).or(exported).or(self.adopted.clone());
         let survey = match known {
@@ -163,20 +166,25 @@ impl<S: Syntax> TreeReader<S> {
             .declarations
             .columns(&self.syntax, &survey.clone().unwrap_or_default(), self.limits)
             .map_err(at_file)?;
-        Ok(Opened { records, typing: Typing::new(columns), survey, heading, is_resumed })
+        Ok(Opened { records, typing: Typing::new(columns), survey, heading, is_partial })
     }
 
     /// The file's records, and the columns that it lists if it is an export.
     fn framed(&self, passes: Passes) -> Result<(Records, Option<Survey>)> {
-        let mut text = Text::new(InputFile::open(&self.input, passes)?, |start| {
+        let mut text = self.text(passes)?;
+        self.input.range.into_iter().try_for_each(|range| text.confine(range))?;
+        let exported = self.is_export.then(|| Survey::take_heading::<S>(&mut text, self.limits));
+        let exported = exported.transpose()?.flatten();
+        Ok((Records::new(self.syntax.framing(text, self.limits, self.is_export)?), exported))
+    }
+
+    fn text(&self, passes: Passes) -> Result<Text> {
+        Text::new(InputFile::open(&self.input, passes)?, |start| {
             match self.encoding.filter(|_| !self.is_export) {
                 None => S::declared_encoding(start),
                 given => Ok(given),
             }
-        })?;
-        let exported = self.is_export.then(|| Survey::take_heading::<S>(&mut text, self.limits));
-        let exported = exported.transpose()?.flatten();
-        Ok((Records::new(self.syntax.framing(text, self.limits, self.is_export)?), exported))
+        })
     }
 
     fn at_line(&self, error: Error, line: u64) -> Error {
@@ -187,7 +195,7 @@ impl<S: Syntax> TreeReader<S> {
 impl<S: Syntax> Opened<S> {
     fn next_row(&mut self, syntax: &S, source: &str) -> Result<Option<Row>> {
         self.typing.remains = None;
-        if !self.records.next()? && !self.is_resumed {
+        if !self.records.next()? && !self.is_partial {
             for name in self.typing.take_unseen() {
                 tracing::warn!("{source}: no record has the column `{name}`, so it is all NULL");
             }
@@ -255,6 +263,32 @@ impl<S: Syntax> Reader for TreeReader<S> {
         self.input = file.into();
         (self.source, self.is_export, self.opened) = (self.input.name(), true, None);
         Ok(())
+    }
+}
+
+impl<S: Syntax> Divisible for TreeReader<S> {
+    fn obstacle(&self) -> Option<&'static str> {
+        match self.encoding.map(Units::of) {
+            _ if !self.syntax.is_lines() => Some("its records stand within one document"),
+            Some(Units::Ebcdic) => Some("it is JSON in EBCDIC"),
+            _ => self.input.obstacle(),
+        }
+    }
+
+    fn walk(&self) -> Result<Box<dyn Walk>> {
+        // The first line tells whether this is JSON Lines at all.
+        let (mut records, _) =
+            self.framed(Passes::Several).map_err(|error| error.at(&self.source))?;
+        records.next().map_err(|error| self.at_line(error, records.line))?;
+        Ok(Box::new(self.text(Passes::Several)?.into_lines()))
+    }
+
+    fn tell(&self, share: &mut Share) {
+        share.columns = self.opened.as_ref().and_then(|opened| opened.survey.clone());
+    }
+
+    fn take(&mut self, share: &Share) {
+        (self.input.range, self.adopted) = (share.range, share.columns.clone());
     }
 }
 

@@ -11,11 +11,11 @@ use super::{Kind, Limits, Syntax, Text};
 
 /// Paths in the order in which they appear, each with the kind of its first value that is not null.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Survey(pub Vec<(String, Kind)>);
+pub(crate) struct Survey(pub Vec<(String, Kind)>);
 
 impl Survey {
     /// A bad record is passed over here, and fails in its turn, unless there is no good one.
-    pub fn of<S: Syntax>(
+    pub(super) fn of<S: Syntax>(
         syntax: &S,
         records: &mut Records,
         limits: Limits,

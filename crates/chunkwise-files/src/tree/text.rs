@@ -3,7 +3,9 @@
 use chunkwise_core::{Error, Progress, Result};
 
 use crate::Encoding;
+use crate::csv::lines::Lines;
 use crate::input::InputFile;
+use crate::partition::Range;
 
 /// Enough to hold a declaration of the encoding.
 const START_BYTES: usize = 256;
@@ -44,6 +46,17 @@ impl Text {
         input.consume(mark);
         input.doubt(encoding)?;
         Ok(Self { input, encoding, buffer: Vec::new(), start: 0, line: 1, is_behind_cr: false })
+    }
+
+    /// Gives only the lines of `range`. Nothing must have been read yet.
+    pub(crate) fn confine(&mut self, range: Range) -> Result<()> {
+        self.line = range.line;
+        self.input.confine(range)
+    }
+
+    /// The file's lines, not decoded. Nothing must have been read yet.
+    pub(crate) fn into_lines(self) -> Lines {
+        Lines::new(self.input, self.encoding)
     }
 
     pub(crate) fn pending(&self) -> &[u8] {

@@ -1,7 +1,10 @@
 //! The writer of every format: one file or many, packed or not.
 
+mod join;
 mod outputs;
+mod piece;
 mod split;
+mod spool;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
@@ -13,9 +16,10 @@ use chunkwise_row::{Row, Variables};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::join::FileOutput;
 use self::outputs::{Outputs, Shard};
 use crate::input::has_gzip_name;
-use crate::output::{Layout, Staging};
+use crate::output::Layout;
 
 /// Bytes go to the file in pieces of about this size, so that no chunk is held twice.
 const FLUSH_BYTES: usize = 256 << 10;
@@ -47,6 +51,15 @@ pub trait Format: Send + 'static {
         out: &mut Vec<u8>,
     ) -> Result<()>;
 
+    /// Whether each record's bytes depend on its row alone.
+    fn is_stateless(&self) -> bool {
+        false
+    }
+
+    /// Once it is open, says that it gets only some of a file's rows, to find those that it cannot write.
+    /// `has_first` says whether they begin the file.
+    fn rehearse(&mut self, _has_first: bool) {}
+
     /// Appends what ends a file, which may have no row.
     fn end(&mut self, _state: &mut Self::State, _scope: &Scope, _out: &mut Vec<u8>) -> Result<()> {
         Ok(())
@@ -60,12 +73,16 @@ pub trait Format: Send + 'static {
 /// began, even if the path is now another, and is refused if the columns or the format have changed. An
 /// output that is split or packed is collected in `NAME.spool.part`, and its files appear at the end.
 ///
+/// In a partitioned step, `{partition}` in the path stands for the partition's number. See [`FileOutput`].
+///
 /// A replay of rejects writes `out.replay-1.csv` in the place of `out.csv`. The number counts the
 /// instance's replays: a replay overwrites nothing.
 #[must_use]
 pub struct FileWriter<F: Format> {
     pub(crate) format: F,
     path: PathBuf,
+    /// If it writes a partition's piece: that one's number, and the piece's key in the step context.
+    piece: Option<(usize, String)>,
     outputs: Outputs<F::State>,
     max_files: usize,
     columns: usize,
@@ -83,7 +100,17 @@ impl<F: Format> FileWriter<F> {
         outputs.book.split.name =
             path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let (columns, split_column, preamble, pending) = Default::default();
-        Self { format, path, outputs, max_files: 10_000, columns, split_column, preamble, pending }
+        Self {
+            format,
+            path,
+            piece: None,
+            outputs,
+            max_files: 10_000,
+            columns,
+            split_column,
+            preamble,
+            pending,
+        }
     }
 
     /// This writer, which is not open yet, with another format around its own.
@@ -136,6 +163,41 @@ impl<F: Format> FileWriter<F> {
         self.format.check(schema, variables)
     }
 
+    fn settle_path(&mut self, path: PathBuf) -> Result<()> {
+        let Outputs { file, book, .. } = &mut self.outputs;
+        book.split.name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let folder = path.parent().unwrap_or(&path).to_string_lossy();
+        let is_amiss = book.split.name.contains('\n')
+            || folder.contains("{value}")
+            || folder.contains("{part}");
+        if book.is_spooled() && is_amiss {
+            let message = "only a file's name can hold `{value}` or `{part}`, and it has one line";
+            return Err(Error::config(message).at(path.display()));
+        }
+        file.set_path(if book.is_spooled() { path.with_added_extension("spool") } else { path });
+        Ok(())
+    }
+
+    /// Opens the format, and returns the fingerprint of its layout.
+    fn prepare(&mut self, schema: &Schema, scope: &Scope) -> Result<u32> {
+        let index_of = |name| {
+            schema
+                .index_of(name)
+                .ok_or_else(|| Error::config(format!("there is no column `{name}` to split by")))
+        };
+        let column = self.outputs.book.split.column.as_deref().map(index_of).transpose()?;
+        (self.columns, self.split_column) = (schema.columns().len(), column);
+        let mut layout = self.format.open(schema, scope)?;
+        let fingerprint = layout.fingerprint();
+        if let Some((partition, _)) = self.piece {
+            self.format.rehearse(partition == 0);
+            layout = piece::Heading::new(schema, fingerprint, self.joins_bytes()).layout()?;
+        } else if self.outputs.book.is_spooled() {
+            self.preamble = layout.take_preamble();
+        }
+        self.outputs.file.prepare(layout, scope).map(|()| fingerprint)
+    }
+
     fn append_directly(&mut self, rows: &[Row]) -> Result<()> {
         let Outputs { file, book, .. } = &mut self.outputs;
         let (state, out) = (
@@ -152,83 +214,6 @@ impl<F: Format> FileWriter<F> {
         }
         file.append(out)
     }
-
-    fn spool(&mut self, rows: &[Row], scope: &Scope) -> Result<()> {
-        self.pending.clear();
-        // Rows of one file mostly follow one another, and need not look for it again.
-        let column = self.split_column;
-        let (mut index, mut bytes) = (0, 0);
-        for mut run in rows
-            .chunk_by(|a, b| column.is_none_or(|column| is_spelt_alike(&a.0[column], &b.0[column])))
-        {
-            let label = column.map_or(Ok(String::new()), |column| split::label(&run[0].0[column]));
-            let label = label.map_err(|error| error.for_item(index))?;
-            while !run.is_empty() {
-                let (room, name) = self.file_with_room(&label, scope)?;
-                let (shard, out) = (
-                    self.outputs.book.shards.entry(label.clone()).or_default(),
-                    self.pending.entry(name).or_default(),
-                );
-                let before = out.len();
-                for Row(values) in
-                    run.split_off(..run.len().min(room).min(1000)).unwrap_or_default()
-                {
-                    self.format
-                        .record(&mut shard.state, values, out)
-                        .map_err(|error| error.for_item(index))?;
-                    (shard.rows, index) = (shard.rows + 1, index + 1);
-                }
-                bytes += out.len() - before;
-                if bytes >= 8 * FLUSH_BYTES {
-                    self.flush()?;
-                    bytes = 0;
-                }
-            }
-        }
-        self.flush()
-    }
-
-    /// How many more rows the file for `label` takes, and its name. A full one is ended first.
-    fn file_with_room(&mut self, label: &str, scope: &Scope) -> Result<(usize, String)> {
-        let Outputs { file, staging, book } = &mut self.outputs;
-        let (shard, limit) =
-            (book.shards.entry(label.to_owned()).or_default(), book.split.rows.unwrap_or(u64::MAX));
-        if shard.part == 0 || shard.rows == limit {
-            if shard.part > 0 {
-                self.format.end(
-                    &mut shard.state,
-                    scope,
-                    self.pending.entry(book.split.file_name(label, shard.part)).or_default(),
-                )?;
-            }
-            if book.files == self.max_files {
-                let error =
-                    Error::config(format!("the split makes more than {} files", self.max_files));
-                return Err(error
-                    .at(self.path.display())
-                    .with_hint("split more coarsely, or raise `max-files`"));
-            }
-            (*shard, book.files) =
-                (Shard { part: shard.part + 1, ..Shard::default() }, book.files + 1);
-            let name = book.split.file_name(label, shard.part);
-            staging.check_free(file, &name)?;
-            self.pending.insert(name, self.preamble.clone());
-        }
-        Ok((
-            usize::try_from(limit - shard.rows).unwrap_or(usize::MAX),
-            book.split.file_name(label, shard.part),
-        ))
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        let mut pending = std::mem::take(&mut self.pending).into_iter();
-        pending.try_for_each(|(name, bytes)| Staging::append(&mut self.outputs.file, &name, &bytes))
-    }
-}
-
-/// 1.0 equals 1.00, and names another file.
-fn is_spelt_alike(a: &Value, b: &Value) -> bool {
-    a == b && !matches!(a, Value::Decimal(_) | Value::Float(_))
 }
 
 impl<F: Format> Writer<Row> for FileWriter<F> {
@@ -237,30 +222,9 @@ impl<F: Format> Writer<Row> for FileWriter<F> {
             Error::config("a writer of files needs the names of its rows' columns")
                 .with_hint("make the reader, or the last processor, state its schema")
         })?;
-        let Outputs { file, book, .. } = &mut self.outputs;
-        let index_of = |name| {
-            schema
-                .index_of(name)
-                .ok_or_else(|| Error::config(format!("there is no column `{name}` to split by")))
-        };
-        (self.columns, self.split_column) =
-            (schema.columns().len(), book.split.column.as_deref().map(index_of).transpose()?);
-        let mut layout = self.format.open(schema, cx)?;
-        if book.is_spooled() {
-            let folder = self.path.parent().unwrap_or(&self.path).to_string_lossy();
-            if book.split.name.contains('\n')
-                || folder.contains("{value}")
-                || folder.contains("{part}")
-            {
-                return Err(Error::config(
-                    "only a file's name can hold `{value}` or `{part}`, and it has one line",
-                )
-                .at(self.path.display()));
-            }
-            self.preamble = layout.take_preamble();
-            file.set_path(self.path.with_added_extension("spool"));
-        }
-        file.prepare(layout, cx)
+        let path = self.take_role(cx)?;
+        self.settle_path(path)?;
+        self.prepare(schema, cx).map(drop)
     }
 
     fn write(&mut self, rows: &[Row], cx: &mut ChunkContext<'_>) -> Result<()> {
@@ -269,14 +233,17 @@ impl<F: Format> Writer<Row> for FileWriter<F> {
                 format!("a row has {} values for {} columns", rows[index].0.len(), self.columns);
             return Err(Error::internal(message).for_item(index));
         }
-        if self.outputs.book.is_spooled() {
-            self.spool(rows, cx)
-        } else {
-            self.append_directly(rows)
+        match self.piece {
+            Some(_) => self.add_to_piece(rows, cx),
+            None if self.outputs.book.is_spooled() => self.spool(rows, cx),
+            None => self.append_directly(rows),
         }
     }
 
     fn finish(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
+        if self.piece.is_some() {
+            return self.add_to_piece(&[], cx);
+        }
         self.pending.clear();
         if !self.outputs.book.is_spooled() {
             let (Outputs { file, book, .. }, mut out) = (&mut self.outputs, Vec::new());

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::split::Split;
-use crate::output::{OutputFile, Staged, Staging};
+use crate::output::{OutputFile, Piece, Staged, Staging};
 
 /// The file that takes the rows of one value, or all rows.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -29,11 +29,17 @@ pub(super) struct Book<S> {
     pub shards: BTreeMap<String, Shard<S>>,
     pub files: usize,
     pub staged: Vec<Staged>,
+    /// Whether the file is a partition's piece, which its manager joins.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_piece: bool,
+    /// A manager's output, and the pieces that it is made of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub joined: Option<(PathBuf, Vec<Piece>)>,
 }
 
 impl<S> Book<S> {
     pub fn is_spooled(&self) -> bool {
-        self.gzip || self.split.is_on()
+        !self.is_piece && (self.gzip || self.split.is_on())
     }
 }
 
@@ -70,6 +76,11 @@ impl<S: Serialize + DeserializeOwned + Send> Rewindable for Outputs<S> {
         }
         self.staging.epoch = epoch;
         self.file.acquire(file.as_ref(), epoch)?;
+        // A manager's refusal must come before its partitions run.
+        if self.book.joined.is_some() && self.book.is_spooled() && self.book.split.column.is_none()
+        {
+            self.staging.check_free(&self.file, &self.book.split.file_name("", 1))?;
+        }
         self.mark()
     }
 
@@ -96,8 +107,11 @@ impl<S: Serialize + DeserializeOwned + Send> Rewindable for Outputs<S> {
     fn publish(&mut self, mark: &SavedState) -> Result<()> {
         let Mark::<Book<S>> { file, book } = mark.restore()?;
         match book.is_spooled() {
-            true => self.staging.publish(&mut self.file, &file, &book.staged),
-            false => self.file.publish(&file),
+            _ if book.is_piece => self.file.leave()?,
+            true => self.staging.publish(&mut self.file, &file, &book.staged)?,
+            false => self.file.publish(&file)?,
         }
+        let Some((output, pieces)) = book.joined else { return Ok(()) };
+        pieces.into_iter().try_for_each(|piece| piece.remove(&output))
     }
 }

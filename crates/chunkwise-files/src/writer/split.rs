@@ -27,17 +27,19 @@ impl Split {
         for (mark, is_used) in [("{value}", self.column.is_some()), ("{part}", self.rows.is_some())]
         {
             if is_used && !name.contains(mark) {
-                let stem = name.strip_suffix(".gz").unwrap_or(&name);
-                name.insert_str(
-                    stem.rfind('.').filter(|dot| *dot > 0).unwrap_or(stem.len()),
-                    &format!("-{mark}"),
-                );
+                add_to_stem(&mut name, &format!("-{mark}"));
             }
         }
         let name =
             if self.rows.is_some() { name.replace("{part}", &format!("{part:04}")) } else { name };
         if self.column.is_some() { name.replace("{value}", label) } else { name }
     }
+}
+
+/// Puts `text` before the extension of `name`.
+pub(super) fn add_to_stem(name: &mut String, text: &str) {
+    let stem = name.strip_suffix(".gz").unwrap_or(name);
+    name.insert_str(stem.rfind('.').filter(|dot| *dot > 0).unwrap_or(stem.len()), text);
 }
 
 /// `value` as a part of a file's name. No two values have the same, and none can name another folder.

@@ -266,3 +266,9 @@ impl Reader for XlsxReader {
 fn not_open() -> Error {
     Error::internal("an xlsx reader was used before it was opened")
 }
+
+impl crate::Divisible for XlsxReader {
+    fn obstacle(&self) -> Option<&'static str> {
+        Some("a workbook is packed")
+    }
+}

@@ -166,6 +166,10 @@ impl Format for XmlFormat {
         Ok(Layout::new(start, &specimen))
     }
 
+    fn is_stateless(&self) -> bool {
+        true
+    }
+
     fn record(&mut self, (): &mut (), values: &[Value], out: &mut Vec<u8>) -> Result<()> {
         self.push_element(ROOT, values, out)?;
         out.push(b'\n');

@@ -13,6 +13,7 @@ mod many;
 mod masking;
 mod output_file;
 mod ownership;
+mod partitions;
 mod properties;
 mod reading;
 mod records;

@@ -84,6 +84,9 @@ impl Work for ManagerWork {
         let mut manager =
             Manager { step: step.clone(), partitioning, plan, roster: Roster::default() };
         manager.load_roster(committer)?;
+        if let Some(plan) = &manager.plan {
+            introduce(&mut manager.partitioning, plan, committer.scope())?;
+        }
         committer.restate(if committer.is_complete() {
             manager.roster.totals()
         } else {
@@ -128,8 +131,27 @@ fn revise(
     roster: &Roster,
     scope: &Scope,
 ) -> Result<()> {
-    let is_complete: Vec<_> = roster.0.iter().map(Seat::is_complete).collect();
+    let is_complete: Vec<_> =
+        roster.0.iter().map(|seat| seat.is_complete() || seat.is_done()).collect();
+    for (partition, seat) in plan.partitions.iter_mut().zip(&roster.0) {
+        partition.has_commits = seat.totals().commits > 0;
+    }
     partitioning.partitioner.revise(&mut plan.partitions, &is_complete, scope)
+}
+
+/// Shows each partition to the gatherers.
+fn introduce(partitioning: &mut Partitioning, plan: &Plan, manager: &Scope) -> Result<()> {
+    if partitioning.gatherers.is_empty() {
+        return Ok(());
+    }
+    let mut own = manager.clone();
+    (0..plan.partitions.len()).try_for_each(|index| {
+        let assignment = plan.assign(index, manager.step_context())?;
+        own.step = name_of(manager.step_name(), index).into();
+        own.step_context = assignment.context.clone();
+        own.partition = Some(Arc::new(assignment));
+        partitioning.gatherers.iter_mut().try_for_each(|gather| gather.expect(&own))
+    })
 }
 
 struct Manager {
@@ -200,8 +222,9 @@ impl Body for Manager {
     fn open(&mut self, committer: &mut Committer<'_>, _: bool) -> Result<()> {
         let is_new = self.plan.is_none();
         let mut plan = self.plan.take().map_or_else(|| self.new_plan(committer), Ok)?;
-        if !is_new {
-            revise(&mut self.partitioning, &mut plan, &self.roster, committer.scope())?;
+        match is_new {
+            true => introduce(&mut self.partitioning, &plan, committer.scope())?,
+            false => revise(&mut self.partitioning, &mut plan, &self.roster, committer.scope())?,
         }
         plan.checkpoints = committer.run.checkpoints;
         self.partitioning

@@ -7,18 +7,21 @@ use std::sync::Arc;
 
 use chunkwise_core::listener::after_step;
 use chunkwise_core::{
-    BatchStatus, Column, ExitStatus, Reader, Repeat, Result, Schema, Step, Type, listener,
+    BatchStatus, Column, ExitStatus, Repeat, Result, Schema, Step, Type, listener,
 };
-use chunkwise_files::{Files, Input, matching_files};
-use chunkwise_row::Row;
+use chunkwise_files::{Divisible, Files, Input, matching_files};
+use chunkwise_row::GroupBy;
 
 use super::intake::{IntakePlan, LISTED};
+use super::partition::{NewFiles, has_records, partitioner};
 use crate::binder::Binder;
 use crate::connections::Connections;
 use crate::document::{Place, Table};
 use crate::late::{Late, with};
 use crate::step::Roles;
+use crate::step::partition::{Cut, NewPartitioner};
 use crate::step::{Declared, Downstream, ReaderPlan};
+use crate::template::Namespace;
 
 /// In the context of a step that found no file at its first start.
 const NO_FILES: &str = "no_files";
@@ -28,7 +31,7 @@ pub(super) type Opener<R> = Arc<dyn Fn(Input) -> R + Send + Sync>;
 
 /// The settings of one format's reader.
 pub(super) trait InputFormat: Send + Sync + 'static {
-    type Reader: Reader<Item = Row, Position: Clone + Send>;
+    type Reader: Divisible;
 
     fn bind(&self, binder: &mut Binder<'_>) -> Option<Opener<Self::Reader>>;
 
@@ -96,6 +99,68 @@ impl<F: InputFormat> InputPlan<F> {
         })
     }
 
+    fn files(&self, binder: &mut Binder<'_>) -> Option<NewFiles<F::Reader>> {
+        let (path, open, max_files) =
+            (binder.path(&self.path), self.opener(binder), binder.optional(&self.max_files));
+        let (file_column, line_column) =
+            (binder.optional(&self.file_column), binder.optional(&self.line_column));
+        let (path, open, max_files, file_column, line_column) =
+            (path?, open?, max_files?, file_column?, line_column?);
+        let is_intake = self.intake.is_some();
+        Some(Arc::new(move || {
+            let files = Files::matching(&path, open.clone())
+                .following(F::following)
+                .led_by_filled(F::is_empty);
+            let files = with(files, max_files, |files, max| files.max_files(max.get()));
+            let files = with(files, file_column.clone(), Files::file_column);
+            let files = with(files, line_column.clone(), Files::line_column);
+            with(files, is_intake.then_some(LISTED), Files::listed_under)
+        }))
+    }
+
+    /// `step` with its `intake` and `allow-no-files`. Those are a manager's, unless each of its partitions
+    /// has a path of its own.
+    fn awaited(
+        &self,
+        step: Option<Step>,
+        is_manager: bool,
+        binder: &mut Binder<'_>,
+    ) -> Option<Step> {
+        let (path, may_be_none) = (binder.path(&self.path), binder.optional(&self.allow_no_files));
+        let intake = binder
+            .if_any(&self.intake, |intake, binder| intake.bind(binder.path(&self.path), binder));
+        let (step, path, may_be_none) = (step?, path?, may_be_none? == Some(true));
+        let mut intake = intake?.filter(|_| binder.rehearsal.is_none());
+        if intake.is_none() && !may_be_none {
+            return Some(step);
+        }
+        if let Some(intake) = intake.as_mut().filter(|_| is_manager) {
+            let files = self.files(binder)?;
+            intake.has_records = Some(Arc::new(move |scope| has_records(files(), scope)));
+        }
+        binder.accept(&self.path.place, step.check())?;
+        let is_shared = !self.path.uses(Namespace::Step);
+        Some(Step::late(step.name().to_owned(), move |scope| {
+            if scope.is_replay() || (is_shared && scope.partition().is_some()) {
+                return Ok(step.clone());
+            }
+            intake.iter().try_for_each(|intake| intake.wait(scope))?;
+            let has_none = match scope.is_first_start() {
+                true => {
+                    may_be_none
+                        && path.exists() == path.is_file()
+                        && matching_files(&path)?.is_empty()
+                }
+                false => scope.step_context().value(NO_FILES).is_some(),
+            };
+            Ok(if has_none {
+                without_input(step.name())
+            } else {
+                with(step.clone(), intake.clone(), Step::listener)
+            })
+        }))
+    }
+
     /// The columns that stand behind those of the format.
     fn added(&self, binder: &mut Binder<'_>) -> Option<Vec<Column>> {
         let (file, line) = (binder.optional(&self.file_column), binder.optional(&self.line_column));
@@ -115,60 +180,40 @@ impl<F: InputFormat> ReaderPlan for InputPlan<F> {
         _: &Connections,
         downstream: Option<Downstream>,
     ) -> Option<Step> {
-        let (path, open, max_files) =
-            (binder.path(&self.path), self.opener(binder), binder.optional(&self.max_files));
-        let (file_column, line_column) =
-            (binder.optional(&self.file_column), binder.optional(&self.line_column));
-        let (path, open, max_files, file_column, line_column) =
-            (path?, open?, max_files?, file_column?, line_column?);
-        let is_intake = self.intake.is_some();
-        Some(downstream?.behind(move |_| {
-            let files = Files::matching(&path, open.clone())
-                .following(F::following)
-                .led_by_filled(F::is_empty);
-            let files = with(files, max_files, |files, max| files.max_files(max.get()));
-            let files = with(
-                with(files, file_column.clone(), Files::file_column),
-                line_column.clone(),
-                Files::line_column,
-            );
-            Ok(with(files, is_intake.then_some(LISTED), Files::listed_under))
-        }))
+        let files = self.files(binder)?;
+        Some(downstream?.behind(move |scope| files().share_of(scope)))
     }
 
     fn around(&self, step: Option<Step>, binder: &mut Binder<'_>) -> Option<Step> {
-        let (path, may_be_none) = (binder.path(&self.path), binder.optional(&self.allow_no_files));
-        let intake = binder
-            .if_any(&self.intake, |intake, binder| intake.bind(binder.path(&self.path), binder));
-        let (step, path, may_be_none, intake) = (
-            step?,
-            path?,
-            may_be_none? == Some(true),
-            intake?.filter(|_| binder.rehearsal.is_none()),
-        );
-        if intake.is_none() && !may_be_none {
-            return Some(step);
-        }
-        binder.accept(&self.path.place, step.check())?;
-        Some(Step::late(step.name().to_owned(), move |scope| {
-            if scope.is_replay() {
-                return Ok(step.clone());
-            }
-            intake.iter().try_for_each(|intake| intake.wait(scope))?;
-            let has_none = match scope.is_first_start() {
-                true => {
-                    may_be_none
-                        && path.exists() == path.is_file()
-                        && matching_files(&path)?.is_empty()
-                }
-                false => scope.step_context().value(NO_FILES).is_some(),
-            };
-            Ok(if has_none {
-                without_input(step.name())
-            } else {
-                with(step.clone(), intake.clone(), Step::listener)
-            })
-        }))
+        self.awaited(step, false, binder)
+    }
+
+    fn around_manager(
+        &self,
+        manager: Option<Step>,
+        binder: &mut Binder<'_>,
+        _: &Connections,
+    ) -> Option<Step> {
+        if self.path.uses(Namespace::Step) { manager } else { self.awaited(manager, true, binder) }
+    }
+
+    fn partitioner(
+        &self,
+        cut: &Cut,
+        binder: &mut Binder<'_>,
+        _: &Connections,
+    ) -> Option<NewPartitioner> {
+        partitioner(self.files(binder), None, cut, binder)
+    }
+
+    fn partitioner_of_groups(
+        &self,
+        by: &GroupBy,
+        cut: &Cut,
+        binder: &mut Binder<'_>,
+        _: &Connections,
+    ) -> Option<NewPartitioner> {
+        partitioner(self.files(binder), Some(by.clone()), cut, binder)
     }
 
     fn keeps_state(&self, _: &Roles<'_>) -> bool {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use chunkwise_core::listener::StepListener;
 use chunkwise_core::{
@@ -23,6 +24,12 @@ use crate::late::{Late, TimeLimit, with};
 /// digest of each as it was last read.
 pub(super) const LISTED: &str = "intake.files";
 const DIGEST: &str = "intake.sha256.";
+/// Says that a manager's partitions are complete, so that a file of a known name is a new one.
+const LOADED: &str = "intake.loaded";
+/// What they all begin with.
+pub(super) const KEYS: &str = "intake.";
+
+type Probe = Arc<dyn Fn(&Scope) -> bool + Send + Sync>;
 
 pub(super) struct IntakePlan {
     marker: Option<Late<String>>,
@@ -57,6 +64,7 @@ impl IntakePlan {
             archive: archive?,
             allow_repeats,
             digests,
+            has_records: None,
         })
     }
 
@@ -77,6 +85,8 @@ pub(super) struct Intake {
     allow_repeats: bool,
     /// Those of the files that this execution reads, by name.
     digests: BTreeMap<String, String>,
+    /// For a manager, which reads no record itself, and claims the files with its plan.
+    pub has_records: Option<Probe>,
 }
 
 impl Intake {
@@ -108,6 +118,21 @@ impl Intake {
         Ok(self.listed(scope)?.iter().any(has_digest))
     }
 
+    /// Notes each digest that is new, and claims it if `has_records`.
+    fn take(&self, has_records: impl Fn(&Scope) -> bool, cx: &mut ChunkContext<'_>) -> Result<()> {
+        let mut is_due = None;
+        for (name, digest) in &self.digests {
+            let key = format!("{DIGEST}{name}");
+            if cx.step_context().get::<String>(&key)?.as_ref() != Some(digest) {
+                if *is_due.get_or_insert_with(|| has_records(cx)) {
+                    self.claim(name, digest, cx)?;
+                }
+                cx.step_context_mut().put(key, digest.as_str());
+            }
+        }
+        Ok(())
+    }
+
     fn claim(&self, name: &str, digest: &str, cx: &mut ChunkContext<'_>) -> Result<()> {
         let ours = format!("{name} in execution {}", cx.execution_id());
         let earlier =
@@ -130,6 +155,9 @@ impl StepListener for Intake {
     }
 
     fn before_step(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
+        if cx.step_context().value(LOADED).is_some() {
+            return Ok(());
+        }
         if !self.is_begun(cx)? {
             let names = matching_files(&self.path)?
                 .into_iter()
@@ -139,22 +167,16 @@ impl StepListener for Intake {
         for (name, path) in self.listed(cx)? {
             self.digests.extend(digest(&path)?.map(|digest| (name, digest)));
         }
-        Ok(())
+        self.has_records.iter().try_for_each(|has_records| self.take(&**has_records, cx))
     }
 
     /// The claims commit with the first records. So a file that gives none, like each holiday's, or that is
     /// refused as a whole, may come again.
     fn before_commit(&mut self, chunk: &Counters, cx: &mut ChunkContext<'_>) -> Result<()> {
-        for (name, digest) in &self.digests {
-            let key = format!("{DIGEST}{name}");
-            if cx.step_context().get::<String>(&key)?.as_ref() != Some(digest) {
-                if chunk.read + chunk.read_skips > 0 {
-                    self.claim(name, digest, cx)?;
-                }
-                cx.step_context_mut().put(key, digest.as_str());
-            }
+        if self.has_records.is_some() {
+            cx.step_context_mut().put(LOADED, true);
         }
-        Ok(())
+        self.take(|_| chunk.read + chunk.read_skips > 0, cx)
     }
 
     /// A kill repeats this, and a new file may have taken an old one's name by then.

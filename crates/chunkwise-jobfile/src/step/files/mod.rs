@@ -7,6 +7,7 @@ pub(super) mod fixed;
 mod input;
 mod intake;
 mod output;
+mod partition;
 mod records;
 pub(super) mod spelling;
 pub(super) mod trees;

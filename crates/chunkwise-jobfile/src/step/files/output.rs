@@ -2,9 +2,10 @@
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::Path;
+use std::sync::Arc;
 
-use chunkwise_core::Schema;
-use chunkwise_files::{FileWriter, Format};
+use chunkwise_core::{Schema, Scope};
+use chunkwise_files::{FileOutput, FileWriter, Format};
 
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
@@ -12,6 +13,7 @@ use crate::document::{Place, Table};
 use crate::late::{Late, with};
 use crate::report::Delivery;
 use crate::step::Roles;
+use crate::step::partition::NewGather;
 use crate::step::{NewWriter, Target, WriterPlan};
 
 /// Makes a format's writer of one path.
@@ -34,7 +36,7 @@ impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync + 'st
     /// The format has asked `table` for its own keys.
     pub fn read(format: Option<B>, table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {
         let path = table.required("path", Late::read);
-        Some(Box::new(Self {
+        Some(Box::new(Arc::new(Self {
             overwrite: table.optional("overwrite", Late::read),
             gzip: table.optional("gzip", Late::read),
             split_by: table.optional("split-by", Late::read),
@@ -42,11 +44,34 @@ impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync + 'st
             max_files: table.optional("max-files", Late::read),
             path: path?,
             format: format?,
-        }))
+        })))
+    }
+
+    fn writer(
+        &self,
+        binder: &mut Binder<'_>,
+    ) -> Option<impl Fn() -> FileWriter<F> + Send + Sync + use<F, B>> {
+        let path = binder.stored(&self.path).map(|path| self.path.place.folder().join(path));
+        let (create, overwrite, gzip) =
+            ((self.format)(binder), binder.optional(&self.overwrite), binder.optional(&self.gzip));
+        let (column, rows) = (binder.optional(&self.split_by), binder.optional(&self.split_rows));
+        let max_files = binder.optional(&self.max_files)?;
+        let (path, create, overwrite, gzip, column) = (path?, create?, overwrite?, gzip?, column?);
+        let rows = rows?.and_then(|rows| NonZeroU64::try_from(rows).ok());
+        Some(move || {
+            let writer =
+                with(with(create(&path), overwrite, FileWriter::overwrite), gzip, FileWriter::gzip);
+            let writer = with(
+                with(writer, column.clone(), FileWriter::split_by),
+                rows,
+                FileWriter::split_every,
+            );
+            with(writer, max_files, |writer, max| writer.max_files(max.get()))
+        })
     }
 }
 
-impl<B: Send + Sync> Target for OutputPlan<B> {
+impl<B: Send + Sync> Target for Arc<OutputPlan<B>> {
     fn connection(&self) -> Option<&Connection> {
         None
     }
@@ -59,8 +84,8 @@ impl<B: Send + Sync> Target for OutputPlan<B> {
     }
 }
 
-impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync> WriterPlan
-    for OutputPlan<B>
+impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync + 'static> WriterPlan
+    for Arc<OutputPlan<B>>
 {
     fn only_adds(&self, _: &mut Binder<'_>) -> bool {
         true
@@ -85,22 +110,14 @@ impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync> Writ
     }
 
     fn bind(&self, binder: &mut Binder<'_>, _: &Connections) -> Option<NewWriter> {
-        let path = binder.stored(&self.path).map(|path| self.path.place.folder().join(path));
-        let (create, overwrite, gzip) =
-            ((self.format)(binder), binder.optional(&self.overwrite), binder.optional(&self.gzip));
-        let (column, rows) = (binder.optional(&self.split_by), binder.optional(&self.split_rows));
-        let max_files = binder.optional(&self.max_files)?;
-        let (path, create, overwrite, gzip, column) = (path?, create?, overwrite?, gzip?, column?);
-        let rows = rows?.and_then(|rows| NonZeroU64::try_from(rows).ok());
-        Some(Box::new(move |_| {
-            let writer =
-                with(with(create(&path), overwrite, FileWriter::overwrite), gzip, FileWriter::gzip);
-            let writer = with(
-                with(writer, column.clone(), FileWriter::split_by),
-                rows,
-                FileWriter::split_every,
-            );
-            Ok(Box::new(with(writer, max_files, |writer, max| writer.max_files(max.get()))))
-        }))
+        let build = self.writer(binder)?;
+        Some(Box::new(move |_| Ok(Box::new(build()))))
+    }
+
+    fn gatherer(&self, _: &mut Binder<'_>) -> Option<Option<NewGather>> {
+        let plan = Arc::clone(self);
+        let of_partition =
+            move |scope: &Scope| Binder::for_use(scope, |binder| Some(plan.writer(binder)?()));
+        Some(Some(Arc::new(move |_| Ok(Box::new(FileOutput::new(of_partition.clone()))))))
     }
 }

@@ -1,5 +1,7 @@
 //! An input file behind a buffer, with a fingerprint of every byte that was consumed.
 
+mod window;
+
 use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read, Seek};
@@ -13,6 +15,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::Encoding;
 use crate::failure::cannot;
+use crate::partition::Range;
 use crate::seal::{Broken, Seal};
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -27,6 +30,8 @@ pub struct Input {
     is_gzip: bool,
     pub(crate) force_encoding: bool,
     seal: Option<Seal>,
+    /// The records that a partition is to read. A reader enters it behind the file's header.
+    pub(crate) range: Option<Range>,
 }
 
 impl Input {
@@ -45,6 +50,12 @@ impl Input {
         Self { force_encoding, ..self }
     }
 
+    /// Why it cannot be read from its middle, whatever its format.
+    pub(crate) fn obstacle(&self) -> Option<&'static str> {
+        let is_stream = self.path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
+        self.is_gzip.then_some("it is packed with gzip").or(is_stream.then_some("it is a pipe"))
+    }
+
     /// What errors and rejects call it.
     pub(crate) fn name(&self) -> Arc<str> {
         self.path.to_string_lossy().into()
@@ -54,7 +65,7 @@ impl Input {
 impl<P: Into<PathBuf>> From<P> for Input {
     fn from(path: P) -> Self {
         let path = path.into();
-        Self { is_gzip: has_gzip_name(&path), force_encoding: false, path, seal: None }
+        Self { is_gzip: has_gzip_name(&path), force_encoding: false, path, seal: None, range: None }
     }
 }
 
@@ -70,11 +81,11 @@ pub(crate) fn changed(message: String) -> Error {
     )
 }
 
-/// The first `offset` bytes of a file, wherever that file is.
+/// The first `offset` bytes of a file or of a range of one, wherever that is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Prefix {
-    offset: u64,
-    xxh3: u64,
+    pub offset: u64,
+    pub xxh3: u64,
 }
 
 /// How often the input must give the same bytes.
@@ -113,11 +124,12 @@ pub(crate) struct InputFile {
     force_encoding: bool,
     /// The encoding that the first text beyond ASCII has yet to bear out.
     doubted: Option<Encoding>,
+    range: Option<Range>,
 }
 
 impl InputFile {
     pub fn open(
-        &Input { ref path, is_gzip, force_encoding, ref seal }: &Input,
+        &Input { ref path, is_gzip, force_encoding, ref seal, .. }: &Input,
         passes: Passes,
     ) -> Result<Self> {
         // Asked before opening, because opening a pipe waits for its writer.
@@ -158,6 +170,7 @@ impl InputFile {
             ended: false,
             force_encoding,
             doubted: None,
+            range: None,
         })
     }
 
@@ -269,24 +282,29 @@ impl InputFile {
     /// All that was consumed.
     pub fn prefix(&self) -> Prefix {
         self.catch_up_hash();
-        Prefix { offset: self.offset, xxh3: self.hash.borrow().state.digest() }
+        Prefix { offset: self.offset_in_range(), xxh3: self.hash.borrow().state.digest() }
     }
 
     /// Consumes the rest of `committed`, and fails unless the file still starts with it.
     pub fn skip(&mut self, committed: Prefix) -> Result<()> {
-        while self.offset < committed.offset {
+        let whole = match self.range {
+            Some(range) => format!("the range from line {}", range.line),
+            None => "the file".to_owned(),
+        };
+        while self.offset_in_range() < committed.offset {
             if self.pending().is_empty() && !self.fill()? {
                 return Err(self.changed(format!(
-                    "the file has {} bytes, and {} were already committed",
-                    self.offset, committed.offset
+                    "{whole} has {} bytes, and {} were already committed",
+                    self.offset_in_range(),
+                    committed.offset
                 )));
             }
-            let left = committed.offset - self.offset;
+            let left = committed.offset - self.offset_in_range();
             self.consume(left.min(self.pending().len() as u64) as usize);
         }
         if self.prefix() != committed {
             return Err(self.changed(format!(
-                "the file has changed within its first {} bytes, which were already committed",
+                "{whole} has changed within its first {} bytes, which were already committed",
                 committed.offset
             )));
         }
@@ -298,14 +316,18 @@ impl InputFile {
     }
 
     pub fn progress(&self) -> Option<Progress> {
-        let size = self.size?;
-        let done = if self.is_gzip { (&*self.file).stream_position().ok()? } else { self.offset };
+        let size = self.range.map(|range| range.bytes.offset).or(self.size)?;
+        let done = if self.is_gzip {
+            (&*self.file).stream_position().ok()?
+        } else {
+            self.offset_in_range()
+        };
         Some(Progress { done, total: size.max(done) })
     }
 
     /// Whether the buffer holds all that is left, as far as that can be told without reading.
     pub fn seems_all_read(&self) -> bool {
-        self.ended
+        (self.ended && !self.is_cut_short())
             || self
                 .size
                 .is_some_and(|size| (&*self.file).stream_position().is_ok_and(|at| at >= size))
