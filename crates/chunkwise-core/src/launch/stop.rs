@@ -1,7 +1,8 @@
 //! The ways in which a run is asked to stop.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, TryLockError};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -36,34 +37,48 @@ pub(crate) struct StopWatch {
     /// The id of the instance, if a takeover is no reason to stop.
     follows: Option<i64>,
     seen: Mutex<Seen>,
+    is_stopping: AtomicBool,
 }
 
 struct Seen {
     execution: i64,
     at: Timestamp,
-    is_stopping: bool,
 }
 
 impl StopWatch {
     pub fn new(launcher: &Launcher, execution: i64) -> Self {
-        let seen = Mutex::new(Seen { execution, at: launcher.clock.now(), is_stopping: false });
-        Self { launcher: launcher.clone(), follows: None, seen }
+        let seen = Mutex::new(Seen { execution, at: launcher.clock.now() });
+        Self {
+            launcher: launcher.clone(),
+            follows: None,
+            seen,
+            is_stopping: AtomicBool::new(false),
+        }
     }
 
     pub fn following(self, instance: i64) -> Self {
         Self { follows: Some(instance), ..self }
     }
 
-    /// Looks again, unless it did within `patience`.
+    /// Looks again, unless it did within `patience`. With any patience it does not wait for another
+    /// thread's look, which may itself be waiting for the caller's open transaction.
     pub fn has_seen_stop(&self, patience: Duration) -> bool {
-        let clock = &self.launcher.clock;
-        let seen = &mut *self.seen.lock().unwrap_or_else(PoisonError::into_inner);
-        if !seen.is_stopping && clock.now().duration_since(seen.at).unsigned_abs() >= patience {
+        let (clock, is_stopping) =
+            (&self.launcher.clock, || self.is_stopping.load(Ordering::Relaxed));
+        let seen = match self.seen.try_lock() {
+            Ok(seen) => Ok(seen),
+            Err(TryLockError::Poisoned(poisoned)) => Err(poisoned),
+            Err(TryLockError::WouldBlock) if patience.is_zero() => self.seen.lock(),
+            Err(TryLockError::WouldBlock) => return is_stopping(),
+        };
+        let seen = &mut *seen.unwrap_or_else(PoisonError::into_inner);
+        if !is_stopping() && clock.now().duration_since(seen.at).unsigned_abs() >= patience {
             // A repository that stays away ends the run through its lease.
-            seen.is_stopping = self.look(&mut seen.execution).unwrap_or(false);
+            self.is_stopping
+                .store(self.look(&mut seen.execution).unwrap_or(false), Ordering::Relaxed);
             seen.at = clock.now();
         }
-        seen.is_stopping
+        is_stopping()
     }
 
     fn look(&self, execution: &mut i64) -> Result<bool> {

@@ -20,10 +20,10 @@ use md5::{Digest, Md5};
 
 pub use self::tables::RepositorySettings;
 use self::tables::{SCHEMA_VERSION, Tables};
-use crate::Database;
 use crate::connection::{Connection, Fields, Statement};
 use crate::rejects::RejectTable;
 use crate::session::SqlSession;
+use crate::{Database, Dialect};
 
 /// Records executions in a SQL database.
 pub struct SqlRepository {
@@ -32,6 +32,8 @@ pub struct SqlRepository {
     tables: Tables,
     id: String,
     connection: Mutex<Box<dyn Connection>>,
+    /// On SQLite, idle connections for threads that find that one in use.
+    spares: Mutex<Vec<Box<dyn Connection>>>,
     /// For each running step whose counters commit with its rows, what its connection calls the tables.
     shared: Mutex<HashMap<i64, Tables>>,
 }
@@ -116,7 +118,15 @@ impl SqlRepository {
         }
         let database = Database { checkpoint_table: tables.own("CHECKPOINT"), ..database.clone() };
         let (connection, shared) = (Mutex::new(connection), Mutex::default());
-        Ok(Some(Self { database, settings, tables, id, connection, shared }))
+        Ok(Some(Self {
+            database,
+            settings,
+            tables,
+            id,
+            connection,
+            spares: Mutex::default(),
+            shared,
+        }))
     }
 
     fn shared(&self) -> MutexGuard<'_, HashMap<i64, Tables>> {
@@ -126,7 +136,15 @@ impl SqlRepository {
     /// Runs `work`, and once more on a new connection if the old one turns out to be lost.
     /// It must therefore be safe to repeat.
     fn with<T>(&self, mut work: impl FnMut(&mut dyn Connection) -> Result<T>) -> Result<T> {
-        let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let place = |error: Error| error.at(format_args!("the repository in {}", self.database));
+        let mut connection = match self.connection.try_lock().ok() {
+            Some(connection) => connection,
+            // Its user may be waiting for the file's write lock, which this thread may have.
+            None if self.database.dialect() == Dialect::Sqlite => {
+                return self.on_a_spare(work).map_err(place);
+            }
+            None => self.connection.lock().unwrap_or_else(PoisonError::into_inner),
+        };
         let outcome = match work(&mut **connection) {
             Err(error) if error.is(class::CONNECTION) => {
                 self.database.driver.connect_repository(self.settings.lease).and_then(|fresh| {
@@ -136,7 +154,17 @@ impl SqlRepository {
             }
             outcome => outcome,
         };
-        outcome.map_err(|error| error.at(format_args!("the repository in {}", self.database)))
+        outcome.map_err(place)
+    }
+
+    fn on_a_spare<T>(&self, work: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T> {
+        let spares = || self.spares.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = spares().pop();
+        let connect = || self.database.driver.connect_repository(self.settings.lease);
+        let mut connection = idle.map_or_else(connect, Ok)?;
+        let outcome = work(&mut *connection);
+        spares().push(connection);
+        outcome
     }
 
     fn lease_key(&self, job: &str, key: &str) -> [u8; 16] {

@@ -1,7 +1,7 @@
 //! One connection to a SQLite file.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use chunkwise_core::repository::Durability;
@@ -11,6 +11,8 @@ use rusqlite::{CachedStatement, OpenFlags};
 
 use super::errors::classify;
 use super::loader::Inserts;
+use super::patience::Patience;
+use super::turns::{BUSY_LIMIT, BUSY_PAUSE, Turn, Turns};
 use crate::Dialect;
 use crate::connection::{Connection, Loader, Statement, single};
 use crate::query::Source;
@@ -18,9 +20,6 @@ use crate::statement::numbered;
 use crate::table::TableName;
 use crate::writing::Writable;
 
-/// A loading job leaves its file unlocked only for a moment between chunks, so others look often.
-const BUSY_PAUSE: Duration = Duration::from_micros(500);
-const BUSY_LIMIT: Duration = Duration::from_secs(30);
 const STEPS_BETWEEN_LOOKS: i32 = 100_000;
 
 pub(super) struct SqliteConnection {
@@ -28,25 +27,11 @@ pub(super) struct SqliteConnection {
     wal: bool,
     durability: Durability,
     in_transaction: bool,
-    deadline: Deadline,
-}
-
-/// When the open transaction's time is up, if it has a timeout.
-#[derive(Clone, Default)]
-struct Deadline(Arc<Mutex<Option<Instant>>>);
-
-impl Deadline {
-    fn set(&self, timeout: Option<Duration>) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) =
-            timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-    }
-
-    fn is_past(&self) -> Option<bool> {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .map(|deadline| Instant::now() > deadline)
-    }
+    patience: Arc<Patience>,
+    /// Whether it is one for writers, and not for queries, which change only temporary tables.
+    takes_turns: bool,
+    /// The open transaction's. It is dropped after `inner`, which holds the lock.
+    turn: Option<Turn>,
 }
 
 impl SqliteConnection {
@@ -58,6 +43,7 @@ impl SqliteConnection {
             // For this connection only. It saves creating and removing the journal for each chunk.
             connection.script("PRAGMA journal_mode = PERSIST")?;
         }
+        connection.takes_turns = true;
         Ok(connection)
     }
 
@@ -70,16 +56,10 @@ impl SqliteConnection {
         // Without the URI flag, so that every path is a plain path.
         let flags = flags - OpenFlags::SQLITE_OPEN_URI;
         let mut inner = rusqlite::Connection::open_with_flags(path, flags).map_err(classify)?;
-        let deadline = Deadline::default();
-        let (while_busy, while_working) = (deadline.clone(), deadline.clone());
-        let wait = move |tries: i32| {
-            std::thread::sleep(BUSY_PAUSE);
-            while_busy
-                .is_past()
-                .map_or(BUSY_PAUSE * tries.unsigned_abs() < BUSY_LIMIT, |past| !past)
-        };
-        inner.busy_handler(Some(wait)).map_err(classify)?;
-        let interrupt = move || while_working.is_past() == Some(true);
+        let patience = Patience::new(Turns::of(inner.path().map_or(path, Path::new)));
+        let (while_busy, while_working) = (Arc::clone(&patience), Arc::clone(&patience));
+        inner.busy_handler(Some(move |tries| while_busy.waits(tries))).map_err(classify)?;
+        let interrupt = move || while_working.interrupts();
         inner.progress_handler(STEPS_BETWEEN_LOOKS, Some(interrupt)).map_err(classify)?;
         inner.set_prepared_statement_cache_capacity(64);
         Ok(Self {
@@ -87,7 +67,9 @@ impl SqliteConnection {
             wal: false,
             durability: Durability::Durable,
             in_transaction: false,
-            deadline,
+            patience,
+            takes_turns: false,
+            turn: None,
         })
     }
 
@@ -126,7 +108,33 @@ impl SqliteConnection {
     /// `sql` is in SQLite's own form.
     pub fn prepare(&self, sql: &str) -> Result<CachedStatement<'_>> {
         self.check_transaction()?;
+        if self.in_transaction {
+            self.patience.turns.note_work();
+        }
         self.inner.prepare_cached(sql).map_err(classify)
+    }
+
+    /// Calls `run` with the bound statement, in a turn of its own if it writes outside a transaction.
+    fn in_turn<T>(
+        &self,
+        sql: &str,
+        values: &[Value],
+        run: impl FnOnce(&mut CachedStatement<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let mut statement = self.bound(sql, values)?;
+        if !self.takes_turns || self.in_transaction || statement.readonly() {
+            return run(&mut statement);
+        }
+        let _turn = self.patience.turns.take(None)?;
+        self.patience.begin_writing(None);
+        let outcome = run(&mut statement);
+        self.patience.end_writing();
+        outcome
+    }
+
+    fn end_transaction(&mut self) {
+        self.patience.end_writing();
+        (self.in_transaction, self.turn) = (false, None);
     }
 
     pub fn total_changes(&self) -> u64 {
@@ -153,6 +161,7 @@ impl SqliteConnection {
 
 impl Drop for SqliteConnection {
     fn drop(&mut self) {
+        self.takes_turns = false;
         // This removes the journal. One that stays is marked as empty, and does no harm.
         if self.query("PRAGMA journal_mode", &[]).is_ok_and(|mode| mode == [["persist".into()]])
             && let Err(error) = self.script("PRAGMA journal_mode = DELETE")
@@ -204,26 +213,28 @@ impl Connection for SqliteConnection {
     }
 
     fn execute(&mut self, sql: &str, values: &[Value]) -> Result<u64> {
-        let mut statement = self.bound(sql, values)?;
-        let mut rows = statement.raw_query();
-        let before = self.inner.total_changes();
-        while rows.next().map_err(classify)?.is_some() {}
-        // A statement that changes no rows leaves the last one's count standing.
-        Ok(if self.inner.total_changes() == before { 0 } else { self.inner.changes() })
+        self.in_turn(sql, values, |statement| {
+            let mut rows = statement.raw_query();
+            let before = self.inner.total_changes();
+            while rows.next().map_err(classify)?.is_some() {}
+            // A statement that changes no rows leaves the last one's count standing.
+            Ok(if self.inner.total_changes() == before { 0 } else { self.inner.changes() })
+        })
     }
 
     fn query(&mut self, sql: &str, values: &[Value]) -> Result<Vec<Vec<Value>>> {
-        let mut statement = self.bound(sql, values)?;
-        let (mut rows, mut result) = (statement.raw_query(), Vec::new());
-        while let Some(row) = rows.next().map_err(classify)? {
-            let columns = 0..row.as_ref().column_count();
-            result.push(
-                columns
-                    .map(|at| loaded(row.get_ref(at).map_err(classify)?))
-                    .collect::<Result<_>>()?,
-            );
-        }
-        Ok(result)
+        self.in_turn(sql, values, |statement| {
+            let (mut rows, mut result) = (statement.raw_query(), Vec::new());
+            while let Some(row) = rows.next().map_err(classify)? {
+                let columns = 0..row.as_ref().column_count();
+                result.push(
+                    columns
+                        .map(|at| loaded(row.get_ref(at).map_err(classify)?))
+                        .collect::<Result<_>>()?,
+                );
+            }
+            Ok(result)
+        })
     }
 
     fn source(&mut self) -> &mut dyn Source {
@@ -250,23 +261,25 @@ impl Connection for SqliteConnection {
             })?;
             self.durability = durability;
         }
-        self.deadline.set(settings.timeout);
+        let asked = Instant::now();
+        self.turn = self.patience.turns.take(settings.timeout)?.or(self.turn.take());
+        self.patience
+            .begin_writing(settings.timeout.map(|limit| limit.saturating_sub(asked.elapsed())));
         // A deferred transaction fails, without waiting, if it reads and another then writes.
-        self.script("BEGIN IMMEDIATE").inspect_err(|_| self.deadline.set(None))?;
+        self.script("BEGIN IMMEDIATE").inspect_err(|_| self.end_transaction())?;
         self.in_transaction = true;
         Ok(())
     }
 
     fn commit(&mut self) -> Result<()> {
         self.script("COMMIT")?;
-        self.deadline.set(None);
-        self.in_transaction = false;
+        self.end_transaction();
         Ok(())
     }
 
     fn rollback(&mut self) -> Result<()> {
-        self.in_transaction = false;
-        self.deadline.set(None);
+        let _turn = self.turn.take();
+        self.end_transaction();
         if self.inner.is_autocommit() { Ok(()) } else { self.script("ROLLBACK") }
     }
 

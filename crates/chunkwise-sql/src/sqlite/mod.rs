@@ -4,7 +4,9 @@ mod connection;
 mod errors;
 mod lease;
 mod loader;
+mod patience;
 mod query;
+mod turns;
 mod writable;
 
 use std::path::{Path, PathBuf};
