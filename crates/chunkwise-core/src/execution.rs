@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::context::ContextChanges;
-use crate::flow::Place;
+use crate::flow::{LaneRecord, Place};
 use crate::partition::{Membership, manager_of};
 use crate::{
     BatchStatus, Counters, Error, ExecutionContext, ExitStatus, JobParameters, SavedState,
@@ -72,8 +72,16 @@ impl JobExecution {
     }
 
     /// Why it did not complete: its steps' failures, then its own. A manager has its partitions'.
+    /// A failure that has failed a split is among its own, with the name of its branch.
     pub fn failures(&self) -> impl Iterator<Item = &Error> {
-        self.flow_steps().flat_map(|step| &step.details.failures).chain(&self.details.failures)
+        let own = &self.details.failures;
+        let of_steps = self.flow_steps().flat_map(move |step| {
+            let lane = step.details.lane.as_ref();
+            let is_told =
+                move |error: &Error| lane.is_some_and(|lane| own.contains(&lane.blame(error)));
+            step.details.failures.iter().filter(move |error| !is_told(error))
+        });
+        of_steps.chain(own)
     }
 
     /// Its step executions without the partitions, whose counters their managers have too.
@@ -194,6 +202,11 @@ impl StepExecution {
         self.details.partition.as_ref()?.worker.as_deref()
     }
 
+    /// The job context as it has it, which in a branch of a split is not the `shared` one.
+    pub(crate) fn job_context<'a>(&'a self, shared: &'a ExecutionContext) -> &'a ExecutionContext {
+        self.details.lane.as_ref().map_or(shared, |lane| &lane.context)
+    }
+
     /// Takes up what is known of `last`, until the claim shows the checkpoint.
     pub(crate) fn resume(&mut self, last: &Self) {
         (self.context, self.details.checkpoint) =
@@ -251,6 +264,8 @@ pub struct StepDetails {
     /// Whether it commits in two phases.
     pub(crate) has_branches: bool,
     pub(crate) place: Place,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) lane: Option<LaneRecord>,
     #[serde(skip_serializing_if = "ContextChanges::is_empty")]
     pub(crate) job_changes: ContextChanges,
     /// Whether it has committed a plan of partitions.

@@ -10,7 +10,7 @@ use crate::parameters::MAX_NAME;
 use crate::partition::manager_of;
 use crate::step::{Factory, copies};
 use crate::{
-    Error, Flow, Incrementer, JobParameters, ParameterSpec, Result, RunId, Scope, Step,
+    Error, Flow, Incrementer, JobParameters, ParameterSpec, Result, RunId, Scope, Split, Step,
     StepExecution, Then,
 };
 
@@ -56,7 +56,7 @@ impl Job {
         self.settings.is_restartable
     }
 
-    /// Its steps, those of nested flows included.
+    /// Its steps, those of nested flows and splits included.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.graph.steps()
     }
@@ -183,6 +183,11 @@ impl JobBuilder {
     /// As [`Flow::flow`].
     pub fn flow(self, name: impl Into<String>, flow: Flow) -> Self {
         Self { flow: self.flow.flow(name, flow), ..self }
+    }
+
+    /// As [`Flow::split`].
+    pub fn split(self, name: impl Into<String>, split: Split) -> Self {
+        Self { flow: self.flow.split(name, split), ..self }
     }
 
     /// As [`Flow::on`].

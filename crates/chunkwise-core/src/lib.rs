@@ -41,7 +41,7 @@ pub use self::error::{Error, Result, class};
 pub use self::execution::{
     CheckpointMirror, JobDetails, JobExecution, JobInstance, StepDetails, StepExecution, Times,
 };
-pub use self::flow::{ExitPatterns, Flow, Then};
+pub use self::flow::{ExitPatterns, Flow, Split, Then};
 pub use self::incrementer::{Incrementer, NextDate, RunId};
 pub use self::job::{Job, JobBuilder};
 pub use self::launch::{Checkpoints, LaunchError, Launcher, Replay, RunningJob};

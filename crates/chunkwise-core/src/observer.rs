@@ -2,7 +2,7 @@
 
 use crate::{JobExecution, Progress, Result, StepExecution};
 
-/// Is told what a run does, on the run's own thread. It has no part in any transaction.
+/// Is told what a run does, on the run's own threads. It has no part in any transaction.
 pub trait Observer: Send + Sync + 'static {
     /// Something happened that a person may want to see.
     fn notice(&self, event: Event<'_>) {

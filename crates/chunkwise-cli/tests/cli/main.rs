@@ -30,6 +30,7 @@ mod records;
 mod retries;
 mod shared_resource;
 mod skips;
+mod splits;
 mod table_queues;
 mod takeover;
 mod threads;

@@ -1,13 +1,12 @@
-//! A checked flow, with its nested flows laid out flat and its names turned into indexes.
+//! A checked flow, with its nested flows laid out flat and its names turned into indexes. Each branch
+//! of a split is a graph of its own.
 
 use std::collections::{HashMap, HashSet};
+use std::num::NonZeroUsize;
 
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{Dfs, Walker};
-
-use super::{Decide, ExitPatterns, Flow, Part, Then};
+use super::{Decide, ExitPatterns, Flow, Part, Split, Then};
 use crate::job::check_name;
+use crate::step::Factory;
 use crate::{BatchStatus, Error, Step};
 
 /// It begins at node 0.
@@ -36,6 +35,15 @@ pub(super) enum Kind {
     Entrance,
     /// The way out of one, which has the flow's transitions.
     Exit,
+    Split(Branches),
+}
+
+#[derive(Clone)]
+pub(super) struct Branches {
+    pub graphs: Vec<(String, Graph)>,
+    pub threads: Option<Factory<NonZeroUsize>>,
+    /// For each step within, however deep, the index of its branch.
+    owners: HashMap<String, usize>,
 }
 
 #[derive(Clone)]
@@ -68,10 +76,10 @@ type Problems = Vec<(String, Error)>;
 
 impl Graph {
     pub fn of(flow: &Flow) -> Result<Self, Problems> {
-        let (mut graph, mut problems) = (Self { nodes: Vec::new() }, Problems::new());
-        graph.lay_out(flow, "", None, &mut problems);
-        let mut names = HashSet::new();
-        for Node { name, .. } in graph.named_nodes().map(|(_, node)| node) {
+        let mut problems = Problems::new();
+        let graph = Self::laid_out(flow, None, &mut problems);
+        let (all, mut names) = (graph.with_those_within(), HashSet::new());
+        for (_, Node { name, .. }) in all.iter().flat_map(|graph| graph.named_nodes()) {
             let twice = || Error::config(format!("two steps are named `{name}`"));
             let problem = check_name("a step's name", name).err();
             let problem = problem.or_else(|| (!names.insert(name)).then(twice));
@@ -79,35 +87,62 @@ impl Graph {
         }
         // A misspelt target would also leave its node out of reach.
         if problems.is_empty() {
-            problems = graph.unreachable().chain(graph.idle_loops()).collect();
-        }
-        for (number, circle) in graph.circles(|_| true).into_iter().enumerate() {
-            circle.into_iter().for_each(|index| graph.nodes[index].circle = Some(number));
+            problems = all
+                .iter()
+                .flat_map(|graph| graph.unreachable().chain(graph.idle_loops()))
+                .collect();
         }
         if problems.is_empty() { Ok(graph) } else { Err(problems) }
     }
 
-    pub fn steps(&self) -> impl Iterator<Item = &Step> {
-        self.nodes.iter().filter_map(Node::step)
+    pub fn steps(&self) -> std::vec::IntoIter<&Step> {
+        Vec::from_iter(self.nodes.iter().flat_map(Node::steps)).into_iter()
     }
 
     pub fn steps_after(&self, name: &str) -> Vec<&str> {
-        let reached = self.find(name).into_iter().flat_map(|start| self.reach(start));
-        let steps = reached.filter_map(|index| self.nodes[index].step());
-        steps.map(Step::name).filter(|other| *other != name).collect()
+        let Some(start) = self.find(name) else { return Vec::new() };
+        let own = &self.nodes[start];
+        let comes_again = own.circle.is_some();
+        let within =
+            own.graphs().filter(|_| !comes_again).flat_map(|graph| graph.steps_after(name));
+        let reached =
+            self.reach(start, |_| true).into_iter().filter(|at| comes_again || *at != start);
+        let later = reached.flat_map(|index| self.nodes[index].steps()).map(Step::name);
+        within.chain(later).filter(|other| *other != name).collect()
     }
 
+    /// The node that [holds](Node::holds) the step `name`.
     pub(super) fn find(&self, name: &str) -> Option<usize> {
-        self.nodes.iter().position(|node| node.step().is_some_and(|step| step.name() == name))
+        self.nodes.iter().position(|node| node.holds(name))
     }
 
-    /// Adds the nodes of `flow`, which is nested if it has an `exit`.
-    fn lay_out(&mut self, flow: &Flow, outer: &str, exit: Option<usize>, problems: &mut Problems) {
-        let prefix = if exit.is_some() { format!("{outer}.") } else { String::new() };
+    fn with_those_within(&self) -> Vec<&Self> {
+        let within = self.nodes.iter().flat_map(Node::graphs).flat_map(Self::with_those_within);
+        std::iter::once(self).chain(within).collect()
+    }
+
+    fn laid_out(flow: &Flow, outer: Option<&str>, problems: &mut Problems) -> Self {
+        let mut graph = Self { nodes: Vec::new() };
+        graph.lay_out(flow, outer, None, problems);
+        for (number, circle) in graph.circles(|_| true).into_iter().enumerate() {
+            circle.into_iter().for_each(|index| graph.nodes[index].circle = Some(number));
+        }
+        graph
+    }
+
+    /// Adds the nodes of `flow`, which has an `outer` name unless it is the job's own.
+    fn lay_out(
+        &mut self,
+        flow: &Flow,
+        outer: Option<&str>,
+        exit: Option<usize>,
+        problems: &mut Problems,
+    ) {
+        let prefix = outer.map(|outer| format!("{outer}.")).unwrap_or_default();
         if flow.entries.is_empty() || flow.has_stray_transition {
-            let flow = if exit.is_some() { format!("flow `{outer}`") } else { "a job".to_owned() };
-            problems
-                .push((outer.to_owned(), Error::config(format!("{flow} must begin with a step"))));
+            let flow = outer.map_or("a job".to_owned(), |outer| format!("flow `{outer}`"));
+            let error = Error::config(format!("{flow} must begin with a step"));
+            problems.push((outer.unwrap_or_default().to_owned(), error));
         }
         let first = self.nodes.len();
         let indexes: HashMap<_, _> =
@@ -118,6 +153,7 @@ impl Graph {
                 Part::Step(step) => Kind::Step(step.clone().renamed(&name)),
                 Part::Decider(decide) => Kind::Decider(decide.clone()),
                 Part::Flow(_) => Kind::Entrance,
+                Part::Split(split) => Kind::Split(Branches::of(split, &name, problems)),
             };
             self.nodes.push(Node::new(name, kind, exit));
         }
@@ -153,57 +189,15 @@ impl Graph {
                 let inside =
                     (!inner.entries.is_empty()).then(|| ("*".into(), Target::Node(routed + 1)));
                 self.nodes[index].routes = inside.into_iter().collect();
-                self.lay_out(inner, &name, Some(routed), problems);
+                self.lay_out(inner, Some(&name), Some(routed), problems);
             }
             self.nodes[routed].routes = routes.into_iter().collect();
             self.nodes[routed].has_default_routes = entry.transitions.is_empty();
         }
     }
 
-    fn named_nodes(&self) -> impl Iterator<Item = (usize, &Node)> {
+    pub(super) fn named_nodes(&self) -> impl Iterator<Item = (usize, &Node)> {
         self.nodes.iter().enumerate().filter(|(_, node)| !matches!(node.kind, Kind::Exit))
-    }
-
-    fn unreachable(&self) -> impl Iterator<Item = (String, Error)> {
-        let reached: HashSet<_> = self.reach(0).into_iter().collect();
-        self.named_nodes().filter(move |(index, _)| !reached.contains(index)).map(|(_, node)| {
-            let error = Error::config(format!("no way leads to `{}`", node.name));
-            (
-                node.name.clone(),
-                error.with_hint("a step that has transitions goes only where they say"),
-            )
-        })
-    }
-
-    fn idle_loops(&self) -> impl Iterator<Item = (String, Error)> {
-        self.circles(|node| node.step().is_none()).into_iter().map(|circle| {
-            let name = &self.nodes[circle[0]].name;
-            (name.clone(), Error::config(format!("`{name}` is in a loop that runs no step")))
-        })
-    }
-
-    fn reach(&self, start: usize) -> Vec<usize> {
-        let edges = self.edges(|_| true);
-        Dfs::new(&edges, NodeIndex::new(start)).iter(&edges).map(NodeIndex::index).collect()
-    }
-
-    /// The sets of chosen nodes that can each lead to the other, or to themselves.
-    fn circles(&self, is_chosen: fn(&Node) -> bool) -> Vec<Vec<usize>> {
-        let edges = self.edges(is_chosen);
-        let circles = kosaraju_scc(&edges).into_iter();
-        let circles = circles.filter(|set| set.len() > 1 || edges.contains_edge(set[0], set[0]));
-        circles.map(|set| set.into_iter().map(NodeIndex::index).collect()).collect()
-    }
-
-    fn edges(&self, is_chosen: fn(&Node) -> bool) -> DiGraph<(), ()> {
-        let mut edges = DiGraph::new();
-        let indexes: Vec<_> = self.nodes.iter().map(|_| edges.add_node(())).collect();
-        for (node, from) in self.nodes.iter().zip(&indexes).filter(|(node, _)| is_chosen(node)) {
-            for to in node.routes.iter().filter_map(|(_, target)| target.node()) {
-                edges.add_edge(*from, indexes[to], ());
-            }
-        }
-        edges
     }
 }
 
@@ -221,6 +215,51 @@ impl Node {
 
     pub fn step(&self) -> Option<&Step> {
         if let Kind::Step(step) = &self.kind { Some(step) } else { None }
+    }
+
+    pub fn branches(&self) -> Option<&Branches> {
+        if let Kind::Split(branches) = &self.kind { Some(branches) } else { None }
+    }
+
+    /// Whether it is the step `name`, or a split that has it.
+    pub fn holds(&self, name: &str) -> bool {
+        self.step().is_some_and(|step| step.name() == name)
+            || self.branches().is_some_and(|branches| branches.owner(name).is_some())
+    }
+
+    pub fn graphs(&self) -> impl Iterator<Item = &Graph> {
+        self.branches().into_iter().flat_map(|branches| &branches.graphs).map(|(_, graph)| graph)
+    }
+
+    fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.step().into_iter().chain(self.graphs().flat_map(Graph::steps))
+    }
+}
+
+impl Branches {
+    fn of(split: &Split, name: &str, problems: &mut Problems) -> Self {
+        let (mut graphs, mut owners, mut seen) = (Vec::new(), HashMap::new(), HashSet::new());
+        if split.branches.is_empty() {
+            problems.push((name.into(), Error::config(format!("split `{name}` has no branch"))));
+        }
+        for (own, flow) in &split.branches {
+            let twice = || Error::config(format!("split `{name}` has two branches `{own}`"));
+            let problem = check_name("a branch's name", own).err();
+            if let Some(error) = problem.or_else(|| (!seen.insert(own)).then(twice)) {
+                problems.push((name.into(), error));
+                continue;
+            }
+            let name = format!("{name}.{own}");
+            let graph = Graph::laid_out(flow, Some(&name), problems);
+            owners.extend(graph.steps().map(|step| (step.name().to_owned(), graphs.len())));
+            graphs.push((name, graph));
+        }
+        Self { graphs, threads: split.threads.clone(), owners }
+    }
+
+    /// The index of the branch that has the step `name`.
+    pub fn owner(&self, name: &str) -> Option<usize> {
+        self.owners.get(name).copied()
     }
 }
 

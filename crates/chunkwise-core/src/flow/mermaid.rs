@@ -1,21 +1,43 @@
 //! A flow as a Mermaid chart.
 
-use super::graph::{Graph, Kind, Target};
+use super::graph::{Branches, Graph, Kind, Target};
 use crate::BatchStatus;
 
 impl Graph {
     pub fn mermaid(&self) -> String {
         let mut lines = vec!["flowchart TD".to_owned()];
-        for (index, node) in self.nodes.iter().enumerate() {
-            let name = label(&node.name);
-            lines.push(match node.kind {
-                Kind::Step(_) => format!("n{index}[\"{name}\"]"),
-                Kind::Decider(_) => format!("n{index}{{\"{name}\"}}"),
-                Kind::Entrance => format!("n{index}[[\"{name}\"]]"),
-                Kind::Exit => format!("n{index}[[\"end of {name}\"]]"),
+        Chart { prefix: "", join: None, lines: &mut lines }.add(self);
+        lines.join("\n    ")
+    }
+}
+
+/// The part of a chart that shows one graph.
+struct Chart<'a> {
+    /// Sets its ids apart from those of other graphs.
+    prefix: &'a str,
+    /// Where its ends lead, if it is a branch.
+    join: Option<&'a str>,
+    lines: &'a mut Vec<String>,
+}
+
+impl Chart<'_> {
+    fn add(&mut self, graph: &Graph) {
+        let prefix = self.prefix;
+        for (index, node) in graph.nodes.iter().enumerate() {
+            let (id, name) = (format!("{prefix}n{index}"), label(&node.name));
+            self.lines.push(match node.kind {
+                Kind::Step(_) => format!("{id}[\"{name}\"]"),
+                Kind::Decider(_) => format!("{id}{{\"{name}\"}}"),
+                Kind::Entrance => format!("{id}[[\"{name}\"]]"),
+                Kind::Exit => format!("{id}[[\"end of {name}\"]]"),
+                Kind::Split(_) => format!("{id}[/\"{name}\"\\]"),
             });
         }
-        for (index, node) in self.nodes.iter().enumerate() {
+        for (index, node) in graph.nodes.iter().enumerate() {
+            let mut from = format!("{prefix}n{index}");
+            if let Some(branches) = node.branches() {
+                from = self.add_branches(&from, &node.name, branches);
+            }
             for (number, (pattern, target)) in node.routes.iter().enumerate() {
                 let arrow = match node.has_default_routes {
                     // That a failure fails the flow goes without saying.
@@ -23,32 +45,40 @@ impl Graph {
                     true => "-->".to_owned(),
                     false => format!("-->|\"{}\"|", label(pattern)),
                 };
-                draw(
-                    &format!("n{index} {arrow}"),
-                    target,
-                    format!("e{index}_{number}"),
-                    &mut lines,
-                );
+                self.draw(&format!("{from} {arrow}"), target, format!("{prefix}e{index}_{number}"));
             }
         }
-        lines.join("\n    ")
     }
-}
 
-/// `id` is free for an end.
-fn draw(from: &str, target: &Target, id: String, lines: &mut Vec<String>) {
-    let (status, code) = match target {
-        Target::Node(to) => return lines.push(format!("{from} n{to}")),
-        Target::End { status, code, .. } => (*status, code),
-        Target::Stop { code, .. } => (BatchStatus::Stopped, code),
-    };
-    let code = code.as_deref().map(|code| format!(": {}", label(code))).unwrap_or_default();
-    lines.push(format!("{from} {id}([\"{status}{code}\"])"));
-    match target {
-        Target::Stop { restart, .. } => {
-            draw(&format!("{id} -.->|restart|"), restart, id + "r", lines)
+    /// Returns the id of their join.
+    fn add_branches(&mut self, split: &str, name: &str, branches: &Branches) -> String {
+        let join = format!("{split}j");
+        self.lines.push(format!("{join}[\\\"end of {}\"/]", label(name)));
+        for (number, (_, graph)) in branches.graphs.iter().enumerate() {
+            let prefix = &format!("{split}b{number}");
+            self.lines.push(format!("{split} ==> {prefix}n0"));
+            Chart { prefix, join: Some(&join), lines: self.lines }.add(graph);
         }
-        _ => lines.extend(target.node().map(|exit| format!("{id} --> n{exit}"))),
+        join
+    }
+
+    /// `id` is free for an end.
+    fn draw(&mut self, from: &str, target: &Target, id: String) {
+        let prefix = self.prefix;
+        let (status, code) = match target {
+            Target::Node(to) => return self.lines.push(format!("{from} {prefix}n{to}")),
+            Target::End { status, code, .. } => (*status, code),
+            Target::Stop { code, .. } => (BatchStatus::Stopped, code),
+        };
+        let code = code.as_deref().map(|code| format!(": {}", label(code))).unwrap_or_default();
+        self.lines.push(format!("{from} {id}([\"{status}{code}\"])"));
+        match (target, target.node()) {
+            (Target::Stop { restart, .. }, _) => {
+                self.draw(&format!("{id} -.->|restart|"), restart, id + "r")
+            }
+            (_, Some(exit)) => self.lines.push(format!("{id} --> {prefix}n{exit}")),
+            (_, None) => self.lines.extend(self.join.map(|join| format!("{id} ==> {join}"))),
+        }
     }
 }
 

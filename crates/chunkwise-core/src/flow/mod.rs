@@ -1,20 +1,25 @@
 //! The order in which steps run: how it is defined, checked, drawn and followed.
 
 mod graph;
+mod lane;
 mod mermaid;
 mod patterns;
+mod split;
 mod walk;
+mod ways;
 
 use std::sync::Arc;
 
 pub(crate) use self::graph::Graph;
+pub(crate) use self::lane::{Lane, LaneRecord};
 pub use self::patterns::ExitPatterns;
+pub use self::split::Split;
 pub(crate) use self::walk::{Place, Walk};
 use crate::{BatchStatus, Error, Result, Scope, Step, StepExecution};
 
 type Decide = Arc<dyn Fn(&Scope, Option<&StepExecution>) -> Result<String> + Send + Sync>;
 
-/// Steps, deciders and nested flows, and the ways between them. Clone one to use it again.
+/// Steps, deciders, nested flows and splits, and the ways between them. Clone one to use it again.
 ///
 /// ```
 /// # use chunkwise_core::{Flow, Repeat, Step, Then};
@@ -69,6 +74,7 @@ enum Part {
     Step(Step),
     Decider(Decide),
     Flow(Flow),
+    Split(Split),
 }
 
 impl Flow {
@@ -99,6 +105,11 @@ impl Flow {
     /// it if this node has transitions and none matches `STOPPED`.
     pub fn flow(self, name: impl Into<String>, flow: Flow) -> Self {
         self.add(name.into(), Part::Flow(flow))
+    }
+
+    /// Adds `split` as one node, which runs its branches side by side and waits for all of them.
+    pub fn split(self, name: impl Into<String>, split: Split) -> Self {
+        self.add(name.into(), Part::Split(split))
     }
 
     /// Says where to go when the exit code of the node that was added last fits `pattern`. The

@@ -39,6 +39,7 @@ pub(super) fn admit(
             .find(|last| last.name == step.name())
             .is_none_or(|last| !last.status.is_final())
         {
+            let context = history.context_of(step.name(), &context);
             // What cannot be inspected now fails its step later, where the failure is recorded.
             let found = Error::catching(|| inspect(&run, step, &context, &mut history));
             refusal =
@@ -106,6 +107,7 @@ fn supplant_partitions(
         .map(|step| step.name.clone())
         .collect::<Vec<_>>()
     {
+        let context = &history.context_of(&name, context);
         let attempts = &mut history.attempts(&name);
         let supplanted =
             Error::catching(|| run.supplant(&Step::named(Some(job), &name)?, context, attempts));

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use crate::partition::manager_of;
 use crate::repository::{Query, Repository};
-use crate::{JobExecution, JobInstance, Result, StepExecution};
+use crate::{ExecutionContext, JobExecution, JobInstance, Result, StepExecution};
 
 pub(crate) struct History {
     /// Newest first.
@@ -36,6 +37,14 @@ impl History {
 
     pub fn earlier_steps(&self) -> impl Iterator<Item = &StepExecution> {
         self.executions.iter().flat_map(|execution| execution.steps.iter().rev())
+    }
+
+    /// The job context as the step or partition `name` had it last, which outside splits is the `shared` one.
+    pub fn context_of(&self, name: &str, shared: &ExecutionContext) -> ExecutionContext {
+        let manager = manager_of(name).map(|(manager, _)| manager);
+        let mut steps = self.earlier_steps().filter(|step| step.partition().is_none());
+        let last = steps.find(|step| step.name == name || manager == Some(step.name.as_str()));
+        last.map_or(shared, |last| last.job_context(shared)).clone()
     }
 
     /// The last execution of each step that may have left branches prepared.

@@ -12,6 +12,7 @@ impl Run {
             history.executions.first().map(|last| last.context.clone()).unwrap_or_default();
         let dead = history.earlier_steps().filter(|step| step.status.is_running());
         for name in dead.map(|step| step.name.clone()).collect::<Vec<_>>() {
+            let context = history.context_of(&name, &context);
             let attempts = &mut history.attempts(&name);
             if let Err(error) =
                 Error::catching(|| self.supplant(&Step::named(job, &name)?, &context, attempts))
@@ -41,7 +42,8 @@ impl Run {
                     .about(format_args!("cannot settle the branches of step `{}`", last.name))
             };
             let found = Step::named(job, &last.name).and_then(|step| {
-                let mut ownership = self.connect(&step, &newest.context)?;
+                let mut ownership =
+                    self.connect(&step, &history.context_of(&last.name, &newest.context))?;
                 Ok((!ownership.in_doubt()?.is_empty()).then_some(ownership))
             });
             match found {
@@ -69,6 +71,7 @@ impl Run {
                     .about(format_args!("cannot settle the branches of step `{}`", last.name))
             };
             let step = Step::named(job, &last.name).map_err(about)?;
+            let context = &history.context_of(&last.name, context);
             self.supplant(&step, context, &mut history.attempts(&last.name)).map_err(about)?;
         }
         Ok(())

@@ -82,7 +82,9 @@ impl Launcher {
             let lease = admission::lease(self, job.name(), &replay.of.key)?;
             // Its branches in doubt may hold the very rows that the replay needs.
             let mut own = self.prepare(replay.of.clone(), &parameters, lease, None);
-            own.release_branches(Some(job), &History::load(self.repository(), &replay.of)?)?;
+            let history = History::load(self.repository(), &replay.of)?;
+            own.release_branches(Some(job), &history)?;
+            let context = history.context_of(step.name(), &last.context);
             own.release_replays(job)?;
             let lease = own.lease;
             let (parameters, instance) = loop {
@@ -104,9 +106,7 @@ impl Launcher {
             let partition = self.assignment(&replay)?.map(Arc::new);
             let mut run = self.prepare(instance, &parameters, lease, Some(replay));
             run.base.partition = partition;
-            Ok(Some(
-                RunningJob::spawn(&alone, admission::admit(run, &alone, last.context)?)?.join(),
-            ))
+            Ok(Some(RunningJob::spawn(&alone, admission::admit(run, &alone, context)?)?.join()))
         })
     }
 

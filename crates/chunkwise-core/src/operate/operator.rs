@@ -1,4 +1,5 @@
 use crate::job::check_name;
+use crate::launch::History;
 use crate::protocol::InDoubt;
 use crate::{
     BatchStatus, Error, Explorer, Job, JobExecution, JobParameters, LaunchError, Launcher,
@@ -98,9 +99,10 @@ impl Operator {
     fn own_in_doubt(&self, execution: &JobExecution) -> Result<Vec<InDoubt>> {
         let job = self.registry.get(&execution.instance.job);
         let mut scope = Scope::new(self.secrets.clone().merged(&execution.parameters));
-        scope.job_context = execution.context.clone();
+        let history = History { executions: vec![execution.clone()] };
         let mut found = Vec::new();
         for step in execution.steps.iter().filter(|step| step.may_have_left_branches()) {
+            scope.job_context = history.context_of(&step.name, &execution.context);
             let listed = Step::named(job, &step.name).and_then(|step| {
                 if !step.has_branches() {
                     return Err(Error::config("its definition no longer commits in two phases"));

@@ -106,6 +106,7 @@ impl Worker {
         let mut run = launcher.prepare(execution.instance.clone(), &parameters, lease, None);
         run.reached(Point::Leased)?;
         run.follow(&execution);
+        execution.context = manager.job_context(&execution.context).clone();
         manager.details.job_changes.apply(&mut execution.context);
         let step = &Step::named(Some(job), &ticket.step)?;
         let (job_context, worker) = (&execution.context, Some(self.name.as_str()));

@@ -2,7 +2,7 @@
 
 use super::Step;
 use super::driver::Driver;
-use crate::flow::Place;
+use crate::flow::{Lane, Place};
 use crate::launch::{History, Run};
 use crate::partition::{Assignment, Plan, manager_of};
 use crate::protocol::{Checkpoint, Committer, Ownership, StepKey};
@@ -17,11 +17,13 @@ pub(crate) fn execute(
     run: &Run,
     step: &Step,
     place: Place,
+    lane: Option<&Lane<'_>>,
     job: &mut JobExecution,
     history: &mut History,
 ) -> Result<StepExecution> {
     let mut execution = StepExecution::new(job.id, &step.name, run.clock.now());
     execution.details.place = place;
+    execution.details.lane = lane.map(|lane| lane.record(&job.context));
     match history.last_step(job, &step.name) {
         Some(last) if last.status == BatchStatus::Completed => {
             execution.details.checkpoint = last.details.checkpoint.clone();
@@ -31,7 +33,7 @@ pub(crate) fn execute(
     }
     let attempt =
         Attempt { run, step, job_context: &mut job.context, earlier: history.attempts(&step.name) };
-    let recorded = attempt.run(&mut execution);
+    let recorded = attempt.run_in(lane, &mut execution);
     job.steps.extend((execution.id != 0).then(|| execution.clone()));
     recorded?;
     job.steps.extend(partitions_of(run, &execution)?);
@@ -57,7 +59,11 @@ pub(super) struct Attempt<'a> {
 
 impl Attempt<'_> {
     /// Records `execution`, and runs it to its end. It fails only if either could not be recorded.
-    pub fn run(mut self, execution: &mut StepExecution) -> Result<()> {
+    pub fn run(self, execution: &mut StepExecution) -> Result<()> {
+        self.run_in(None, execution)
+    }
+
+    fn run_in(mut self, lane: Option<&Lane<'_>>, execution: &mut StepExecution) -> Result<()> {
         let run = self.run;
         execution.details.has_branches = self.step.has_branches();
         run.repository.create_step(execution).inspect_err(|_| execution.id = 0)?;
@@ -72,8 +78,9 @@ impl Attempt<'_> {
         }
         // A partition's changes reach the job context through its manager.
         let job_context = execution.partition().is_none().then_some(&*self.job_context);
-        let saved = match outcome {
-            Err(error) if error.is(class::FENCED) => Err(error),
+        let saved = match (outcome, lane) {
+            (Err(error), _) if error.is(class::FENCED) => Err(error),
+            (_, Some(lane)) => lane.save(run, execution, self.job_context),
             _ => run.repository.save_step(execution, job_context, Durability::Durable),
         };
         run.emit(Event::StepEnded(execution));

@@ -4,6 +4,7 @@ mod decider;
 mod outline;
 mod reader;
 mod restart;
+mod split;
 mod transition;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ pub(crate) use self::decider::QUESTIONS;
 use self::outline::Outline;
 pub(crate) use self::reader::FlowReader;
 pub(crate) use self::restart::note_repeats;
+use self::split::SplitPlan;
 use crate::StepReport;
 use crate::binder::Binder;
 use crate::connections::Connections;
@@ -27,6 +29,7 @@ enum Part {
     Step(Arc<StepPlan>),
     Decider(Arc<DeciderPlan>),
     Flow(FlowPlan),
+    Split(SplitPlan),
 }
 
 impl FlowPlan {
@@ -41,6 +44,7 @@ impl FlowPlan {
             let flow = match part {
                 Part::Step(step) => flow.step(step.late(connections)),
                 Part::Flow(inner) => flow.flow(&outline.name, inner.assemble(connections)),
+                Part::Split(split) => flow.split(&outline.name, split.assemble(connections)),
                 Part::Decider(decider) => {
                     let (decider, connections) = (Arc::clone(decider), connections.clone());
                     flow.decider(&outline.name, move |scope, last| {
@@ -57,10 +61,8 @@ impl FlowPlan {
         let each = self.0.iter().flat_map(|(outline, part)| match part {
             Part::Step(step) => vec![(outline.name.clone(), &**step)],
             Part::Decider(_) => Vec::new(),
-            Part::Flow(inner) => {
-                let steps = inner.steps().into_iter();
-                steps.map(|(name, step)| (outline.inner_name(&name), step)).collect()
-            }
+            Part::Flow(inner) => outline.around(inner.steps()),
+            Part::Split(split) => outline.around(split.steps()),
         });
         each.collect()
     }
@@ -75,6 +77,10 @@ impl FlowPlan {
         let mut reports = Vec::new();
         for (index, (outline, part)) in self.0.iter().enumerate() {
             let is_first = is_first && index == 0;
+            let named = |report: StepReport| StepReport {
+                name: outline.inner_name(&report.name),
+                ..report
+            };
             match part {
                 Part::Step(step) => {
                     let mut report = step.check(binder, connections, is_first);
@@ -86,12 +92,10 @@ impl FlowPlan {
                     // They would pass for the next step's.
                     binder.notes.clear();
                 }
-                Part::Flow(inner) => {
-                    for report in inner.check(binder, connections, is_first) {
-                        reports
-                            .push(StepReport { name: outline.inner_name(&report.name), ..report });
-                    }
-                }
+                Part::Flow(inner) => reports
+                    .extend(inner.check(binder, connections, is_first).into_iter().map(named)),
+                Part::Split(split) => reports
+                    .extend(split.check(binder, connections, is_first).into_iter().map(named)),
             }
         }
         reports

@@ -22,6 +22,11 @@ impl Outline {
     pub fn inner_name(&self, name: &str) -> String {
         format!("{}.{name}", self.name)
     }
+
+    /// `steps` under their [inner names](Self::inner_name).
+    pub fn around<T>(&self, steps: Vec<(String, T)>) -> Vec<(String, T)> {
+        steps.into_iter().map(|(name, step)| (self.inner_name(&name), step)).collect()
+    }
 }
 
 /// Reports unknown targets, steps out of reach and loops that run no step. `names` has one entry for

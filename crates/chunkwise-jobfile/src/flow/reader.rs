@@ -7,6 +7,7 @@ use chunkwise_core::Error;
 
 use super::decider::DeciderPlan;
 use super::outline::{self, Outline};
+use super::split::SplitPlan;
 use super::transition::Transitions;
 use super::{FlowPlan, Part};
 use crate::document::{Node, quoted, weight};
@@ -80,10 +81,11 @@ impl<'r, 'a> FlowReader<'r, 'a> {
         node: Node<'_>,
         taken: &mut HashSet<String>,
     ) -> Option<(Outline, Option<Part>)> {
-        let (decider, flow) = (node.entry("decider"), node.entry("flow"));
-        let what = match (decider, flow) {
-            (Some(_), _) => "a step with a `decider`",
-            (_, Some(_)) => "a step with a `flow`",
+        let [decider, flow, split] = ["decider", "flow", "split"].map(|key| node.entry(key));
+        let what = match (decider, flow, split) {
+            (Some(_), ..) => "a step with a `decider`",
+            (_, Some(_), _) => "a step with a `flow`",
+            (.., Some(_)) => "a step with a `split`",
             _ => "a step",
         };
         node.table(what, |table| {
@@ -98,10 +100,12 @@ impl<'r, 'a> FlowReader<'r, 'a> {
                 table.required("decider", DeciderPlan::read).map(Arc::new).map(Part::Decider)
             } else if flow.is_some() {
                 table.required("flow", |name| self.named(name)).map(Part::Flow)
+            } else if split.is_some() {
+                SplitPlan::read(table, |name| self.named(name)).map(Part::Split)
             } else {
                 let name = name.as_ref().map(|(name, _)| name.as_str());
                 let step = StepPlan::read(table, name, self.parameters);
-                table.knows(&["decider", "flow"]);
+                table.knows(&["decider", "flow", "split"]);
                 step.map(Arc::new).map(Part::Step)
             };
             let on = table.get("on").map(Transitions::read).unwrap_or_default();

@@ -405,6 +405,11 @@ impl Work for ChunkPlan {
         self.check_downstream(input, checked, binder, connections);
     }
 
+    fn files(&self) -> Vec<(&Late<String>, bool)> {
+        let written = self.routes.iter().filter_map(|route| Some((route.writer.path()?, true)));
+        self.reader.path().map(|path| (path, false)).into_iter().chain(written).collect()
+    }
+
     fn reaches(&self, binder: &mut Binder<'_>) -> Vec<Reach> {
         self.routes.iter().filter_map(|route| route.writer.reach(&[], binder)).collect()
     }

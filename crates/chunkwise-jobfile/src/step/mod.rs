@@ -51,6 +51,7 @@ use self::state::StatePlan;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::{Place, ReadType};
+use crate::late::Late;
 use crate::report::Delivery;
 
 pub(crate) const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] = &[
@@ -145,6 +146,11 @@ pub(crate) trait Work: Target {
 
     /// What it does to the tables of its connection.
     fn reaches(&self, _: &mut Binder<'_>) -> Vec<Reach> {
+        Vec::new()
+    }
+
+    /// The paths of the files that it reads or writes, each with whether it writes.
+    fn files(&self) -> Vec<(&Late<String>, bool)> {
         Vec::new()
     }
 
@@ -282,6 +288,11 @@ pub(crate) trait ReaderPlan: Send + Sync {
         None
     }
 
+    /// The file that it reads.
+    fn path(&self) -> Option<&Late<String>> {
+        None
+    }
+
     /// The database that it reads, and the tables there.
     fn query(&self) -> Option<(&Connection, Reach)> {
         None
@@ -314,6 +325,11 @@ pub(crate) trait WriterPlan: Target {
     }
 
     fn bind_for_groups(&self, _: &mut Binder<'_>, _: &Connections) -> Option<NewWriter<Group>> {
+        None
+    }
+
+    /// The file that it writes.
+    fn path(&self) -> Option<&Late<String>> {
         None
     }
 

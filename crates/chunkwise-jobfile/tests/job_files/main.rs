@@ -17,6 +17,7 @@ mod published;
 mod rows;
 mod running;
 mod secrets;
+mod splits;
 
 use std::fs;
 use std::path::PathBuf;

@@ -35,7 +35,8 @@ fn the_jobs_of_the_reference_pass_a_review() {
             "stock",
             "nightly",
             "drain",
-            "month-end"
+            "month-end",
+            "import-both"
         ]
     );
 }

@@ -19,3 +19,4 @@ mod support;
 mod tables;
 mod transactions;
 mod transfers;
+mod turns;

@@ -10,6 +10,7 @@ mod operator;
 mod partitions;
 mod policies;
 mod simulation;
+mod splits;
 mod steps;
 mod support;
 mod threads;

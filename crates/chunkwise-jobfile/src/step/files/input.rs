@@ -231,6 +231,10 @@ impl<F: InputFormat> ReaderPlan for InputPlan<F> {
         })
     }
 
+    fn path(&self) -> Option<&Late<String>> {
+        Some(&self.path)
+    }
+
     fn header(&self, binder: &mut Binder<'_>) -> Option<(Result<Schema>, &Place)> {
         let path = binder.path(&self.path)?;
         let files = matching_files(&path).unwrap_or_default();

@@ -91,6 +91,10 @@ impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync + 'st
         true
     }
 
+    fn path(&self) -> Option<&Late<String>> {
+        Some(&self.path)
+    }
+
     fn called(&self, binder: &mut Binder<'_>) -> Vec<String> {
         let own = (self.format)(binder).map(|create| create(Path::new("")).called());
         own.into_iter().flatten().chain(binder.optional(&self.split_by).flatten()).collect()

@@ -19,7 +19,7 @@ use crate::Guarantee;
 use crate::binder::Binder;
 use crate::connections::Connections;
 use crate::document::{Place, Table};
-use crate::late::with;
+use crate::late::{Late, with};
 use crate::listener::{self, Hearing, Listening};
 use crate::parameters::Parameters;
 
@@ -93,6 +93,11 @@ impl StepPlan {
         binder: &mut Binder<'_>,
     ) -> Option<(&crate::JobFile, chunkwise_core::JobParameters)> {
         self.work.child(binder)
+    }
+
+    /// As [`Work::files`].
+    pub fn files(&self) -> Vec<(&Late<String>, bool)> {
+        self.work.files()
     }
 
     pub fn may_start_if_complete(&self, binder: &mut Binder<'_>) -> bool {

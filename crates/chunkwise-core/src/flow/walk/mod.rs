@@ -1,8 +1,19 @@
-//! One job execution's way through its flow. [`Flow`](super::Flow) states the rules.
+//! One job execution's way through its flow, or through a branch of it.
+//! [`Flow`](super::Flow) states the rules.
+
+mod cause;
+mod resume;
+mod share;
+mod split;
+
+use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+use self::cause::Cause;
+pub(super) use self::split::Fork;
 use super::graph::{Graph, Kind, Node, Target};
+use super::lane::Lane;
 use crate::launch::{History, Run};
 use crate::{
     BatchStatus, Error, Event, ExecutionContext, ExitStatus, JobExecution, Result, Step,
@@ -19,21 +30,30 @@ pub(crate) struct Place {
     exit_code: Option<String>,
     /// In a loop, step executions up to this id belong to rounds that are over.
     horizon: i64,
+    /// The highest that the horizon has been, which a branch hands on to the loop around its split.
+    furthest: i64,
     /// The job execution that began the walk. A step that has run since then is never passed over.
     began: i64,
 }
 
 /// Why a walk does not reach an end of its flow.
 enum Halt {
+    /// A transition stops the job.
     Stop,
-    Failure(Error),
+    /// A step has stopped, or the job is asked to.
+    Interruption,
+    Failure(Vec<Cause>),
     /// The repository did not take a step's record, so the job's end cannot be recorded either.
     Unrecorded(Error),
 }
 
 impl From<Error> for Halt {
     fn from(error: Error) -> Self {
-        if error.is(class::FENCED) { Self::Unrecorded(error) } else { Self::Failure(error) }
+        if error.is(class::FENCED) {
+            Self::Unrecorded(error)
+        } else {
+            Self::Failure(vec![error.into()])
+        }
     }
 }
 
@@ -42,13 +62,19 @@ pub(crate) struct Walk<'a> {
     graph: &'a Graph,
     job: &'a mut JobExecution,
     history: &'a mut History,
+    /// The branch that it walks, unless that is the job's own flow.
+    lane: Option<&'a Lane<'a>>,
     place: Place,
     circle: Option<usize>,
     /// The step that ran or was passed over last, until the flow that it is in ends.
     last: Option<StepExecution>,
     has_passed_over_last: bool,
-    /// Why that step failed, which outlasts its flow.
-    failure: Option<Error>,
+    /// Why that step or the last split failed, which outlasts its flow.
+    causes: Vec<Cause>,
+    /// Whether it has asked a decider.
+    has_asked: bool,
+    /// The splits that it has been through.
+    joined: HashSet<&'a str>,
     /// The node and the exit code that chose the last transition.
     choice: (&'a Node, String),
 }
@@ -66,10 +92,13 @@ impl<'a> Walk<'a> {
             graph,
             job,
             history,
+            lane: None,
             circle: None,
             last: None,
             has_passed_over_last: false,
-            failure: None,
+            causes: Vec::new(),
+            has_asked: false,
+            joined: HashSet::new(),
             choice: (&graph.nodes[0], String::new()),
         }
     }
@@ -78,21 +107,25 @@ impl<'a> Walk<'a> {
     pub fn finish(mut self) -> Result<()> {
         let status = match self.follow() {
             Ok(status) => status,
-            Err(Halt::Stop) => {
+            Err(Halt::Stop) => BatchStatus::Stopped,
+            Err(Halt::Interruption) => {
                 // Only an ending of the flow hands the transitions' codes to the job.
                 self.place.exit_code = None;
                 BatchStatus::Stopped
             }
             Err(Halt::Unrecorded(error)) => return Err(error),
-            Err(Halt::Failure(error)) => {
-                self.job.fail(self.run.explain(error), self.run.clock.now());
+            Err(Halt::Failure(mut causes)) => {
+                causes.iter_mut().for_each(|it| it.error = self.run.explain(it.error.clone()));
+                let exit = ExitStatus::from(BatchStatus::Failed).described(self.note(causes));
+                self.job.end(BatchStatus::Failed, exit, self.run.clock.now());
                 return Ok(());
             }
         };
         let mut exit = ExitStatus::from(status);
         exit = self.place.exit_code.iter().map(ExitStatus::new).fold(exit, ExitStatus::and);
         if status == BatchStatus::Failed {
-            exit = exit.described(self.cause().to_string());
+            let causes = self.causes_of_failure();
+            exit = exit.described(self.note(causes));
         } else if !self.has_run_a_step() {
             exit = exit.and(ExitStatus::new("NOOP"));
         }
@@ -110,7 +143,9 @@ impl<'a> Walk<'a> {
                 {
                     restart
                 }
-                Target::Stop { code, restart } => return self.stop(code.as_deref(), restart),
+                Target::Stop { code, restart } => {
+                    return self.stop(code.as_deref(), restart).and(Err(Halt::Stop));
+                }
                 Target::End { status, code, exit } => {
                     self.merge(code.as_deref().or(Some(status.name())));
                     let Some(exit) = exit else { return Ok(*status) };
@@ -121,7 +156,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn stop(&mut self, code: Option<&str>, restart: &Target) -> Result<BatchStatus, Halt> {
+    fn stop(&mut self, code: Option<&str>, restart: &Target) -> Result<(), Halt> {
         let (nodes, mut node) = (&self.graph.nodes, self.choice.0);
         let restarts_here = restart.node().is_some_and(|index| nodes[index].name == node.name);
         if node.step().is_some() && !restarts_here {
@@ -133,41 +168,35 @@ impl<'a> Walk<'a> {
             node = &nodes[exit];
             self.route(node, BatchStatus::Stopped.name())?;
         }
-        Ok(BatchStatus::Stopped)
+        Ok(())
     }
 
-    /// Whether this execution has, or a killed one that it goes on from.
+    /// Whether this execution has, or a killed one that it goes on from. Other branches do not count.
     fn has_run_a_step(&self) -> bool {
-        !self.job.steps.is_empty() || self.history.interrupted_at().is_some()
+        !self.job.steps.is_empty()
+            || self.history.interrupted_at().is_some()
+            || self.fork().is_some_and(|fork| fork.has_run_a_step)
     }
 
-    /// Goes on from the last step that a killed run began, if there is one and the job still has it.
-    fn take_over(&mut self) -> Result<Option<&'a Target>, Halt> {
-        let Some(mut last) = self.history.interrupted_at().cloned() else { return Ok(None) };
-        let Some(node) = self.graph.find(&last.name).map(|index| &self.graph.nodes[index]) else {
-            return Ok(None);
-        };
-        (self.place, self.circle) = (last.details.place.clone(), node.circle);
-        // The dead run chose its way while the step was still failed.
-        if last.status == BatchStatus::Abandoned && !last.details.killed && !node.has_default_routes
-        {
-            last.status = BatchStatus::Failed;
-        }
-        let is_cut_short = match last.status {
-            BatchStatus::Failed => last.details.killed,
-            status => status == BatchStatus::Stopped,
-        };
-        let last = match node.step().filter(|_| is_cut_short) {
-            Some(step) => self.start(step)?,
-            None => last,
-        };
-        self.leave(node, last, false).map(Some)
+    fn fork(&self) -> Option<&'a Fork> {
+        self.lane?.forks.last()
+    }
+
+    /// How many splits are around it.
+    fn depth(&self) -> usize {
+        self.lane.map_or(0, |lane| lane.forks.len())
+    }
+
+    fn floor(&self) -> i64 {
+        self.fork().map_or(0, |fork| fork.floor)
     }
 
     fn visit(&mut self, node: &'a Node) -> Result<&'a Target, Halt> {
         match &node.kind {
             Kind::Step(step) => self.visit_step(node, step),
+            Kind::Split(branches) => self.visit_split(node, branches),
             Kind::Decider(decide) => {
+                self.has_asked = true;
                 let (name, context) = match &self.last {
                     Some(last) => (last.name.as_str(), last.context.clone()),
                     None => ("", ExecutionContext::new()),
@@ -185,38 +214,27 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// The step at which a failure or a stop cut a round short, if `decider` would lead a restart out of
-    /// that loop before it has met any of its steps. The first half of the round may be why it would.
-    fn unfinished_round(&self, decider: &Node, way: &Target) -> Option<&'a Node> {
-        let nodes = &self.graph.nodes;
-        let in_loop = |target: &Target| match target {
-            Target::Node(index) => {
-                Some(&nodes[*index]).filter(|node| node.circle == decider.circle)
-            }
-            _ => target.node().map(|index| &nodes[index]).filter(|node| {
-                node.circle == decider.circle && matches!(target, Target::End { .. })
-            }),
-        };
-        if decider.circle.is_none() || decider.circle == self.circle || in_loop(way).is_some() {
-            return None;
-        }
-        let last = self.history.earlier_steps().find(|step| step.partition().is_none())?;
-        let node = in_loop(&Target::Node(self.graph.find(&last.name)?))?;
-        let following = node.routes.find(&last.exit.code).and_then(|(_, target)| in_loop(target));
-        let is_cut_short = matches!(last.status, BatchStatus::Failed | BatchStatus::Stopped)
-            || following.is_some_and(|following| following.name != decider.name);
-        let has_run_since = self.job.steps.iter().any(|step| step.name == last.name);
-        (is_cut_short && !has_run_since).then_some(node)
-    }
-
-    fn visit_step(&mut self, node: &'a Node, step: &Step) -> Result<&'a Target, Halt> {
+    fn enter(&mut self, node: &Node) -> Result<(), Halt> {
         self.abandon_if_failed()?;
         if node.circle.is_none() || node.circle != self.circle {
             (self.circle, self.place.horizon) = (node.circle, 0);
         }
+        Ok(())
+    }
+
+    /// Whether `step` is of an earlier walk, and of the round that this one is in.
+    fn is_to_pass_over(&self, step: &StepExecution) -> bool {
+        step.id > self.place.horizon.max(self.floor()) && step.job_execution < self.place.began
+    }
+
+    fn advance(&mut self, horizon: i64) {
+        (self.place.horizon, self.place.furthest) = (horizon, self.place.furthest.max(horizon));
+    }
+
+    fn visit_step(&mut self, node: &'a Node, step: &Step) -> Result<&'a Target, Halt> {
+        self.enter(node)?;
         let earlier = self.history.last_step(self.job, step.name());
-        let Place { horizon, began, .. } = self.place;
-        match earlier.filter(|step| step.id > horizon && step.job_execution < began).cloned() {
+        match earlier.filter(|step| self.is_to_pass_over(step)).cloned() {
             Some(earlier) if earlier.status == BatchStatus::Unknown => {
                 return Err(earlier.unknown().into());
             }
@@ -226,10 +244,10 @@ impl<'a> Walk<'a> {
                 if matches!(earlier.status, BatchStatus::Completed | BatchStatus::Abandoned) =>
             {
                 self.run.emit(Event::StepPassedOver(&earlier));
-                self.place.horizon = earlier.id;
+                self.advance(earlier.id);
                 return self.leave(node, earlier, true);
             }
-            _ => self.place.horizon = i64::MAX,
+            _ => self.advance(i64::MAX),
         }
         let ended = self.start(step)?;
         self.leave(node, ended, false)
@@ -242,7 +260,7 @@ impl<'a> Walk<'a> {
 
     fn start(&mut self, step: &Step) -> Result<StepExecution, Halt> {
         if self.run.stop_requested_now() {
-            return Err(Halt::Stop);
+            return Err(Halt::Interruption);
         }
         let (name, limit) = (step.name(), self.rules(step)?.limit as usize);
         let is_start =
@@ -252,10 +270,11 @@ impl<'a> Walk<'a> {
             let hint = "raise the limit, or abandon this instance and run another";
             return Err(Error::new(class::START_LIMIT, message).with_hint(hint).into());
         }
-        let ended = step::execute(self.run, step, self.place.clone(), self.job, self.history);
+        let ended =
+            step::execute(self.run, step, self.place.clone(), self.lane, self.job, self.history);
         Some(ended.map_err(Halt::Unrecorded)?)
             .filter(|ended| ended.status != BatchStatus::Stopped)
-            .ok_or(Halt::Stop)
+            .ok_or(Halt::Interruption)
     }
 
     fn leave(
@@ -268,7 +287,9 @@ impl<'a> Walk<'a> {
         if node.has_default_routes && step.status == BatchStatus::Failed {
             self.merge(Some(&std::mem::replace(&mut code, step.status.to_string())));
         }
-        self.failure = step.details.failures.first().cloned();
+        // Each failure in a branch is told again with the branch's name.
+        let told = if self.lane.is_some() { usize::MAX } else { 1 };
+        self.causes = step.details.failures.iter().take(told).cloned().map(Cause::from).collect();
         (self.last, self.has_passed_over_last) = (Some(step), is_passed_over);
         self.route(node, &code)
     }
@@ -305,16 +326,5 @@ impl<'a> Walk<'a> {
             saved.map_err(Halt::Unrecorded)?;
         }
         Ok(())
-    }
-
-    /// Why the flow has failed. The job's failures hold it afterwards.
-    fn cause(&mut self) -> Error {
-        let failure = self.failure.take();
-        let (Node { name: node, .. }, code) = &self.choice;
-        let chosen =
-            || Error::new("flow", format!("`{node}` ended with `{code}`, which fails the job"));
-        let cause = failure.unwrap_or_else(|| self.run.explain(chosen()));
-        self.job.note_failure(cause.clone());
-        cause
     }
 }
