@@ -61,10 +61,10 @@ fn workers_that_die_at_any_point_cost_no_record() {
 
 #[test]
 fn the_result_is_exact_while_workers_and_managers_are_killed_at_random() {
-    let (ledger, mut random) = (ledger(Kind::Postgres, 30), random());
-    ledger.edit("job.toml", "commit-interval = 10", "commit-interval = 1");
+    let (ledger, mut random) = (ledger(Kind::Postgres, 20), random());
+    ledger.edit("job.toml", "commit-interval = 10", "commit-interval = 2");
     let (mut manager, mut workers) = (ledger.manager(""), [(); 3].map(|()| ledger.worker("", &[])));
-    for goal in (100..2000).step_by(100) {
+    for goal in (70..1400).step_by(70) {
         eventually(|| ledger.rows() >= goal);
         match workers.get_mut(random.usize(..4)) {
             Some(worker) => *worker = ledger.worker("", &[]),

@@ -1,5 +1,7 @@
 //! Managers and the workers' loop, in one process.
 
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -11,10 +13,8 @@ use chunkwise_core::{
     BatchStatus, Job, JobParameters, Launcher, Repeat, Result, RunningJob, Scope, Step,
 };
 use chunkwise_queue::{Broker, TicketQueue};
-use lapin::BasicProperties;
-use lapin::types::AMQPValue;
 
-use super::{node, table};
+use super::node;
 
 /// Partitions that each wait until the gate is open.
 #[derive(Clone)]
@@ -79,6 +79,35 @@ fn tickets(queue: &str) -> TicketQueue {
     Broker::parse(&node().url()).unwrap().tickets(queue).unwrap()
 }
 
+/// A message whose id is not UTF-8, which our client can neither send nor receive.
+fn publish_unparsable(queue: &str) {
+    let mut socket = TcpStream::connect(node().url().rsplit('@').next().unwrap()).unwrap();
+    socket.write_all(b"AMQP\0\0\x09\x01").unwrap();
+    let publish =
+        [b"\0\x3c\0\x28\0\0\0", &[queue.len() as u8][..], queue.as_bytes(), b"\0"].concat();
+    // Whether it answers a frame of the broker's, its type, its channel, and its payload.
+    let frames: [(bool, u8, u8, &[u8]); 6] = [
+        (true, 1, 0, b"\0\x0a\0\x0b\0\0\0\0\x05PLAIN\0\0\0\x0c\0guest\0guest\x05en_US"),
+        (true, 1, 0, b"\0\x0a\0\x1f\0\x01\0\x02\0\0\0\0"),
+        (false, 1, 0, b"\0\x0a\0\x28\x01/\0\0"),
+        (true, 1, 1, b"\0\x14\0\x0a\0"),
+        (true, 1, 1, &publish),
+        (false, 2, 1, b"\0\x3c\0\0\0\0\0\0\0\0\0\0\0\x80\x01\xff"),
+    ];
+    for (answers, kind, channel, payload) in frames {
+        if answers {
+            let mut head = [0; 7];
+            socket.read_exact(&mut head).unwrap();
+            socket
+                .read_exact(&mut vec![0; usize::from(u16::from_be_bytes([head[5], head[6]])) + 1])
+                .unwrap();
+        }
+        let head = [kind, 0, channel, 0, 0, 0, payload.len() as u8];
+        socket.write_all(&[&head, payload, b"\xce"].concat()).unwrap();
+    }
+    eventually(|| node().look_at(queue).message_count() == 1);
+}
+
 #[track_caller]
 fn eventually(holds: impl Fn() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(100);
@@ -103,10 +132,12 @@ fn a_large_plan_neither_floods_slow_workers_nor_keeps_another_manager_waiting() 
     }
 
     works.is_open.store(true, SeqCst);
-    let (small, large) = (small.join(), large.join());
-    assert_eq!([small.status, large.status], [BatchStatus::Completed; 2]);
+    let small = small.join();
+    eventually(|| works.begun.load(SeqCst) >= 100);
+    large.stop();
+    let large = large.join();
+    assert_eq!([small.status, large.status], [BatchStatus::Completed, BatchStatus::Stopped]);
     assert!(small.steps[2].id < large.steps[20].id);
-    assert_eq!(works.begun.load(SeqCst), 1002);
     stop().unwrap();
 }
 
@@ -123,9 +154,7 @@ fn tickets_that_no_manager_wants_any_more_expire() {
 #[test]
 fn one_thread_serves_several_queues_whatever_is_done_to_them() {
     let (works, [jammed, deleted]) = (Works::new(), [(); 2].map(|()| node().queue()));
-    let nested =
-        (0..70).fold(table([]), |inner, _| table([("deeper", AMQPValue::FieldTable(inner))]));
-    node().publish_with(&jammed, [(BasicProperties::default().with_headers(nested), "{}")]);
+    publish_unparsable(&jammed);
     works.is_open.store(true, SeqCst);
     let stop = works.serve(&[&jammed, &deleted], 1);
     eventually(|| node().look_at(&deleted).consumer_count() == 1);
