@@ -80,6 +80,33 @@ fn the_result_is_exact_while_workers_and_managers_are_killed_at_random() {
 }
 
 #[test]
+fn byte_ranges_of_one_file_are_joined_in_order_whatever_becomes_of_their_workers() {
+    let ledger = ledger(Kind::Postgres, 4);
+    let lines = |ids: Vec<u64>| ids.iter().map(|id| format!("{id}\n")).collect::<String>();
+    ledger.write("all.csv", format!("id\n{}", lines((1..=400).collect())));
+    ledger.edit("job.toml", "part-${step.part}.csv", "all.csv");
+    ledger.edit("job.toml", "list = ", "count = 4 # ");
+    ledger.edit(
+        "job.toml",
+        "writer = {",
+        "writer = [{ type = 'csv', path = 'out.csv', select = ['id'] }, {",
+    );
+    ledger.edit("job.toml", "table = \"ledger\" }", "table = \"ledger\" }]");
+    let manager = ledger.manager("");
+    ledger.worker("", &[("CHUNKWISE_KILL_AT", "synced:3")]).wait().expect(KILLED);
+    let paused = ledger.worker(" --lease 1s", &[("CHUNKWISE_PAUSE_AT", "written:2")]);
+    paused.await_pause();
+    let _relief = ledger.worker(" --threads 2", &[]);
+    manager.wait().expect(0);
+
+    paused.signal(Signal::CONT);
+    paused.await_words(FENCED);
+    ledger.assert_exact();
+    let kept = lines((1..=400).filter(|id| id % 10 != 0).collect());
+    assert_eq!(ledger.read("out.csv"), format!("id\n{kept}"));
+}
+
+#[test]
 fn paused_workers_lose_their_partitions_are_fenced_and_serve_the_next_run() {
     for kind in SERVERS {
         let ledger = ledger(kind, 5);
