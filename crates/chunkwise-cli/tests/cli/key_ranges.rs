@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rustix::process::Signal;
 
-use crate::world::{KILLED, KINDS, Kind, Running, Server, World, random};
+use crate::world::{KILLED, KINDS, Kind, Running, SERVERS, Server, World, random};
 
 const RUN: &str = "run job.toml";
 const ROWS: u64 = 3000;
@@ -83,23 +83,22 @@ fn a_table_is_settled_once_under_kills_in_one_database_and_in_two() {
         {
             shop.run_to(point, RUN).expect(KILLED);
         }
-        for round in 1.. {
+        for _ in 0..5 {
             let running = Running::of(&mut shop.command(RUN));
-            std::thread::sleep(Duration::from_micros(random.u64(..round * 60_000)));
+            std::thread::sleep(Duration::from_micros(random.u64(..300_000)));
             let ended = running.signal(Signal::KILL).wait();
             assert!([KILLED, 0, 4].contains(&ended.status), "{ended:?}");
-            if ended.status != KILLED {
-                break;
-            }
         }
+        let ended = shop.run(RUN);
+        assert!([0, 4].contains(&ended.status), "{ended:?}");
         assert_exact(&shop, ledger.as_ref().unwrap_or(&shop));
     }
 }
 
 #[test]
 fn a_database_that_is_down_for_the_planning_is_asked_again() {
-    for server in Server::each() {
-        let (source, mut target) = (World::on(&server), World::new(Kind::Sqlite));
+    for (server, kind) in Server::each().zip(SERVERS) {
+        let (source, mut target) = (World::on(&server), World::new(kind));
         source.sql("CREATE TABLE t (id integer)");
         source.sql("INSERT INTO t VALUES (1), (2), (3), (4)");
         target.env = vec![("SOURCE_URL", source.url.clone())];
@@ -109,7 +108,7 @@ fn a_database_that_is_down_for_the_planning_is_asked_again() {
 connections = { source = "${env.SOURCE_URL}", shop = "${env.SHOP_URL}" }
 [[step]]
 name = "copy"
-partition.count = 2
+partition = { count = 4, threads = 4 }
 reader = { type = "query", connection = "source", sql = "SELECT id FROM t", key = "id" }
 writer = { type = "table", connection = "shop", table = "t", create = true }"#,
         );
