@@ -6,6 +6,7 @@ use std::sync::Arc;
 use chunkwise_core::protocol::Decider;
 use chunkwise_core::{ChunkContext, Error, Result, Schema, Type, Writer};
 use chunkwise_row::Row;
+use md5::{Digest, Md5};
 
 use crate::connection::{Connection, Loader};
 use crate::session::SqlSession;
@@ -126,6 +127,11 @@ impl TableWriter {
                 // DDL commits there, so it runs apart, and a kill leaves an empty table for the next run.
                 Dialect::Mysql => connection.create(&format!(
                     "CREATE TABLE IF NOT EXISTS {name} ({columns}) CHARACTER SET utf8mb4"
+                ))?,
+                // Partitions open side by side, and without a lock each would find the name free.
+                Dialect::Postgres => connection.script(&format!(
+                    "SELECT pg_advisory_xact_lock({}); CREATE TABLE IF NOT EXISTS {name} ({columns})",
+                    Md5::digest(&name).iter().take(7).fold(0, |key, byte| key << 8 | i64::from(*byte))
                 ))?,
                 _ => drop(connection.execute(&format!("CREATE TABLE {name} ({columns})"), &[])?),
             }
