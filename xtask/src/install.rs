@@ -1,9 +1,9 @@
-//! Installs the programs that the chores need, from Debian's packages.
+//! Installs the programs that the chores need, from Debian's packages and conda-forge.
 
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use test_servers::{MariaDb, Postgres, RabbitMq};
+use test_servers::{Kubernetes, MariaDb, Postgres, RabbitMq};
 
 use crate::process::{self, succeeds};
 
@@ -45,6 +45,21 @@ pub fn java() -> Result<()> {
         install("default-jdk-headless", "javac")?;
     }
     if succeeds("mvn", &["--version"]) { Ok(()) } else { install("maven", "mvn") }
+}
+
+/// Debian has no API server. They go into a folder of the user's, so this needs no root.
+pub fn kubernetes() -> Result<()> {
+    if Kubernetes::is_installed() {
+        return Ok(());
+    }
+    ensure!(
+        succeeds("micromamba", &["--version"]),
+        "micromamba is missing: install it, or put etcd, kube-apiserver, kube-controller-manager and kubectl on PATH"
+    );
+    let mut create = Command::new("micromamba");
+    create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]);
+    let packages = ["etcd", "kubernetes-server=1.34", "kubernetes-client=1.34"];
+    process::run(create.arg("--prefix").arg(Kubernetes::prefix()).args(packages))
 }
 
 fn install(package: &str, program: &str) -> Result<()> {

@@ -23,6 +23,8 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
+    /// Install the programs that the tests of Kubernetes need, from conda-forge with micromamba
+    Kubernetes,
     /// Print the reference workload, a seeded CSV file of orders
     Orders {
         /// How many orders
@@ -43,6 +45,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Test { .. } => test(),
+        Task::Kubernetes => install::kubernetes(),
         Task::Orders { rows, poison_every } => {
             print_orders(orders::Workload { rows, poison_every })
         }

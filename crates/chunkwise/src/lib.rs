@@ -61,12 +61,15 @@
 //! | `system` | Tasklets that run commands and handle files. |
 //! | `jobfile` | TOML job files, and all of the above. |
 //! | `kafka` | Kafka topics, also in job files. It compiles librdkafka, and links OpenSSL. |
+//! | `kubernetes` | Partitions on the pods of Kubernetes, also in job files. |
 
 pub use chunkwise_core::*;
 #[cfg(feature = "files")]
 pub use chunkwise_files as files;
 #[cfg(feature = "jobfile")]
 pub use chunkwise_jobfile as jobfile;
+#[cfg(feature = "kubernetes")]
+pub use chunkwise_kubernetes as kubernetes;
 #[cfg(any(
     feature = "amqp10",
     feature = "kafka",

@@ -6,6 +6,7 @@ mod artemis;
 mod java;
 #[cfg(feature = "kafka")]
 mod kafka;
+mod kubernetes;
 mod mariadb;
 mod postgres;
 mod rabbitmq;
@@ -16,6 +17,7 @@ pub use self::artemis::{Artemis, JmsKind, JmsMessage};
 pub use self::java::has_java;
 #[cfg(feature = "kafka")]
 pub use self::kafka::{Kafka, KafkaProducer, KafkaRecord};
+pub use self::kubernetes::{Kubernetes, has_kubernetes};
 pub use self::mariadb::MariaDb;
 pub use self::postgres::Postgres;
 pub use self::rabbitmq::RabbitMq;

@@ -63,8 +63,12 @@ pub fn log_to_stderr() {
         .log_internal_errors(false)
         .with_max_level(tracing::Level::INFO)
         .finish()
-        // It logs each refusal by a broker, also those that are expected or reported anyway.
-        .with(filter_fn(|source| !source.target().starts_with("lapin")))
+        // These log each refusal by a server, also those that are expected or reported anyway.
+        .with(filter_fn(|source| {
+            !["lapin", "kube_client::client::builder"]
+                .iter()
+                .any(|noisy| source.target().starts_with(noisy))
+        }))
         .try_init();
 }
 

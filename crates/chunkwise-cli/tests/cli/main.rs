@@ -17,6 +17,8 @@ mod jms;
 mod kafka;
 mod key_ranges;
 mod kills;
+#[cfg(feature = "kubernetes")]
+mod kubernetes;
 mod ledger;
 mod mysql;
 mod operating;

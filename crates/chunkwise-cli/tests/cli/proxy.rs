@@ -62,7 +62,11 @@ pub fn severable(server: u16) -> (u16, Arc<AtomicBool>) {
     (port, switch)
 }
 
-fn relay(from: &TcpStream, to: &TcpStream, mut passes: impl FnMut(&[u8]) -> bool + Send + 'static) {
+pub fn relay(
+    from: &TcpStream,
+    to: &TcpStream,
+    mut passes: impl FnMut(&[u8]) -> bool + Send + 'static,
+) {
     let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
     to.set_nodelay(true).unwrap();
     std::thread::spawn(move || {

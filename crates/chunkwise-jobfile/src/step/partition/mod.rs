@@ -1,5 +1,7 @@
 //! `partition`: what a step is cut by, and where its partitions run.
 
+#[cfg(feature = "kubernetes")]
+mod kubernetes;
 mod list;
 mod own;
 mod query;

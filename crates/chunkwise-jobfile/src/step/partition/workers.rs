@@ -8,12 +8,15 @@ use chunkwise_queue::TicketQueue;
 use chunkwise_sql::Dialect;
 
 use super::New;
+#[cfg(feature = "kubernetes")]
+use super::kubernetes::read as kubernetes;
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::{Node, ReadType};
 use crate::late::{Late, TimeLimit};
 
-const TYPES: &[(&str, ReadType<Box<dyn DispatcherPlan>>)] = &[("rabbitmq", super::rabbitmq::read)];
+const TYPES: &[(&str, ReadType<Box<dyn DispatcherPlan>>)] =
+    &[("rabbitmq", super::rabbitmq::read), ("kubernetes", kubernetes)];
 
 pub(super) type NewDispatcher = New<dyn Dispatcher>;
 
@@ -87,4 +90,11 @@ impl WorkersPlan {
     pub fn check(&self, binder: &mut Binder<'_>, connections: &Connections) {
         self.dispatcher.check(binder, connections);
     }
+}
+
+#[cfg(not(feature = "kubernetes"))]
+fn kubernetes(table: &mut crate::document::Table<'_>) -> Option<Box<dyn DispatcherPlan>> {
+    table.knows(&["template", "parallelism", "namespace"]);
+    let error = Error::config("this build leaves Kubernetes out");
+    table.node.refuse(error.with_hint("build it with `--features kubernetes`"))
 }
