@@ -249,6 +249,21 @@ impl<M: Medium> Format for Controlled<M> {
         names.filter(|name| !NAMES.contains(&name.as_str())).collect()
     }
 
+    fn step_values(&self) -> Vec<String> {
+        let records = &self.controls.records;
+        let fields =
+            self.medium.fields().iter().chain(records.iter().flat_map(|record| &record.fields));
+        let formulas = fields.filter_map(|field| match &field.content {
+            Content::Value(expr) => Some(expr),
+            Content::Aggregate(aggregate) => Some(aggregate.argument()),
+            Content::Column | Content::Text(_) => None,
+        });
+        let variables = formulas
+            .chain(records.iter().flat_map(|record| &record.when))
+            .flat_map(Expr::variables);
+        variables.filter(|(namespace, _)| namespace == "step").map(|(_, key)| key).collect()
+    }
+
     fn check(&self, schema: &Schema, variables: &dyn Variables) -> Result<()> {
         self.prepare(schema, variables).map(drop)
     }

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use chunkwise_core::partition::Gather;
 use chunkwise_core::protocol::Participant;
-use chunkwise_core::{BatchStatus, ChunkContext, Error, Result, Scope, StepExecution, Writer};
+use chunkwise_core::{
+    BatchStatus, ChunkContext, Error, ExecutionContext, Result, Scope, StepExecution, Writer,
+};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::piece::{Heading, damaged, next_rows};
@@ -38,6 +40,8 @@ pub struct FileOutput<F: Format> {
     /// The first partition that has each.
     paths: HashMap<PathBuf, usize>,
     joined: Option<(PathBuf, FileWriter<F>)>,
+    /// The context with which a partition of the joined file begins.
+    given: ExecutionContext,
 }
 
 type Build<F> = dyn Fn(&Scope) -> Result<FileWriter<F>> + Send;
@@ -45,7 +49,12 @@ type Build<F> = dyn Fn(&Scope) -> Result<FileWriter<F>> + Send;
 impl<F: Format> FileOutput<F> {
     /// `build` makes each partition's writer, as it does for the step itself.
     pub fn new(build: impl Fn(&Scope) -> Result<FileWriter<F>> + Send + 'static) -> Self {
-        Self { build: Box::new(build), paths: HashMap::new(), joined: None }
+        Self {
+            build: Box::new(build),
+            paths: HashMap::new(),
+            joined: None,
+            given: ExecutionContext::new(),
+        }
     }
 }
 
@@ -56,7 +65,7 @@ impl<F: Format> Gather for FileOutput<F> {
         let path = writer.path_in(partition)?;
         let first = *self.paths.entry(path.clone()).or_insert(index);
         if first != index && self.joined.is_none() {
-            self.joined = Some((path, writer));
+            (self.joined, self.given) = (Some((path, writer)), partition.step_context().clone());
         }
         match &self.joined {
             Some((shared, _)) if self.paths.len() > 1 => {
@@ -76,6 +85,18 @@ impl<F: Format> Gather for FileOutput<F> {
         }
         cx.step_context_mut().put(own, true);
         let Some((path, writer)) = &mut self.joined else { return Ok(()) };
+        let is_a_partitions = |key: &String| {
+            self.given.value(key).is_some() && cx.step_context().value(key).is_none()
+        };
+        if let Some(key) = writer.format.step_values().into_iter().find(is_a_partitions) {
+            return Err(Error::config(format!(
+                "the manager writes the joined file, and has no `step.{key}`"
+            ))
+            .at(path.display())
+            .with_hint(
+                "make a column of that value with `set`, or give each partition its own file",
+            ));
+        }
         writer.outputs.book.joined = Some((path.clone(), Vec::new()));
         writer.settle_path(path.clone())
     }

@@ -35,6 +35,11 @@ pub trait Format: Send + 'static {
         Vec::new()
     }
 
+    /// The keys of the step context that its settings name.
+    fn step_values(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Fails if it is already known that it cannot write rows of `schema`.
     fn check(&self, _schema: &Schema, _variables: &dyn Variables) -> Result<()> {
         Ok(())

@@ -196,3 +196,13 @@ fn pieces_that_differ_or_are_damaged_are_not_joined() {
     completed(run(&launcher, &step));
     assert_eq!((folder.text("out").unwrap().lines().count(), folder.names().len()), (9, 2));
 }
+
+#[test]
+fn a_joined_file_that_names_a_partitions_own_value_is_refused_at_once() {
+    let folder = with_input(9);
+    let number = || Field::new("number", 3).value(Expr::parse("step.partition").unwrap());
+    let step = copying(&folder, false, move |path, _| FixedWidthWriter::create(path, [number()]));
+    let execution = run(&launcher(), &step);
+    refused(outcome(&execution), "config", &["step.partition", "`set`"]);
+    assert_eq!(execution.steps.len(), 1);
+}

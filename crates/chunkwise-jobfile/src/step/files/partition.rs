@@ -14,13 +14,15 @@ use crate::step::partition::{By, Cut, NewPartitioner};
 
 pub(super) type NewFiles<R> = Arc<dyn Fn() -> Files<R> + Send + Sync>;
 
+type Way<R> = fn(FilePartitioner<R>) -> FilePartitioner<R>;
+
 pub(super) fn partitioner<R: Divisible>(
     files: Option<NewFiles<R>>,
     groups: Option<GroupBy>,
     cut: &Cut,
     binder: &mut Binder<'_>,
 ) -> Option<NewPartitioner> {
-    let by: Result<fn(FilePartitioner<R>) -> FilePartitioner<R>, Error> = match cut.by {
+    let by: Result<Way<R>, Error> = match cut.by {
         None => Ok(std::convert::identity),
         Some(By::File) => Ok(FilePartitioner::by_file),
         Some(By::Range) if cut.count.is_some() => Ok(FilePartitioner::by_range),
