@@ -244,3 +244,52 @@ fn the_example_gives_what_it_would_unpartitioned() {
     assert_eq!(cut.read("subtotals-by-meter.csv"), whole.read("subtotals-by-meter.csv"));
     assert!(cut.read("subtotals-by-meter.csv").ends_with("\nM-106,4,72.5\nTOTAL,6,383.5\n"));
 }
+
+/// A world whose first run has failed in partitions 0 and 1, and completed the other two.
+fn half_loaded() -> World {
+    let world = orders(World::new(Kind::Sqlite), 40);
+    world.edit("job.toml", r#", { type = "csv", path = "copy.csv" }"#, "");
+    world.edit("job.toml", "commit-interval = 50", "commit-interval = 3");
+    for id in [5, 16] {
+        world.sql(&format!(
+            "CREATE TRIGGER no_{id} BEFORE INSERT ON orders WHEN new.id = {id} BEGIN SELECT RAISE(ABORT, 'no'); END"
+        ));
+    }
+    world.run(RUN).expect(1);
+    world
+}
+
+#[test]
+fn a_completed_partition_runs_again_if_its_database_was_restored() {
+    let world = half_loaded();
+    let restored = ["orders", "chunkwise_checkpoint"];
+    for table in restored {
+        world.sql(&format!("CREATE TABLE old_{table} AS SELECT * FROM {table}"));
+    }
+    world.sql("DROP TRIGGER no_5");
+    world.run(RUN).expect(1);
+    world.sql("DROP TRIGGER no_16");
+    for table in restored {
+        // Nothing shows in the manager's own checkpoint.
+        let rows = if table == "orders" { "" } else { "WHERE step_name <> 'load'" };
+        world.sql(&format!("DELETE FROM {table} {rows}"));
+        world.sql(&format!("INSERT INTO {table} SELECT * FROM old_{table} {rows}"));
+    }
+    world.run(RUN).expect(1).says(&["`load:partition0` has completed", "--checkpoints adopt"]);
+    let ended = world.run("run job.toml --checkpoints adopt --json").expect(0).json();
+    assert_eq!((world.sql(IDS), &ended["steps"][0]["written"]), ("40|40".to_owned(), &40.into()));
+}
+
+#[test]
+fn a_change_to_a_complete_range_is_refused_also_without_the_repository() {
+    let world = half_loaded();
+    world.sql("DROP TRIGGER no_5");
+    world.sql("DROP TRIGGER no_16");
+    std::fs::remove_dir_all(world.path(".chunkwise")).unwrap();
+    let (adopt, whole) = ("run job.toml --checkpoints adopt", world.read("orders.csv"));
+    world.write("orders.csv", whole.replace("\n39,\"", "\n93,\""));
+    world.run(adopt).expect(1).says(&["partition 3", "has changed"]);
+    world.write("orders.csv", whole);
+    world.run(adopt).expect(0);
+    assert_eq!(world.sql(IDS), "40|40");
+}

@@ -159,11 +159,10 @@ impl Run {
 
     /// Connects to the decider of `step`.
     pub fn connect(&self, step: &Step, job_context: &ExecutionContext) -> Result<Ownership> {
-        step.connect(
-            self,
-            &self.instance,
-            &self.scope(step.name(), job_context, &ExecutionContext::new()),
-        )
+        let mut scope = self.scope(step.name(), job_context, &ExecutionContext::new());
+        // A manager finds its partitions' checkpoints beside its own.
+        scope.partition = None;
+        step.connect(self, &self.instance, &scope)
     }
 
     /// `error` as it may be shown and stored. A takeover ends the old owner's connections, so

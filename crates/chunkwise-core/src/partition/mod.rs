@@ -16,7 +16,7 @@ pub(crate) use self::dispatch::lease_key;
 pub use self::dispatch::{Demand, Dispatcher, Ticket};
 pub(crate) use self::plan::{Assignment, Membership, Plan, PlanId, name_of};
 pub use self::plan::{Partition, Partitioner, manager_of};
-pub(crate) use self::roster::{Roster, Seat, Standing};
+pub(crate) use self::roster::{Committed, Roster, Seat, Standing};
 pub use self::worker::{Worked, Worker};
 use crate::protocol::Participant;
 use crate::{ChunkContext, Result, Scope, StepExecution};

@@ -17,6 +17,15 @@ pub(crate) struct Seat {
     pub name: String,
     /// Its executions under any plan, oldest first.
     pub attempts: Vec<StepExecution>,
+    /// What its checkpoint said, if that was looked at.
+    pub audited: Option<Committed>,
+}
+
+/// How much of a partition's work is committed.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Committed {
+    pub is_any: bool,
+    pub is_all: bool,
 }
 
 pub(crate) enum Standing {
@@ -50,7 +59,7 @@ impl Roster {
 
 impl Seat {
     pub fn new(manager: &str, plan: PlanId, index: usize) -> Self {
-        Self { plan, index, name: name_of(manager, index), attempts: Vec::new() }
+        Self { plan, index, name: name_of(manager, index), attempts: Vec::new(), audited: None }
     }
 
     pub fn consider(&mut self, step: &StepExecution) {
@@ -75,10 +84,15 @@ impl Seat {
         self.last().is_some_and(|last| last.status.is_final())
     }
 
-    /// Whether all of its work is known to be committed, also if a kill came before its end.
-    pub fn is_complete(&self) -> bool {
-        let mirror = self.last().and_then(|last| last.details.checkpoint.as_ref());
-        mirror.is_some_and(|mirror| mirror.is_complete)
+    /// All of it may be, although a kill came before its end.
+    pub fn committed(&self) -> Committed {
+        self.audited.unwrap_or_else(|| {
+            let mirror = self.last().and_then(|last| last.details.checkpoint.as_ref());
+            Committed {
+                is_any: self.totals().commits > 0,
+                is_all: mirror.is_some_and(|mirror| mirror.is_complete),
+            }
+        })
     }
 
     /// As the manager's execution with the id `manager` sees it.

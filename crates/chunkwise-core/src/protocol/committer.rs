@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::mirror::Mirror;
 use super::participant::{outputs, senders};
-use super::{Checkpoint, Dedup, DedupKey, Ownership, Participant, Rejects, StoredCheckpoint};
+use super::{
+    Checkpoint, Dedup, DedupKey, Ownership, Participant, Rejects, StepKey, StoredCheckpoint,
+};
 use crate::launch::Run;
 use crate::reject::paged;
 use crate::repository::Durability;
@@ -122,6 +124,10 @@ impl<'a> Committer<'a> {
 
     pub fn position(&self) -> Option<&SavedState> {
         self.committed.position.as_ref()
+    }
+
+    pub fn peek(&mut self, key: &StepKey) -> Result<Option<Checkpoint>> {
+        self.ownership.peek_at(key)
     }
 
     pub fn pass(&self) -> u32 {

@@ -46,6 +46,11 @@ impl Ownership {
         self.transaction.session.peek(&self.key)
     }
 
+    /// The checkpoint of another step that has the same decider.
+    pub fn peek_at(&mut self, key: &StepKey) -> Result<Option<Checkpoint>> {
+        self.transaction.session.peek(key)?.as_ref().map_or(Ok(None), Checkpoint::decode)
+    }
+
     pub fn in_doubt(&mut self) -> Result<Vec<InDoubt>> {
         let stored = self.peek()?;
         self.transaction.branches.in_doubt(stored.as_ref())

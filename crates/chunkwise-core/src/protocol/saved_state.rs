@@ -21,7 +21,7 @@ impl SavedState {
     pub fn restore<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_str(self.0.get()).map(|[state]: [T; 1]| state).map_err(|error| {
             Error::config(format!("the checkpoint does not fit the step as it is now: {error}"))
-                .with_hint("finish this instance with the reader and writers that began it")
+                .with_hint("finish this instance with the reader, the writers and the `partition` that began it")
         })
     }
 }

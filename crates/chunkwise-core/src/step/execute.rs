@@ -130,14 +130,8 @@ impl Attempt<'_> {
     /// A worker's environment may lead it to another database than the manager's.
     fn require_plan(&self, ownership: &mut Ownership, assignment: &Assignment) -> Result<()> {
         let manager = manager_of(&self.step.name).map_or("", |(manager, _)| manager);
-        let stored =
-            ownership.transaction.session.peek(&StepKey::new(&self.run.instance, manager))?;
-        let position = stored
-            .as_ref()
-            .map(Checkpoint::decode)
-            .transpose()?
-            .flatten()
-            .and_then(|found| found.position);
+        let checkpoint = ownership.peek_at(&StepKey::new(&self.run.instance, manager))?;
+        let position = checkpoint.and_then(|found| found.position);
         if position
             .is_some_and(|plan| plan.restore::<Plan>().is_ok_and(|plan| plan.id == assignment.plan))
         {

@@ -100,7 +100,7 @@ impl Refit<'_> {
 
     fn has_changed(&self, index: usize) -> Error {
         let what = format!(
-            "the range of partition {index}, which began on this line and is all committed, has changed"
+            "the range of partition {index}, which began on this line and is all committed or given up, has changed"
         );
         self.refusal(&what, self.old[index].line)
     }

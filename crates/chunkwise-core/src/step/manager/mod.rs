@@ -1,5 +1,6 @@
 //! The step that plans partitions, waits for them, and gathers their results.
 
+mod audit;
 mod crew;
 mod remote;
 mod threads;
@@ -87,11 +88,8 @@ impl Work for ManagerWork {
         if let Some(plan) = &manager.plan {
             introduce(&mut manager.partitioning, plan, committer.scope())?;
         }
-        committer.restate(if committer.is_complete() {
-            manager.roster.totals()
-        } else {
-            Default::default()
-        });
+        let totals = committer.execution().totals();
+        committer.restate(if committer.is_complete() { totals } else { Default::default() });
         Ok(Box::new(manager))
     }
 
@@ -105,7 +103,7 @@ impl Work for ManagerWork {
         let mut plan: Plan = position.restore()?;
         let roster = Roster::of(history, step.name(), &plan);
         revise(&mut (self.partitioning)(scope)?, &mut plan, &roster, scope)?;
-        for seat in roster.0.iter().filter(|seat| !seat.is_done() && !seat.is_complete()) {
+        for seat in roster.0.iter().filter(|seat| !seat.is_done() && !seat.committed().is_all) {
             let Some(last) = seat.last() else { continue };
             let Some(position) =
                 last.details.checkpoint.as_ref().and_then(|mirror| mirror.position.as_ref())
@@ -132,9 +130,9 @@ fn revise(
     scope: &Scope,
 ) -> Result<()> {
     let is_complete: Vec<_> =
-        roster.0.iter().map(|seat| seat.is_complete() || seat.is_done()).collect();
+        roster.0.iter().map(|seat| seat.committed().is_all || seat.is_done()).collect();
     for (partition, seat) in plan.partitions.iter_mut().zip(&roster.0) {
-        partition.has_commits = seat.totals().commits > 0;
+        partition.has_commits = seat.committed().is_any;
     }
     partitioning.partitioner.revise(&mut plan.partitions, &is_complete, scope)
 }
@@ -220,6 +218,7 @@ impl Body for Manager {
     }
 
     fn open(&mut self, committer: &mut Committer<'_>, _: bool) -> Result<()> {
+        audit::audit(&mut self.roster, committer)?;
         let is_new = self.plan.is_none();
         let mut plan = self.plan.take().map_or_else(|| self.new_plan(committer), Ok)?;
         match is_new {
