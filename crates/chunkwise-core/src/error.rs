@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::FailedRecord;
+
 /// A result whose error is, by default, an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -90,6 +92,9 @@ struct Details {
     item: Option<usize>,
     #[serde(skip)]
     quotes_no_value: bool,
+    /// On its way to the step execution, which stores it.
+    #[serde(skip)]
+    record: Option<Box<FailedRecord>>,
 }
 
 impl Error {
@@ -104,6 +109,7 @@ impl Error {
             hint: None,
             item: None,
             quotes_no_value: false,
+            record: None,
         }))
     }
 
@@ -151,6 +157,15 @@ impl Error {
         !self.0.quotes_no_value
     }
 
+    pub(crate) fn with_record(mut self, record: Option<FailedRecord>) -> Self {
+        self.0.record = self.0.record.take().or(record.map(Box::new));
+        self
+    }
+
+    pub(crate) fn take_record(&mut self) -> Option<FailedRecord> {
+        self.0.record.take().map(|record| *record)
+    }
+
     /// Puts `subject` and a colon before the message.
     pub fn about(mut self, subject: impl fmt::Display) -> Self {
         self.0.message = format!("{subject}: {}", self.0.message);
@@ -179,6 +194,11 @@ impl Error {
     /// What went wrong, without the place and the detail.
     pub fn message(&self) -> &str {
         &self.0.message
+    }
+
+    /// What [`Error::with_detail`] gave.
+    pub fn detail(&self) -> Option<&str> {
+        self.0.detail.as_deref()
     }
 
     /// The message and the detail.

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::context::ContextChanges;
 use crate::flow::{LaneRecord, Place};
-use crate::partition::{Membership, manager_of};
+use crate::partition::{Membership, Plan, manager_of};
 use crate::{
-    BatchStatus, Counters, Error, ExecutionContext, ExitStatus, JobParameters, SavedState,
+    BatchStatus, Counters, Error, ExecutionContext, ExitStatus, FailedRecord, JobParameters,
+    Progress, SavedState,
 };
 
 /// A job's name and one set of identifying parameters. It completes at most once.
@@ -113,10 +114,17 @@ impl JobExecution {
         }
     }
 
+    /// Whether a kill or a suspension has ended it, neither of which changes an outcome.
+    pub fn is_interrupted(&self) -> bool {
+        self.details.killed || self.details.suspended
+    }
+
     /// Whether, if its process is dead, going on can repeat nothing.
     pub(crate) fn is_safe_to_take_over(&self) -> bool {
-        let is_cut_short = |step: &StepExecution| step.status.is_running() || step.details.killed;
-        (self.status.is_running() || self.details.killed)
+        let is_cut_short = |step: &StepExecution| {
+            step.status.is_running() || step.details.killed || step.details.suspended
+        };
+        (self.status.is_running() || self.is_interrupted())
             && !self.steps.iter().any(|step| is_cut_short(step) && step.details.has_loose_work)
     }
 }
@@ -134,6 +142,13 @@ pub struct JobDetails {
     pub failures: Vec<Error>,
     /// Whether its process died, and a later launch recorded its end.
     pub killed: bool,
+    /// Whether it is STOPPED only because its process was [told to end](crate::Launcher::suspend_when).
+    /// The next launch goes on from it as from a killed one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub suspended: bool,
+    /// Whether it was killed after an operator had asked it to stop, or an operator has recorded its death.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ended_on_request: bool,
     /// The steps that the instance's earlier executions ran, which may since have been purged.
     pub earlier_steps: Vec<String>,
     /// What its instance shares with those that differ only in their incrementer's parameter.
@@ -192,6 +207,12 @@ impl StepExecution {
         self.details.partition.as_ref().map(|member| member.index)
     }
 
+    /// How many partitions it has planned, if it is their manager.
+    pub fn planned_partitions(&self) -> Option<usize> {
+        let checkpoint = self.details.checkpoint.as_ref().filter(|_| self.details.is_managing)?;
+        Some(checkpoint.position.as_ref()?.restore::<Plan>().ok()?.partitions.len())
+    }
+
     /// The name of the step whose partition it is.
     pub fn manager(&self) -> Option<&str> {
         self.partition().and(manager_of(&self.name)).map(|(manager, _)| manager)
@@ -212,6 +233,7 @@ impl StepExecution {
         (self.context, self.details.checkpoint) =
             (last.context.clone(), last.details.checkpoint.clone());
         (self.details.pass, self.details.earlier) = (last.details.pass, last.totals());
+        self.details.progress = last.details.progress;
     }
 
     pub(crate) fn end(&mut self, status: BatchStatus, exit: ExitStatus, now: Timestamp) {
@@ -225,7 +247,7 @@ impl StepExecution {
     }
 
     pub(crate) fn has_used_a_start(&self) -> bool {
-        !self.details.killed || self.details.has_loose_work
+        !(self.details.killed || self.details.suspended) || self.details.has_loose_work
     }
 
     /// The refusal to go on from a step whose status is UNKNOWN.
@@ -238,7 +260,8 @@ impl StepExecution {
     }
 
     /// The first failure is the cause, and stays the exit status's description.
-    pub(crate) fn fail(&mut self, error: Error, now: Timestamp) {
+    pub(crate) fn fail(&mut self, mut error: Error, now: Timestamp) {
+        self.details.failed_record = self.details.failed_record.take().or(error.take_record());
         self.details.failures.push(error);
         self.end(BatchStatus::Failed, ExitStatus::failed(&self.details.failures[0]), now);
     }
@@ -257,8 +280,17 @@ pub struct StepDetails {
     pub checkpoint: Option<CheckpointMirror>,
     /// Why it failed.
     pub failures: Vec<Error>,
+    /// The record that it failed on, if it was one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed_record: Option<FailedRecord>,
+    /// How much of its input is committed, if its reader knows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<Progress>,
     /// Whether its process died before its end was recorded.
     pub killed: bool,
+    /// Whether it has stopped since its process was told to end.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) suspended: bool,
     /// Whether it may have done work that is neither committed nor undone by a rollback.
     pub(crate) has_loose_work: bool,
     /// Whether it commits in two phases.

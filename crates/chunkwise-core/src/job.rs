@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
+use crate::chart::Chart;
 use crate::flow::Graph;
 use crate::listener::JobListener;
 use crate::parameters::MAX_NAME;
@@ -66,9 +67,9 @@ impl Job {
         self.graph.steps_after(name)
     }
 
-    /// Its flow as a Mermaid chart.
-    pub fn mermaid(&self) -> String {
-        self.graph.mermaid()
+    /// Its flow as boxes and arrows.
+    pub fn chart(&self) -> Chart {
+        self.graph.chart()
     }
 
     /// `given` with the declared types and defaults applied, or every problem with it.
@@ -242,7 +243,7 @@ impl JobBuilder {
                 "the incrementer needs `{name}` to be an identifying parameter of type {ty}"
             )));
         }
-        let outline = [env!("CARGO_PKG_VERSION"), &self.name, &graph.mermaid()].join("\0");
+        let outline = [env!("CARGO_PKG_VERSION"), &self.name, &graph.chart().mermaid()].join("\0");
         let fingerprint =
             hex::encode(&self.revision.clone().chain_update(outline).finalize()[..16]).into();
         Ok(Job { settings: Arc::new(self), graph: Arc::new(graph), fingerprint })

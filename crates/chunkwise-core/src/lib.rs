@@ -30,6 +30,11 @@ mod status;
 mod step;
 mod value;
 
+/// A flow as boxes and arrows.
+pub mod chart {
+    pub use crate::flow::{Arrow, Chart, ChartNode, Shape, Way};
+}
+
 pub use self::clock::Clock;
 pub use self::component::{
     ChunkContext, Grouping, JobScoped, NoRestart, Origin, Processor, Progress, Reader, Repeat,
@@ -44,7 +49,7 @@ pub use self::execution::{
 pub use self::flow::{ExitPatterns, Flow, Split, Then};
 pub use self::incrementer::{Incrementer, NextDate, RunId};
 pub use self::job::{Job, JobBuilder};
-pub use self::launch::{Checkpoints, LaunchError, Launcher, Replay, RunningJob};
+pub use self::launch::{Checkpoints, LaunchError, Launcher, QueuedJob, Replay, RunningJob};
 pub use self::observer::{Event, Observer, Point};
 pub use self::operate::{Explorer, Operator, Purge, Purged, Registry};
 pub use self::parameters::{JobParameter, JobParameters, ParameterSpec};
@@ -54,7 +59,7 @@ pub use self::policy::{
 };
 pub use self::preset::Preset;
 pub use self::protocol::SavedState;
-pub use self::reject::{MASK, Masker, Phase, Reject, RejectExport};
+pub use self::reject::{FailedRecord, MASK, Masker, Phase, Reject, RejectExport, RejectGroup};
 pub use self::schema::{Column, Schema};
 pub use self::status::{BatchStatus, ExitStatus};
 pub use self::step::{ChunkBuilder, ItemsBuilder, StartRules, Step, WriterBuilder};

@@ -191,12 +191,26 @@ pub struct ParameterSpec {
     pub identifying: bool,
     /// Whether it is never stored or shown.
     pub secret: bool,
+    /// Whether it names a file or a folder.
+    pub is_path: bool,
 }
 
 impl ParameterSpec {
     /// A required, identifying parameter.
     pub fn new(name: impl Into<String>, ty: Type) -> Self {
-        Self { name: name.into(), ty, default: None, identifying: true, secret: false }
+        Self {
+            name: name.into(),
+            ty,
+            default: None,
+            identifying: true,
+            secret: false,
+            is_path: false,
+        }
+    }
+
+    /// A text that names a file or a folder. A server takes it only within its allowed folders.
+    pub fn path(name: impl Into<String>) -> Self {
+        Self { is_path: true, ..Self::new(name, Type::Text) }
     }
 
     /// Makes it optional.

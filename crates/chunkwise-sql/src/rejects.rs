@@ -2,7 +2,7 @@
 //! and where they are one database it may be the same table.
 
 use chunkwise_core::protocol::StepKey;
-use chunkwise_core::{Reject, Result, Value};
+use chunkwise_core::{Reject, RejectGroup, Result, Value};
 
 use crate::Dialect;
 use crate::connection::{Connection, Fields, Statement, count, single};
@@ -49,7 +49,9 @@ impl RejectTable {
     encoding TEXT,
     line_end {bytes},
     dedup_keys TEXT NOT NULL,
-    PRIMARY KEY (step_key, number)
+    cause VARCHAR(16) NOT NULL,
+    PRIMARY KEY (step_key, number),
+    UNIQUE (step_key, resolved, cause, number)
 ){options};
 ",
             self.0
@@ -59,7 +61,8 @@ impl RejectTable {
     /// Stores `rejects`, many to a statement. One that is already there gives way only to a later round.
     pub fn upserts(&self, dialect: Dialect, key: &StepKey, rejects: &[Reject]) -> Vec<Statement> {
         // MySQL assigns from left to right, so the round comes last.
-        let replaced = ["phase", "class", "message", "mended", "resolved", "dedup_keys", "round"];
+        let replaced =
+            ["phase", "class", "message", "cause", "mended", "resolved", "dedup_keys", "round"];
         let (alias, conflict) = if dialect == Dialect::Mysql {
             let set = replaced
                 .map(|name| format!("{name} = IF(round < VALUES(round), VALUES({name}), {name})"));
@@ -75,9 +78,9 @@ impl RejectTable {
         };
         let upsert = |rejects: &[Reject]| {
             let sql = format!(
-                "INSERT INTO {}{alias} (step_key, job_name, step_name, {COLUMNS}) VALUES {} {conflict}",
+                "INSERT INTO {}{alias} (step_key, job_name, step_name, {COLUMNS}, cause) VALUES {} {conflict}",
                 self.0,
-                vec!["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"; rejects.len()]
+                vec!["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"; rejects.len()]
                     .join(", ")
             );
             Statement::new(
@@ -100,8 +103,11 @@ impl RejectTable {
             vec![mended.clone().into(), count(*round), (*resolved).into(), keys(replayed)];
         let mut assignments = "mended = ?, round = ?, resolved = ?, dedup_keys = ?".to_owned();
         if !resolved {
-            assignments += ", phase = ?, class = ?, message = ?";
-            values.extend([phase.to_string(), class.clone(), message.clone()].map(Value::from));
+            assignments += ", phase = ?, class = ?, message = ?, cause = ?";
+            values.extend(
+                [phase.to_string(), class.clone(), message.clone(), replayed.cause()]
+                    .map(Value::from),
+            );
         }
         values.extend([key.hash.as_str().into(), count(*number), count(*round)]);
         let open = "step_key = ? AND number = ? AND round < ? AND NOT resolved";
@@ -126,14 +132,68 @@ impl RejectTable {
         after: u64,
         limit: usize,
     ) -> Result<Vec<Reject>> {
-        let sql = format!(
-            "SELECT {COLUMNS} FROM {} WHERE step_key = ? AND number > ? ORDER BY number LIMIT ?",
-            self.0
+        self.select(connection, key, "number > ? ORDER BY number", vec![count(after)], limit)
+    }
+
+    pub fn open(
+        &self,
+        connection: &mut dyn Connection,
+        key: &StepKey,
+        cause: Option<&str>,
+        after: u64,
+        limit: usize,
+    ) -> Result<Vec<Reject>> {
+        let of_cause = if cause.is_some() { "cause = ? AND " } else { "" };
+        let rest = format!("resolved = FALSE AND {of_cause}number > ? ORDER BY number");
+        let values = cause.map(Value::from).into_iter().chain([count(after)]);
+        self.select(connection, key, &rest, values.collect(), limit)
+    }
+
+    /// It leaps from cause to cause along the index, where GROUP BY would read every row.
+    pub fn groups(
+        &self,
+        connection: &mut dyn Connection,
+        key: &StepKey,
+        limit: usize,
+        enough: u64,
+    ) -> Result<Vec<RejectGroup>> {
+        let next = "resolved = FALSE AND cause > ? ORDER BY cause, number";
+        let counting = format!(
+            "SELECT count(*) FROM (SELECT 1 AS one FROM {} WHERE step_key = ? AND resolved = FALSE
+             AND cause = ? ORDER BY number LIMIT {}) counted",
+            self.0,
+            i64::try_from(enough).unwrap_or(i64::MAX)
         );
+        let (mut groups, mut cause) = (Vec::new(), Value::from(""));
+        while groups.len() < limit
+            && let Some(first) = self.select(connection, key, next, vec![cause], 1)?.pop()
+        {
+            cause = first.cause().into();
+            let rows = connection.query(&counting, &[key.hash.as_str().into(), cause.clone()])?;
+            groups.push(RejectGroup { first, count: single(rows)?.map_or(0, i64::unsigned_abs) });
+        }
+        Ok(groups)
+    }
+
+    /// `rest` has a condition and an order.
+    fn select(
+        &self,
+        connection: &mut dyn Connection,
+        key: &StepKey,
+        rest: &str,
+        mut values: Vec<Value>,
+        limit: usize,
+    ) -> Result<Vec<Reject>> {
+        // Written out, so that a prepared statement's plan reckons with it.
         let limit = i64::try_from(limit).unwrap_or(i64::MAX);
-        let rows =
-            connection.query(&sql, &[key.hash.as_str().into(), count(after), limit.into()])?;
-        rows.into_iter().map(|row| reject(&mut Fields::of(row))).collect()
+        let sql =
+            format!("SELECT {COLUMNS} FROM {} WHERE step_key = ? AND {rest} LIMIT {limit}", self.0);
+        values.insert(0, key.hash.as_str().into());
+        connection
+            .query(&sql, &values)?
+            .into_iter()
+            .map(|row| reject(&mut Fields::of(row)))
+            .collect()
     }
 }
 
@@ -141,7 +201,7 @@ fn keys(reject: &Reject) -> Value {
     reject.keys.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ").into()
 }
 
-fn values(key: &StepKey, reject: &Reject) -> [Value; 18] {
+fn values(key: &StepKey, reject: &Reject) -> [Value; 19] {
     let (encoding, line_end) = reject.encoding.clone().unzip();
     [
         key.hash.as_str().into(),
@@ -162,6 +222,7 @@ fn values(key: &StepKey, reject: &Reject) -> [Value; 18] {
         encoding.into(),
         line_end.into(),
         keys(reject),
+        reject.cause().into(),
     ]
 }
 

@@ -132,6 +132,8 @@ impl Command {
         };
         let (output, input) = io::pipe()?;
         let mut command = process::Command::new(program);
+        // A server's tokens would let it start any job, and may end up in its output.
+        command.env_remove("CHUNKWISE_TOKEN").env_remove("CHUNKWISE_READ_TOKEN");
         command.args(&self.arguments).envs(self.environment.iter().cloned());
         command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input);
         if let Some(folder) = &self.folder {

@@ -23,7 +23,7 @@ pub fn check(global: &Global, args: &Check) -> Outcome {
         }
     }
     if args.graph {
-        let graph = job.mermaid();
+        let graph = job.chart().mermaid();
         report::print(if global.json {
             json!({ "job": job.name(), "errors": [], "graph": graph }).to_string()
         } else {

@@ -167,7 +167,7 @@ impl<'a> Origin<'a> {
 }
 
 /// A share of an input, in any unit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Progress {
     /// How much is behind the reader.
     pub done: u64,

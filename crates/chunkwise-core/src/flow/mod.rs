@@ -1,5 +1,6 @@
 //! The order in which steps run: how it is defined, checked, drawn and followed.
 
+mod chart;
 mod graph;
 mod lane;
 mod mermaid;
@@ -10,6 +11,7 @@ mod ways;
 
 use std::sync::Arc;
 
+pub use self::chart::{Arrow, Chart, ChartNode, Shape, Way};
 pub(crate) use self::graph::Graph;
 pub(crate) use self::lane::{Lane, LaneRecord};
 pub use self::patterns::ExitPatterns;

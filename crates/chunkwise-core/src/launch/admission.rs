@@ -1,7 +1,7 @@
 //! The rules that accept or refuse a launch, and the takeover of a dead run.
 
 use super::succession::death;
-use super::{Checkpoints, History, LaunchError, Launcher, Run, identity};
+use super::{Checkpoints, History, LaunchError, Launcher, QueuedJob, Run, identity};
 use crate::protocol::Checkpoint;
 use crate::repository::{Lease, Leasing};
 use crate::{
@@ -25,8 +25,11 @@ pub(super) fn admit(
     mut run: Run,
     job: &Job,
     first_context: ExecutionContext,
-) -> Result<(Run, JobExecution, History), LaunchError> {
+    status: BatchStatus,
+) -> Result<QueuedJob, LaunchError> {
     let mut history = History::load(run.repository(), &run.instance)?;
+    let stored = run.base.parameters().only(|_, parameter| !parameter.secret);
+    let unbegun = history.take_unbegun(&stored);
     refuse_by_rule(job, &history)?;
     run.reached(Point::Leased)?;
     run.release_replays(job)?;
@@ -46,13 +49,14 @@ pub(super) fn admit(
                 refusal.or(found.or_else(|e| if e.is(class::FENCED) { Err(e) } else { Ok(None) })?);
         }
     }
-    take_over(&run, &mut history)?;
+    take_over(&run, &mut history, false)?;
     if let Some(refusal) = refusal {
         return Err(refusal.into());
     }
 
-    let stored = run.base.parameters().only(|_, parameter| !parameter.secret);
     let mut execution = JobExecution::new(run.instance.clone(), stored, run.clock.now());
+    execution.status = status;
+    execution.times.started.take_if(|_| status == BatchStatus::Starting);
     execution.context = context;
     execution.details.source.clone_from(&job.settings.source);
     execution.details.definition = Some(job.fingerprint().to_owned());
@@ -62,9 +66,15 @@ pub(super) fn admit(
         run.replay.is_none().then(|| identity::series(job, &execution.parameters));
     execution.details.replay_of = run.replay.as_ref().map(|replay| replay.of.key.clone());
     run.lease.confirm()?;
-    run.repository.create_execution(&mut execution)?;
+    match unbegun {
+        Some(unbegun) => {
+            (execution.id, execution.times.created) = (unbegun.id, unbegun.times.created);
+            run.repository.save_execution(&execution)?;
+        }
+        None => run.repository.create_execution(&mut execution)?,
+    }
     run.begin(&execution);
-    Ok((run, execution, history))
+    Ok(QueuedJob { job: job.clone(), run, execution, history })
 }
 
 fn refuse_by_rule(job: &Job, history: &History) -> Result<(), LaunchError> {
@@ -161,7 +171,7 @@ fn inspect(
 }
 
 /// Records the end of executions whose process is gone, as holding the lease proves. Their workers go on.
-pub(super) fn take_over(run: &Run, history: &mut History) -> Result<()> {
+pub(super) fn take_over(run: &Run, history: &mut History, is_requested: bool) -> Result<()> {
     for dead in history.executions.iter_mut().filter(|execution| execution.status.is_running()) {
         let steps = dead
             .steps
@@ -169,6 +179,7 @@ pub(super) fn take_over(run: &Run, history: &mut History) -> Result<()> {
             .filter(|step| step.status.is_running() && step.worker().is_none());
         steps.into_iter().try_for_each(|step| run.record_death(step))?;
         let exit = ExitStatus::from(BatchStatus::Failed).described(death().message());
+        dead.details.ended_on_request = is_requested || dead.status == BatchStatus::Stopping;
         dead.end(BatchStatus::Failed, exit, run.clock.now());
         dead.details.killed = true;
         dead.details.failures.push(death());

@@ -10,6 +10,30 @@ use std::thread;
 use super::{History, Run};
 use crate::{Job, JobExecution, Result};
 
+/// A launch that is recorded as STARTING and holds its instance, but has not begun.
+///
+/// If this is dropped, or its process dies, the instance's next launch with the same parameters
+/// takes up this very execution.
+#[must_use]
+pub struct QueuedJob {
+    pub(super) job: Job,
+    pub(super) run: Run,
+    pub(super) execution: JobExecution,
+    pub(super) history: History,
+}
+
+impl QueuedJob {
+    /// The execution as it is recorded.
+    pub fn execution(&self) -> &JobExecution {
+        &self.execution
+    }
+
+    /// Lets it run. If it was asked to stop meanwhile, it ends STOPPED with nothing done.
+    pub fn start(self) -> Result<RunningJob> {
+        RunningJob::spawn(self)
+    }
+}
+
 /// A launch that was accepted. [`join`](Self::join) it or await it to get its end.
 ///
 /// The job goes on if this is dropped. A process that exits before it ends has killed it.
@@ -38,12 +62,11 @@ impl Shared {
 }
 
 impl RunningJob {
-    pub(super) fn spawn(job: &Job, admitted: (Run, JobExecution, History)) -> Result<Self> {
-        let (mut run, execution, history) = admitted;
+    fn spawn(queued: QueuedJob) -> Result<Self> {
+        let QueuedJob { job, mut run, execution, history } = queued;
         let running =
             Self { started: execution.clone(), stop: Arc::default(), shared: Arc::default() };
-        let (job, stop, shared) =
-            (job.clone(), Arc::clone(&running.stop), Arc::clone(&running.shared));
+        let (stop, shared) = (Arc::clone(&running.stop), Arc::clone(&running.shared));
         run.base.stop = run.base.stop.or(move || stop.load(Ordering::Relaxed));
         thread::Builder::new().name("chunkwise-job".to_owned()).spawn(move || {
             let ended = catch_unwind(AssertUnwindSafe(|| run.execute(&job, execution, history)));

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use crate::partition::manager_of;
 use crate::repository::{Query, Repository};
-use crate::{ExecutionContext, JobExecution, JobInstance, Result, StepExecution};
+use crate::{
+    BatchStatus, ExecutionContext, JobExecution, JobInstance, JobParameters, Result, StepExecution,
+};
 
 pub(crate) struct History {
     /// Newest first.
@@ -17,6 +19,13 @@ impl History {
         let executions =
             if instance.id == 0 { Vec::new() } else { repository.executions(&query)? };
         Ok(Self { executions })
+    }
+
+    /// Removes the last execution if it was queued with these `parameters`, and never began.
+    pub fn take_unbegun(&mut self, parameters: &JobParameters) -> Option<JobExecution> {
+        let last = self.executions.first()?;
+        let is_unbegun = last.status == BatchStatus::Starting && last.parameters == *parameters;
+        is_unbegun.then(|| self.executions.remove(0))
     }
 
     /// Every step execution of the instance, those of the `current` job execution included, newest first.
@@ -61,9 +70,9 @@ impl History {
         self.earlier_steps().filter(|step| names.remove(&step.name)).collect()
     }
 
-    /// The last step that was begun, if only kills have ended executions since.
+    /// The last step that was begun, if only kills and suspensions have ended executions since.
     pub fn interrupted_at(&self) -> Option<&StepExecution> {
-        let mut killed = self.executions.iter().take_while(|execution| execution.details.killed);
+        let mut killed = self.executions.iter().take_while(|execution| execution.is_interrupted());
         killed.find_map(|execution| execution.flow_steps().next_back())
     }
 

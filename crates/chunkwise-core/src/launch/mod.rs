@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::handle::RunningJob;
+pub use self::handle::{QueuedJob, RunningJob};
 pub(crate) use self::history::History;
 pub use self::replay::Replay;
 pub(crate) use self::run::Run;
@@ -24,7 +24,8 @@ pub(crate) use self::stop::StopSignal;
 use crate::clock::SystemClock;
 use crate::repository::{Lease, Repository};
 use crate::{
-    Clock, Error, Job, JobExecution, JobInstance, JobParameters, Observer, Scope, StepExecution,
+    BatchStatus, Clock, Error, Job, JobExecution, JobInstance, JobParameters, Observer, Scope,
+    StepExecution,
 };
 
 /// Runs jobs against one repository. Cheap to clone.
@@ -36,6 +37,7 @@ pub struct Launcher {
     pub(crate) checkpoints: Checkpoints,
     observers: Vec<Arc<dyn Observer>>,
     stop: StopSignal,
+    suspension: StopSignal,
 }
 
 impl Launcher {
@@ -47,6 +49,7 @@ impl Launcher {
             checkpoints: Checkpoints::Refuse,
             observers: Vec::new(),
             stop: StopSignal::default(),
+            suspension: StopSignal::default(),
         }
     }
 
@@ -71,6 +74,20 @@ impl Launcher {
         Self { stop: self.stop.or(move || flag.load(Ordering::Relaxed)), ..self }
     }
 
+    /// As [`stop_when`](Launcher::stop_when), for a process that means to come back. A run that nothing
+    /// else has stopped is [suspended](crate::JobDetails::suspended).
+    pub fn suspend_when(self, flag: Arc<AtomicBool>) -> Self {
+        let launcher = self.stop_when(Arc::clone(&flag));
+        Self {
+            suspension: launcher.suspension.or(move || flag.load(Ordering::Relaxed)),
+            ..launcher
+        }
+    }
+
+    pub(crate) fn is_suspending(&self) -> bool {
+        self.suspension.is_raised()
+    }
+
     /// The repository.
     pub fn repository(&self) -> &dyn Repository {
         &*self.repository
@@ -85,6 +102,20 @@ impl Launcher {
     /// Starts or resumes the instance that `parameters` identify, and returns once its execution is
     /// recorded. The job has threads of its own, so this may be called inside an async runtime.
     pub fn start(&self, job: &Job, parameters: JobParameters) -> Result<RunningJob, LaunchError> {
+        Ok(self.admit(job, parameters, BatchStatus::Started)?.start()?)
+    }
+
+    /// As [`start`](Launcher::start), but the caller says when it begins.
+    pub fn enqueue(&self, job: &Job, parameters: JobParameters) -> Result<QueuedJob, LaunchError> {
+        self.admit(job, parameters, BatchStatus::Starting)
+    }
+
+    fn admit(
+        &self,
+        job: &Job,
+        parameters: JobParameters,
+        status: BatchStatus,
+    ) -> Result<QueuedJob, LaunchError> {
         let parameters = job.resolve(&parameters).map_err(LaunchError::InvalidParameters)?;
         self.on_own_thread(&parameters, || {
             let named = self.instance(job, &parameters)?;
@@ -92,7 +123,7 @@ impl Launcher {
             // The lease's last holder may have created it meanwhile.
             let instance = self.repository.instance(job.name(), &named.key)?.unwrap_or(named);
             let run = self.prepare(instance, &parameters, lease, None);
-            Ok(RunningJob::spawn(job, admission::admit(run, job, Default::default())?)?)
+            admission::admit(run, job, Default::default(), status)
         })
     }
 
@@ -132,7 +163,18 @@ impl Launcher {
         let mut base = Scope::new(parameters.clone());
         (base.job, base.is_replay) = (instance.job.as_str().into(), replay.is_some());
         base.stop = self.stop.clone();
-        Run { launcher: self.clone(), instance, base, lease: lease.into(), replay, watch: None }
+        let (launcher, lease) = (self.clone(), lease.into());
+        let (has_stopped_child, was_asked_to_stop) = Default::default();
+        Run {
+            launcher,
+            instance,
+            base,
+            lease,
+            replay,
+            watch: None,
+            has_stopped_child,
+            was_asked_to_stop,
+        }
     }
 
     pub(crate) fn on_own_thread<T: Send>(

@@ -28,7 +28,7 @@ impl Run {
         steps
             .filter(|step| step.status.is_running())
             .try_for_each(|step| self.record_death(step))?;
-        take_over(self, &mut history)?;
+        take_over(self, &mut history, true)?;
         self.settle_branches(job, &mut history, &context)?;
         self.release_branches(job, &history)
     }

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{History, LaunchError, Launcher, Run, RunningJob, admission};
+use super::{History, LaunchError, Launcher, QueuedJob, Run, admission};
 use crate::partition::{Assignment, Plan, manager_of};
 use crate::spring::job_key;
-use crate::{Error, Job, JobExecution, JobInstance, JobParameters, Reject, Result, Step};
+use crate::{
+    BatchStatus, Error, Job, JobExecution, JobInstance, JobParameters, Reject, Result, Step,
+};
 
 /// What to replay. See [`Launcher::replay`].
 #[derive(Clone, Debug)]
@@ -61,9 +63,20 @@ impl Launcher {
     pub fn replay(
         &self,
         job: &Job,
-        mut replay: Replay,
+        replay: Replay,
         secrets: JobParameters,
     ) -> Result<Option<JobExecution>, LaunchError> {
+        let queued = self.enqueue_replay(job, replay, secrets)?;
+        Ok(queued.map(QueuedJob::start).transpose()?.map(|running| running.join()))
+    }
+
+    /// As [`replay`](Launcher::replay), but the caller says when it begins.
+    pub fn enqueue_replay(
+        &self,
+        job: &Job,
+        mut replay: Replay,
+        secrets: JobParameters,
+    ) -> Result<Option<QueuedJob>, LaunchError> {
         let step =
             Step::named(Some(job), &replay.step).ok().filter(|_| job.name() == replay.of.job);
         let step = step.ok_or_else(|| {
@@ -106,7 +119,7 @@ impl Launcher {
             let partition = self.assignment(&replay)?.map(Arc::new);
             let mut run = self.prepare(instance, &parameters, lease, Some(replay));
             run.base.partition = partition;
-            Ok(Some(RunningJob::spawn(&alone, admission::admit(run, &alone, context)?)?.join()))
+            admission::admit(run, &alone, context, BatchStatus::Starting).map(Some)
         })
     }
 

@@ -1,7 +1,8 @@
 //! One admitted launch: what its steps share, and its listeners.
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::stop::StopWatch;
@@ -34,6 +35,10 @@ pub(crate) struct Run {
     pub lease: Arc<dyn Lease>,
     pub replay: Option<Replay>,
     pub(super) watch: Option<Arc<StopWatch>>,
+    /// Whether a child job has stopped for a reason of its own.
+    pub has_stopped_child: Arc<AtomicBool>,
+    /// Whether it had been asked to stop when a suspension was first noticed.
+    pub(super) was_asked_to_stop: Arc<OnceLock<bool>>,
 }
 
 impl Deref for Run {
@@ -51,8 +56,11 @@ impl Run {
         mut execution: JobExecution,
         mut history: History,
     ) -> JobExecution {
-        self.emit(Event::JobStarted(&execution));
-        let recorded = self.between_listeners(job, &mut execution, &mut history).and_then(|()| {
+        let ended = self.leave_queue(&mut execution).and_then(|has_begun| match has_begun {
+            true => self.between_listeners(job, &mut execution, &mut history),
+            false => Ok(()),
+        });
+        let recorded = ended.and_then(|()| {
             self.repository.save_execution(&execution)?;
             self.reached(Point::JobEnded)
         });
@@ -63,12 +71,39 @@ impl Run {
         execution
     }
 
+    /// False if it was asked to stop while it waited, and has now ended.
+    fn leave_queue(&self, execution: &mut JobExecution) -> Result<bool> {
+        if execution.status != BatchStatus::Starting {
+            return Ok(true);
+        }
+        self.lease.confirm()?;
+        let now = self.clock.now();
+        if self.is_asked_to_stop() {
+            execution.end(BatchStatus::Stopped, BatchStatus::Stopped.into(), now);
+            return Ok(false);
+        }
+        execution.status = BatchStatus::Started;
+        (execution.times.started, execution.times.updated) = (Some(now), now);
+        self.repository.save_execution(execution).map(|()| true)
+    }
+
+    pub fn is_only_suspended(&self) -> bool {
+        self.is_suspending()
+            && !self.has_stopped_child.load(Ordering::Relaxed)
+            && !self.was_asked_to_stop.get_or_init(|| self.is_asked_to_stop())
+    }
+
+    fn is_asked_to_stop(&self) -> bool {
+        self.watch.iter().any(|watch| watch.has_seen_stop(Duration::ZERO))
+    }
+
     fn between_listeners(
         &self,
         job: &Job,
         execution: &mut JobExecution,
         history: &mut History,
     ) -> Result<()> {
+        self.emit(Event::JobStarted(execution));
         self.reached(Point::Launched)?;
         let (mut listeners, stored_context) = (Vec::new(), execution.context.clone());
         let began = self.outside_steps(execution, |execution, cx| {
@@ -81,8 +116,8 @@ impl Run {
             listeners.iter_mut().try_for_each(|listener| listener.before_job(execution, cx))
         });
         if began {
-            // A takeover needs it once a step is recorded. Saving would erase a request to stop.
-            if execution.context != stored_context && !self.stop_requested_now() {
+            // A takeover needs it once a step is recorded.
+            if execution.context != stored_context {
                 self.repository.save_execution(execution)?;
             }
             Walk::new(self, &job.graph, execution, history).finish()?;
@@ -179,7 +214,7 @@ impl Run {
     }
 
     pub fn stop_requested_now(&self) -> bool {
-        self.watch.iter().any(|watch| watch.has_seen_stop(Duration::ZERO)) || self.stop_requested()
+        self.is_asked_to_stop() || self.stop_requested()
     }
 
     /// Waits for `duration`. False if a stop came first.

@@ -83,7 +83,8 @@ impl StopWatch {
 
     fn look(&self, execution: &mut i64) -> Result<bool> {
         let repository = &self.launcher.repository;
-        let is_over = repository.status(*execution)? != Some(BatchStatus::Started);
+        let goes_on = |status| matches!(status, BatchStatus::Starting | BatchStatus::Started);
+        let is_over = !repository.status(*execution)?.is_some_and(goes_on);
         let Some(instance) = self.follows.filter(|_| is_over) else { return Ok(is_over) };
         let newest = Query {
             instance: Some(instance),
@@ -94,6 +95,6 @@ impl StopWatch {
         let Some(newest) = repository.executions(&newest)?.pop() else { return Ok(true) };
         *execution = newest.id;
         let is_between_managers = newest.status == BatchStatus::Failed && newest.details.killed;
-        Ok(newest.status != BatchStatus::Started && !is_between_managers)
+        Ok(!goes_on(newest.status) && !is_between_managers)
     }
 }

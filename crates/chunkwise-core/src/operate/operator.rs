@@ -3,7 +3,7 @@ use crate::launch::History;
 use crate::protocol::InDoubt;
 use crate::{
     BatchStatus, Error, Explorer, Job, JobExecution, JobParameters, LaunchError, Launcher,
-    Registry, Result, RunningJob, Scope, Step,
+    QueuedJob, Registry, Result, RunningJob, Scope, Step,
 };
 
 /// Starts jobs by name, and acts on executions by id, also on those of other processes.
@@ -46,6 +46,21 @@ impl Operator {
     /// Resumes the instance of execution `id`, with that execution's parameters. `given` holds the
     /// secrets, which were not stored, and any non-identifying parameters that are to change.
     pub fn restart(&self, id: i64, given: JobParameters) -> Result<RunningJob, LaunchError> {
+        let (job, parameters) = self.to_restart(id, given)?;
+        self.launcher.start(job, parameters)
+    }
+
+    /// As [`restart`](Operator::restart), but the caller says when it begins.
+    pub fn enqueue_restart(&self, id: i64, given: JobParameters) -> Result<QueuedJob, LaunchError> {
+        let (job, parameters) = self.to_restart(id, given)?;
+        self.launcher.enqueue(job, parameters)
+    }
+
+    fn to_restart(
+        &self,
+        id: i64,
+        given: JobParameters,
+    ) -> Result<(&Job, JobParameters), LaunchError> {
         let execution = self.explorer().execution(id)?;
         if execution.details.replay_of.is_some() {
             let error = Error::config(format!("execution {id} is a replay"));
@@ -61,7 +76,7 @@ impl Operator {
                 .with_hint("keep their values and their declarations")
                 .into());
         }
-        self.launcher.start(job, parameters)
+        Ok((job, parameters))
     }
 
     /// Asks a running execution to finish its chunk and end STOPPED, and returns at once.

@@ -454,6 +454,7 @@ impl<'a> Committer<'a> {
         let mut execution = self.execution.clone();
         next.mirror(&mut execution, &self.ownership.decider_name(), self.ownership.sequence + 1);
         execution.times.updated = self.run.clock.now();
+        execution.details.progress = advance.progress.or(execution.details.progress);
         let session = self.ownership.transaction.begun()?;
         // An end is recorded together with the job context, and not here.
         if self.mirror.is_in_decider && execution.status.is_running() {

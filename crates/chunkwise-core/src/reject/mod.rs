@@ -1,5 +1,7 @@
 //! Skipped records: what is kept of them, and how they are hidden, exported and fed back.
 
+mod cause;
+mod failed;
 mod fingerprint;
 mod masking;
 mod pairing;
@@ -9,6 +11,8 @@ use std::fmt;
 use std::io::{self, Write};
 use std::str::FromStr;
 
+pub use self::cause::RejectGroup;
+pub use self::failed::FailedRecord;
 pub(crate) use self::masking::Masking;
 pub use self::masking::{MASK, Masker};
 pub(crate) use self::replaying::Replaying;

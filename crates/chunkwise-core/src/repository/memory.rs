@@ -11,8 +11,8 @@ use crate::protocol::{
 };
 use crate::spring::stored_text;
 use crate::{
-    BatchStatus, Error, ExecutionContext, JobExecution, JobInstance, Reject, Result, StepExecution,
-    TransactionSettings, Value,
+    BatchStatus, Error, ExecutionContext, JobExecution, JobInstance, Reject, RejectGroup, Result,
+    StepExecution, TransactionSettings, Value,
 };
 
 /// Keeps executions and checkpoints in memory, for tests and for jobs that need no restart.
@@ -34,6 +34,7 @@ struct State {
     leased: BTreeSet<(String, String)>,
     checkpoints: HashMap<String, StoredCheckpoint>,
     rejects: HashMap<String, BTreeMap<u64, Reject>>,
+    notes: HashMap<String, BTreeMap<String, String>>,
 }
 
 impl State {
@@ -126,6 +127,7 @@ impl Repository for MemoryRepository {
             query.id.is_none_or(|id| execution.id == id)
                 && query.job.as_ref().is_none_or(|job| execution.instance.job == *job)
                 && query.instance.is_none_or(|id| execution.instance.id == id)
+                && query.instances.as_ref().is_none_or(|ids| ids.contains(&execution.instance.id))
                 && query.before.is_none_or(|id| execution.id < id)
                 && query.status.is_none_or(|status| execution.status == status)
                 && query.exit_code.as_ref().is_none_or(|code| execution.exit.code == *code)
@@ -176,7 +178,13 @@ impl Repository for MemoryRepository {
 
     fn save_execution(&self, execution: &JobExecution) -> Result<()> {
         let mut state = self.state();
-        state.running(execution.id).map(|stored| overwrite(stored, execution))
+        let stored = state.running(execution.id)?;
+        let is_stopping = stored.status == BatchStatus::Stopping && execution.status.is_running();
+        overwrite(stored, execution);
+        if is_stopping {
+            stored.status = BatchStatus::Stopping;
+        }
+        Ok(())
     }
 
     fn correct_execution(&self, execution: &JobExecution) -> Result<()> {
@@ -243,6 +251,43 @@ impl Repository for MemoryRepository {
             .take(limit)
             .map(|(_, reject)| reject.clone())
             .collect())
+    }
+
+    fn open_rejects(
+        &self,
+        key: &StepKey,
+        cause: Option<&str>,
+        after: u64,
+        limit: usize,
+    ) -> Result<Vec<Reject>> {
+        let is_chosen = |reject: &&Reject| {
+            !reject.resolved && cause.is_none_or(|cause| reject.cause() == cause)
+        };
+        let mut state = self.state();
+        let later = state.rejects(key).range(after + 1..).map(|(_, reject)| reject);
+        Ok(later.filter(is_chosen).take(limit).cloned().collect())
+    }
+
+    fn reject_groups(&self, key: &StepKey, limit: usize, enough: u64) -> Result<Vec<RejectGroup>> {
+        let mut groups = BTreeMap::new();
+        for reject in self.state().rejects(key).values().filter(|reject| !reject.resolved) {
+            let new = || RejectGroup { first: reject.clone(), count: 0 };
+            let group = groups.entry(reject.cause()).or_insert_with(new);
+            group.count = enough.min(group.count + 1);
+        }
+        Ok(groups.into_values().take(limit).collect())
+    }
+
+    fn notes(&self, topic: &str) -> Result<BTreeMap<String, String>> {
+        Ok(self.state().notes.get(topic).cloned().unwrap_or_default())
+    }
+
+    fn set_note(&self, topic: &str, name: &str, text: Option<&str>) -> Result<()> {
+        let mut state = self.state();
+        let notes = state.notes.entry(topic.to_owned()).or_default();
+        notes.remove(name);
+        notes.extend(text.map(|text| (name.to_owned(), text.to_owned())));
+        Ok(())
     }
 
     fn last_reject(&self, key: &StepKey) -> Result<u64> {

@@ -2,6 +2,7 @@
 
 mod memory;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -9,8 +10,8 @@ use jiff::Timestamp;
 pub use self::memory::MemoryRepository;
 use crate::protocol::{Decider, Session, StepKey};
 use crate::{
-    BatchStatus, Error, ExecutionContext, JobExecution, JobInstance, Reject, Result, StepExecution,
-    class,
+    BatchStatus, Error, ExecutionContext, JobExecution, JobInstance, Reject, RejectGroup, Result,
+    StepExecution, class,
 };
 
 /// Records instances and executions, and lets one process at a time run an instance.
@@ -54,7 +55,8 @@ pub trait Repository: Send + Sync + 'static {
     /// Stores a new execution, and its instance if that is new, and gives them their ids.
     fn create_execution(&self, execution: &mut JobExecution) -> Result<()>;
 
-    /// Saves a running execution's status, times, context and details, but not its steps.
+    /// Saves a running execution's status, times, context and details, but not its steps. One that is
+    /// STOPPING stays so until it ends.
     fn save_execution(&self, execution: &JobExecution) -> Result<()>;
 
     /// Overwrites what [`save_execution`](Repository::save_execution) saves, also after the end.
@@ -93,6 +95,19 @@ pub trait Repository: Send + Sync + 'static {
     /// At most `limit` of a step's rejects whose numbers are above `after`, in order.
     fn rejects(&self, key: &StepKey, after: u64, limit: usize) -> Result<Vec<Reject>>;
 
+    /// As [`rejects`](Repository::rejects), of the open ones with this [cause](Reject::cause), or any.
+    fn open_rejects(
+        &self,
+        key: &StepKey,
+        cause: Option<&str>,
+        after: u64,
+        limit: usize,
+    ) -> Result<Vec<Reject>>;
+
+    /// At most `limit` groups of a step's open rejects, in the order of their causes. Counting a group
+    /// ends at `enough`, so that the time does not grow with the rejects.
+    fn reject_groups(&self, key: &StepKey, limit: usize, enough: u64) -> Result<Vec<RejectGroup>>;
+
     /// The highest number among a step's rejects, or 0.
     fn last_reject(&self, key: &StepKey) -> Result<u64>;
 
@@ -101,6 +116,12 @@ pub trait Repository: Send + Sync + 'static {
 
     /// Drops the copies of a step's rejects whose numbers are above `after`.
     fn forget_rejects(&self, key: &StepKey, after: u64) -> Result<()>;
+
+    /// The names and texts of the notes on `topic`, in which a server keeps what it has promised.
+    fn notes(&self, topic: &str) -> Result<BTreeMap<String, String>>;
+
+    /// Stores a note durably, or with `None` drops it. A topic and a name have at most 100 characters.
+    fn set_note(&self, topic: &str, name: &str, text: Option<&str>) -> Result<()>;
 
     /// The newest execution of the instance with this id.
     fn last_execution(&self, instance: i64) -> Result<Option<JobExecution>> {
@@ -124,6 +145,8 @@ pub struct Query {
     pub job: Option<String>,
     /// Only those of the instance with this id.
     pub instance: Option<i64>,
+    /// Only those of the instances with these ids.
+    pub instances: Option<Vec<i64>>,
     /// Only those with this status.
     pub status: Option<BatchStatus>,
     /// Only those with this exit code.

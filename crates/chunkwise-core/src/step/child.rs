@@ -1,6 +1,7 @@
 //! A job as a step. The child is an instance of its own, which the step launches until it is complete.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::driver::{Attempts, Body, Fault};
 use super::{Factory, Settings, Step, Work};
@@ -120,6 +121,10 @@ impl Body for Child {
                 Ok(Advance { complete: true, ..Advance::default() })
             }
             BatchStatus::Stopped => {
+                committer
+                    .run
+                    .has_stopped_child
+                    .fetch_or(!child.details.suspended, Ordering::Relaxed);
                 self.cut_short_with = Some(child.exit.code);
                 Err(Fault::Stop)
             }

@@ -76,6 +76,8 @@ impl Attempt<'_> {
             Err(error) => execution.fail(error.clone(), run.clock.now()),
             Ok(()) => {}
         }
+        execution.details.suspended =
+            execution.status == BatchStatus::Stopped && run.is_suspending();
         // A partition's changes reach the job context through its manager.
         let job_context = execution.partition().is_none().then_some(&*self.job_context);
         let saved = match (outcome, lane) {

@@ -1,19 +1,20 @@
 //! The repository in Spring Batch's tables, with a few of our own beside them.
 
+mod notes;
 mod read;
 mod sharing;
 mod tables;
 pub(crate) mod views;
 mod write;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use chunkwise_core::protocol::{Decider, Session, StepKey};
 use chunkwise_core::repository::{Durability, Leasing, Query, Repository, taken_over};
 use chunkwise_core::{
-    BatchStatus, Error, ExecutionContext, JobExecution, JobInstance, Reject, Result, StepExecution,
-    TransactionSettings, class,
+    BatchStatus, Error, ExecutionContext, JobExecution, JobInstance, Reject, RejectGroup, Result,
+    StepExecution, TransactionSettings, class,
 };
 use jiff::Timestamp;
 use md5::{Digest, Md5};
@@ -326,6 +327,30 @@ impl Repository for SqlRepository {
 
     fn rejects(&self, key: &StepKey, after: u64, limit: usize) -> Result<Vec<Reject>> {
         self.with(|connection| self.reject_table().page(connection, key, after, limit))
+    }
+
+    fn open_rejects(
+        &self,
+        key: &StepKey,
+        cause: Option<&str>,
+        after: u64,
+        limit: usize,
+    ) -> Result<Vec<Reject>> {
+        self.with(|connection| self.reject_table().open(connection, key, cause, after, limit))
+    }
+
+    fn reject_groups(&self, key: &StepKey, limit: usize, enough: u64) -> Result<Vec<RejectGroup>> {
+        self.with(|connection| self.reject_table().groups(connection, key, limit, enough))
+    }
+
+    fn notes(&self, topic: &str) -> Result<BTreeMap<String, String>> {
+        self.with(|connection| self.tables.notes(connection, topic))
+    }
+
+    fn set_note(&self, topic: &str, name: &str, text: Option<&str>) -> Result<()> {
+        self.transact(Durability::Durable, |connection| {
+            connection.execute_all(&[self.tables.set_note(topic, name, text)]).map(|_| Vec::new())
+        })
     }
 
     fn last_reject(&self, key: &StepKey) -> Result<u64> {

@@ -24,7 +24,7 @@ const STATE: &str =
     e.LAST_UPDATED, COALESCE(c.SERIALIZED_CONTEXT, c.SHORT_CONTEXT), d.DETAILS";
 
 /// With so many, a job's newest executions are found sooner by going through all from the newest.
-const MANY_INSTANCES: usize = 100;
+const MANY_INSTANCES: usize = 2000;
 
 impl Tables {
     pub fn instance(
@@ -139,7 +139,9 @@ impl Tables {
                 executions.insert(execution.id, execution);
             }
             self.add_parameters(connection, &ids, &mut executions)?;
-            self.add_steps(connection, &ids, query.step.as_deref(), &mut executions)?;
+            if query.step.as_deref() != Some("") {
+                self.add_steps(connection, &ids, query.step.as_deref(), &mut executions)?;
+            }
         }
         Ok(executions.into_values().rev().collect())
     }
@@ -158,20 +160,27 @@ impl Tables {
             .filter(|(_, value)| !value.is_null())
             .map(|(condition, value)| (format!(" AND {condition}"), value))
             .unzip();
-        // Left to a join, a planner sorts all of a large job's executions to find its newest.
-        if let Some(job) = &query.job {
-            let instances = self.instances(connection, job, None, MANY_INSTANCES)?;
-            if instances.len() < MANY_INSTANCES {
-                let ids: String =
-                    instances.iter().map(|instance| format!("{}, ", instance.id)).collect();
-                conditions += &format!(" AND JOB_INSTANCE_ID IN ({ids}NULL)");
+        if let Some(ids) = &query.instances {
+            let ids: String = ids.iter().map(|id| format!("{id}, ")).collect();
+            conditions += &format!(" AND JOB_INSTANCE_ID IN ({ids}NULL)");
+        }
+        // Left to itself, a planner sorts all of a large job's executions to find its newest, or goes
+        // through all of the others' to find a small job's. No index serves a sum.
+        let mut order =
+            if query.instances.is_some() { "JOB_EXECUTION_ID + 0" } else { "JOB_EXECUTION_ID" };
+        if let Some(job) = query.job.as_deref() {
+            let instances = self.batch("JOB_INSTANCE");
+            let own = format!("SELECT JOB_INSTANCE_ID FROM {instances} WHERE JOB_NAME = ?");
+            let beyond = format!("{own} ORDER BY JOB_INSTANCE_ID LIMIT 1 OFFSET {MANY_INSTANCES}");
+            if connection.query(&beyond, &[job.into()])?.is_empty() {
+                conditions += &format!(" AND JOB_INSTANCE_ID IN ({own})");
+                order = "JOB_EXECUTION_ID + 0";
             } else {
                 conditions += &format!(
-                    " AND ? = (SELECT JOB_NAME FROM {} i WHERE i.JOB_INSTANCE_ID = e.JOB_INSTANCE_ID)",
-                    self.batch("JOB_INSTANCE")
+                    " AND ? = (SELECT JOB_NAME FROM {instances} i WHERE i.JOB_INSTANCE_ID = e.JOB_INSTANCE_ID)"
                 );
-                values.push(job.as_str().into());
             }
+            values.push(job.into());
         }
         for (name, text) in &query.parameters {
             conditions += &format!(
@@ -182,7 +191,7 @@ impl Tables {
             values.extend([name.as_str().into(), text.as_str().into()]);
         }
         let sql = format!(
-            "SELECT JOB_EXECUTION_ID FROM {} e WHERE 1 = 1{conditions} ORDER BY JOB_EXECUTION_ID DESC LIMIT {}",
+            "SELECT JOB_EXECUTION_ID FROM {} e WHERE 1 = 1{conditions} ORDER BY {order} DESC LIMIT {}",
             self.batch("JOB_EXECUTION"),
             query.limit.and_then(|limit| i64::try_from(limit).ok()).unwrap_or(i64::MAX)
         );

@@ -105,7 +105,12 @@ impl Tables {
     }
 
     pub fn update_running_execution(&self, execution: &JobExecution) -> Result<Vec<Statement>> {
-        Ok(unless_ended(self.update_execution(execution)?, execution.status, &execution.times))
+        let mut updates = self.update_execution(execution)?;
+        if execution.status.is_running() {
+            let unless_stopping = "STATUS = CASE STATUS WHEN 'STOPPING' THEN STATUS ELSE ? END";
+            updates[0].sql = updates[0].sql.replacen("STATUS = ?", unless_stopping, 1);
+        }
+        Ok(unless_ended(updates, execution.status, &execution.times))
     }
 
     pub fn request_stop(&self, id: i64, now: Timestamp) -> Statement {

@@ -5,7 +5,7 @@ use chunkwise_core::repository::{Durability, Leasing, Query, Repository};
 use chunkwise_core::spring::job_key;
 use chunkwise_core::{
     BatchStatus, Error, ExecutionContext, ExitStatus, JobExecution, JobInstance, JobParameters,
-    StepExecution, Type, Value, class,
+    Phase, Reject, StepExecution, Type, Value, class,
 };
 use jiff::Timestamp;
 
@@ -26,6 +26,9 @@ pub fn repository<R: Repository>(open: impl Fn() -> R) {
     shows_leases(&one, &other);
     loads_one_step(&one);
     mirrors_rejects(&one, &other);
+    groups_open_rejects(&one);
+    keeps_notes(&one, &other);
+    a_save_keeps_a_request_to_stop(&one);
     super::decider(&*one.decider());
 }
 
@@ -288,4 +291,53 @@ fn mirrors_rejects(one: &impl Repository, other: &impl Repository) {
     assert_eq!(other.rejects(key, 2, 3).unwrap(), later[2..5]);
     one.forget_rejects(key, 30).unwrap();
     assert_eq!(other.last_reject(key).unwrap(), 30);
+}
+
+fn groups_open_rejects(repository: &impl Repository) {
+    let key = &StepKey::new(&JobInstance::new("grouped", "key"), "step");
+    let reject = |number: u64| {
+        let column = if number.is_multiple_of(3) { "day" } else { "price" };
+        let error = Error::conversion(format!("column `{column}`: \"x{number}\" does not fit"));
+        let mut reject = Reject::new(number, Phase::Read, &error);
+        reject.resolved = number == 3;
+        reject
+    };
+    repository.save_rejects(key, &(1..=12).map(reject).collect::<Vec<_>>()).unwrap();
+    let groups = |limit, enough| {
+        let groups = repository.reject_groups(key, limit, enough).unwrap().into_iter();
+        let mut groups: Vec<_> = groups.map(|group| (group.first.number, group.count)).collect();
+        groups.sort_unstable();
+        groups
+    };
+    assert_eq!(groups(9, u64::MAX), [(1, 8), (6, 3)]);
+    assert_eq!(groups(9, 5), [(1, 5), (6, 3)]);
+    assert_eq!(groups(1, 5).len(), 1);
+    let open = |cause: Option<&str>, after| repository.open_rejects(key, cause, after, 2).unwrap();
+    assert_eq!(open(None, 1), [2, 4].map(reject));
+    assert_eq!(open(Some(&reject(6).cause()), 0), [6, 9].map(reject));
+}
+
+fn keeps_notes(one: &impl Repository, other: &impl Repository) {
+    let changes = [
+        ("a", Some("old")),
+        ("a", Some("né")),
+        ("A", Some("")),
+        ("b", Some("")),
+        ("b", None),
+        ("c", None),
+    ];
+    changes.into_iter().for_each(|(name, text)| one.set_note("topic", name, text).unwrap());
+    let expected = [("A", ""), ("a", "né")].map(|(name, text)| (name.to_owned(), text.to_owned()));
+    assert_eq!(other.notes("topic").unwrap(), expected.into());
+    assert!(other.notes("another").unwrap().is_empty());
+}
+
+fn a_save_keeps_a_request_to_stop(repository: &impl Repository) {
+    let execution = launch(repository, "asked", JobParameters::new());
+    assert!(repository.request_stop(execution.id, now()).unwrap());
+    repository.save_execution(&execution).unwrap();
+    let mut query = Query::default();
+    query.instances = Some(vec![execution.instance.id, 0]);
+    let found = repository.executions(&query).unwrap();
+    assert_eq!(found.iter().map(|found| found.status).collect::<Vec<_>>(), [BatchStatus::Stopping]);
 }

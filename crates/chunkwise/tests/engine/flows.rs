@@ -359,10 +359,12 @@ fn the_chart_keeps_names_as_text() {
     let chart = r##"flowchart TD
     n0["a#34;#93;"]
     n1["b"]
-    n0 -->|"R#42;"| e0_0(["STOPPED: WAIT"])
-    e0_0 -.->|restart| n1
-    n1 --> e1_1(["COMPLETED"])"##;
-    assert_eq!(job.build().unwrap().mermaid(), chart);
+    n2(["STOPPED: WAIT"])
+    n3(["COMPLETED"])
+    n0 -->|"R#42;"| n2
+    n2 -.->|restart| n1
+    n1 --> n3"##;
+    assert_eq!(job.build().unwrap().chart().mermaid(), chart);
 }
 
 #[test]

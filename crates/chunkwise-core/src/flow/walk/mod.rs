@@ -111,6 +111,7 @@ impl<'a> Walk<'a> {
             Err(Halt::Interruption) => {
                 // Only an ending of the flow hands the transitions' codes to the job.
                 self.place.exit_code = None;
+                self.job.details.suspended = self.run.is_only_suspended();
                 BatchStatus::Stopped
             }
             Err(Halt::Unrecorded(error)) => return Err(error),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::slot::Slot;
 use crate::protocol::{Advance, DedupKey};
-use crate::{Counters, Error, Origin, Phase, Progress, SavedState};
+use crate::reject::Masking;
+use crate::{Counters, Error, FailedRecord, Origin, Phase, Progress, SavedState};
 
 pub(super) struct Chunk<I, O> {
     pub records: Vec<Record<I>>,
@@ -15,7 +16,7 @@ pub(super) struct Chunk<I, O> {
     pub output_records: Vec<usize>,
     /// Each input that the records came from.
     sources: Vec<Source>,
-    /// The records' texts, if the step may need them.
+    /// The records' texts, or just their beginnings if the step can neither skip nor mask.
     raw: Vec<u8>,
     /// In the order of their records.
     pub keys: Vec<Keyed>,
@@ -113,6 +114,8 @@ impl<I, O> Chunk<I, O> {
             if keeps_raw {
                 self.raw.extend_from_slice(origin.raw);
                 self.bytes += origin.raw.len();
+            } else {
+                self.raw.extend_from_slice(FailedRecord::cut(origin.raw));
             }
             (self.sources.len() - 1, origin.line)
         });
@@ -228,10 +231,6 @@ impl<I, O> Chunk<I, O> {
         own.iter().copied().chain(key.filter(|key| !own.contains(key))).collect()
     }
 
-    pub fn raws(&self, records: Range<usize>) -> impl Iterator<Item = &[u8]> {
-        records.map(|record| self.raw(record))
-    }
-
     pub fn raw(&self, record: usize) -> &[u8] {
         &self.raw[self.records[record].raw.clone()]
     }
@@ -242,8 +241,24 @@ impl<I, O> Chunk<I, O> {
         Some((&self.sources[source], line))
     }
 
+    /// `error`, which is about one of `records`, as it may be shown and stored.
+    pub fn explain(&self, records: Range<usize>, error: Error, masking: &Masking) -> Error {
+        let is_of_the_record = records.len() == 1
+            && !["io", "config", "transient", "fenced"].iter().any(|class| error.is(class));
+        let origin = self.origin(records.start).filter(|_| is_of_the_record);
+        let record = origin.map(|(source, line)| FailedRecord {
+            source: masking.name(&source.name),
+            line,
+            encoding: source.encoding.as_ref().map(|(name, _)| name.clone()),
+            heading: FailedRecord::cut(&source.heading).to_vec(),
+            raw: FailedRecord::cut(&masking.raw(self.raw(records.start))).to_vec(),
+        });
+        let raws = records.clone().map(|record| self.raw(record));
+        masking.error(self.blame(records, error), raws).with_record(record)
+    }
+
     /// `error`, placed at the record that it is about, or at several of which it is about one.
-    pub fn blame(&self, records: Range<usize>, error: Error) -> Error {
+    fn blame(&self, records: Range<usize>, error: Error) -> Error {
         match (
             self.origin(records.start),
             records.end.checked_sub(1).and_then(|last| self.origin(last)),

@@ -134,8 +134,7 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
             .first()
             .zip(records.last())
             .map_or(0..0, |(first, last)| *first..self.chunk.members(*last).end);
-        let raws = self.chunk.raws(span.clone());
-        let error = self.masking.error(self.chunk.blame(span, error), raws);
+        let error = self.chunk.explain(span, error, &self.masking);
         listeners.try_for_each(|listener| listener.on_write_error(items, &error, cx))?;
         Ok(Err(error))
     }

@@ -234,8 +234,7 @@ impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
     }
 
     fn explain(&self, error: Error) -> Error {
-        let all = 0..self.chunk.records.len();
-        self.masking.error(self.chunk.blame(all.clone(), error), self.chunk.raws(all))
+        self.chunk.explain(0..self.chunk.records.len(), error, &self.masking)
     }
 
     fn rolled_back(&mut self) {

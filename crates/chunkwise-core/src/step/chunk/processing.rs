@@ -123,9 +123,7 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
             }
             Err(error) => {
                 let suspects = self.chunk.suspects(index, &error);
-                let error = self
-                    .masking
-                    .error(self.chunk.blame(suspects.clone(), error), self.chunk.raws(suspects));
+                let error = self.chunk.explain(suspects, error, &self.masking);
                 let heard =
                     listeners.try_for_each(|listener| listener.on_process_error(&error, cx));
                 (Err(error), heard)

@@ -62,7 +62,7 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
         let alone = refused.filter(|(record, ..)| self.chunk.records[*record].span == 1);
         let condemned = alone.filter(|_| self.can_condemn()).map(|(record, phase, error)| {
             let raw = self.chunk.raw(record);
-            let twins = self.chunk.raws(0..record).filter(|other| *other == raw).count();
+            let twins = (0..record).filter(|other| self.chunk.raw(*other) == raw).count();
             Condemned { raw: raw.to_vec(), twins, phase, error: error.clone() }
         });
         self.condemned = condemned.collect();

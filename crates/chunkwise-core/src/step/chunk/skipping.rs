@@ -91,11 +91,13 @@ impl<R: Reader, O: Send + 'static> ChunkBody<R, O> {
         // What a replay refuses was counted when it was first refused.
         let policy = self.settings.skip.as_ref().filter(|_| committer.run.replay.is_none());
         let Some(limit) = policy.and_then(|policy| policy.exceeded(tally)) else { return Ok(()) };
+        let record = last.cloned().and_then(|mut last| last.take_record());
         let last = last.map(|last| format!("; the last error is {}: {last}", last.class()));
         Err(Error::new(
             class::SKIP_LIMIT,
             format!("the skip limit of {limit} is exceeded{}", last.unwrap_or_default()),
         )
+        .with_record(record)
         .with_hint("mend the records behind the checkpoint, or raise the limit"))
     }
 

@@ -205,7 +205,7 @@ impl<R: Reader, O: 'static> Filler<R, O> {
         records: Range<usize>,
         error: Error,
     ) -> Error {
-        self.masking.error(chunk.blame(records.clone(), error), chunk.raws(records))
+        chunk.explain(records, error, &self.masking)
     }
 
     /// Fails with `error` unless it may be skipped. The limit is applied later, by the thread that

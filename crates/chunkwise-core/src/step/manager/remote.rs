@@ -94,6 +94,8 @@ fn look(crew: &Crew<'_>, roster: &mut Roster, is_stopping: bool) -> Result<Look>
     let Crew { run, manager, plan, .. } = *crew;
     let (repository, instance) = (run.repository(), &run.instance);
     if is_stopping {
+        // Settled first, since the request below looks like an operator's.
+        run.is_only_suspended();
         repository.request_stop(manager.job_execution, run.clock.now())?;
     }
     let keys: Vec<_> = roster.0.iter().map(|seat| lease_key(instance, &seat.name)).collect();

@@ -397,19 +397,22 @@ fn the_chart_forks_and_joins_and_no_branch_follows_another() {
     let chart = r#"flowchart TD
     n0[/"s"\]
     n1["d"]
-    n0j[\"end of s"/]
-    n0 ==> n0b0n0
-    n0b0n0["s.x.a"]
-    n0b0n1["s.x.b"]
-    n0b0n0 --> n0b0n1
-    n0b0n1 --> n0b0e1_1(["COMPLETED"])
-    n0b0e1_1 ==> n0j
-    n0 ==> n0b1n0
-    n0b1n0["s.y.c"]
-    n0b1n0 --> n0b1e0_1(["COMPLETED"])
-    n0b1e0_1 ==> n0j
-    n0j --> n1
-    n1 --> e1_1(["COMPLETED"])"#;
-    assert_eq!(job.mermaid(), chart);
+    n2[\"end of s"/]
+    n3["s.x.a"]
+    n4["s.x.b"]
+    n5(["COMPLETED"])
+    n6["s.y.c"]
+    n7(["COMPLETED"])
+    n8(["COMPLETED"])
+    n0 ==> n3
+    n3 --> n4
+    n4 --> n5
+    n5 ==> n2
+    n0 ==> n6
+    n6 --> n7
+    n7 ==> n2
+    n2 --> n1
+    n1 --> n8"#;
+    assert_eq!(job.chart().mermaid(), chart);
     assert_eq!(job.steps_after("s.x.a"), ["s.x.b", "d"]);
 }

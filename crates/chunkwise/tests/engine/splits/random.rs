@@ -106,7 +106,7 @@ fn scenario(seed: u64) -> (Job, Vec<String>) {
         dice.shapes(3)
     });
     let has_split = |shapes: &Vec<Shape>| {
-        job().with_flow(build(shapes)).build().unwrap().mermaid().contains("==>")
+        job().with_flow(build(shapes)).build().unwrap().chart().mermaid().contains("==>")
     };
     let shapes = { shapes }.find(has_split).unwrap();
     let (job, trial) = (job().with_flow(build(&shapes)).build().unwrap(), Trial::new());
@@ -118,7 +118,7 @@ fn scenario(seed: u64) -> (Job, Vec<String>) {
         calm.last().unwrap(),
         &format!("COMPLETED/COMPLETED path={path}{counts} "),
         "{}",
-        job.mermaid()
+        job.chart().mermaid()
     );
     (job, calm)
 }
@@ -153,6 +153,6 @@ fn nor_do_many_crashes_in_a_row() {
                 }
             }
         });
-        assert_eq!(crashing, calm, "{}", job.mermaid());
+        assert_eq!(crashing, calm, "{}", job.chart().mermaid());
     }
 }
