@@ -7,6 +7,7 @@ use chunkwise_core::{Error, Result};
 use chunkwise_sql::{Database, Dialect, Reach, Sql};
 
 use crate::binder::{Binder, no_problems};
+use crate::confinement::{PathSetting, Role};
 use crate::document::{Node, Place, holds_credentials, quoted};
 use crate::endpoint::Endpoint;
 use crate::late::{Binding, Late};
@@ -23,6 +24,7 @@ pub(crate) struct Url {
 impl Url {
     pub fn read(node: Node<'_>, subject: String, allowed: &[Namespace]) -> Option<Self> {
         let url = Self { subject, text: Late::read_from(node, allowed)? };
+        PathSetting::note(node, Role::Url);
         if let Some(text) = url.text.known() {
             node.accept(url.parse(text))?;
         }

@@ -2,13 +2,14 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chunkwise_core::{Error, ExitPatterns, Job, JobBuilder, JobParameters, Scope};
 use chunkwise_sql::{Database, State};
 
 use crate::binder::{Binder, Stage};
+use crate::confinement::PathSetting;
 use crate::connections::{Connections, Url};
 use crate::document::{self, Chain, Files, Node, Place, RunId, Source, Table};
 use crate::flow::{self, FlowPlan, FlowReader};
@@ -21,7 +22,9 @@ use crate::report::Delivery;
 use crate::step::refuse_shared_consumers;
 use crate::template::{self, Namespace};
 use crate::validator::Validator;
-use crate::{Components, Preview, Problem, Problems, Purpose, StepReport, exit_codes};
+use crate::{
+    AllowedPaths, Components, Preview, Problem, Problems, Purpose, Schedule, StepReport, exit_codes,
+};
 
 const DEFAULT_MAX_BYTES: u64 = 8 << 20;
 
@@ -39,6 +42,9 @@ pub struct JobFile {
     pub(crate) flow: FlowPlan,
     listeners: Vec<Listening<JobBuilder>>,
     exit_codes: ExitPatterns<u8>,
+    schedule: Option<Schedule>,
+    path_settings: Vec<PathSetting>,
+    files: Vec<PathBuf>,
     job: Job,
 }
 
@@ -56,8 +62,16 @@ impl JobFile {
     ) -> Result<Self, Problems> {
         let files = Files::new(max_bytes);
         let source = files.open(path)?;
-        Self::read_source(&files, components, &source, Chain::starting_at(path))
-            .map_err(Problems::new)
+        let file = Self::read_source(&files, components, &source, Chain::starting_at(path));
+        let file = file.map_err(Problems::new)?;
+        Ok(Self { path_settings: files.path_settings.take(), files: files.paths(), ..file })
+    }
+
+    /// Whether `path` holds only what other job files inherit.
+    pub fn is_abstract(path: &Path, max_bytes: u64) -> bool {
+        let Ok(source) = Files::new(max_bytes).open(path) else { return false };
+        let root = document::parse(&source).ok();
+        root.and_then(|root| root.get_ref().get("abstract")?.get_ref().as_bool()) == Some(true)
     }
 
     /// `chain` ends with `source`.
@@ -104,6 +118,7 @@ impl JobFile {
         if root.reading.run_id.get() == RunId::Required {
             parameters.imply_run_id(&file, false);
         }
+        let schedule = table.optional("schedule", |node| Schedule::read(node, &parameters, &file));
         // The engine would only repeat them, without their lines.
         if !root.reading.problems.borrow().is_empty() {
             return None;
@@ -132,6 +147,9 @@ impl JobFile {
             flow,
             listeners,
             exit_codes,
+            schedule,
+            path_settings: Vec::new(),
+            files: Vec::new(),
             job,
         })
     }
@@ -144,6 +162,27 @@ impl JobFile {
     /// What the file says that the job does.
     pub fn description(&self) -> Option<&str> {
         self.description.as_deref()
+    }
+
+    /// When a server launches it.
+    pub fn schedule(&self) -> Option<&Schedule> {
+        self.schedule.as_ref()
+    }
+
+    /// The absolute paths of this file, which comes first, and of those that it names.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// Fails if those of `parameters` that are `chosen` by a caller may lead one of its settings out of
+    /// the `allowed` folders.
+    pub fn confine(
+        &self,
+        parameters: &JobParameters,
+        chosen: &[&str],
+        allowed: &AllowedPaths,
+    ) -> Result<(), Error> {
+        self.path_settings.iter().try_for_each(|setting| setting.check(parameters, chosen, allowed))
     }
 
     /// Turns the `NAME=VALUE` pairs of a command line into typed parameters, defaults included.

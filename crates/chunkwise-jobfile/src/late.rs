@@ -7,6 +7,7 @@ use chunkwise_core::{Error, Result, Type, Value};
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 use toml::de::DeValue;
 
+use crate::confinement::{PathSetting, Role};
 use crate::document::{Node, Place, quoted};
 use crate::job_file::MAX_NAME;
 use crate::suggest;
@@ -108,6 +109,13 @@ pub(crate) fn with<C, T>(component: C, setting: Option<T>, apply: impl FnOnce(C,
     match setting {
         Some(value) => apply(component, value),
         None => component,
+    }
+}
+
+impl Late<String> {
+    /// Reads a setting that names a file or a folder.
+    pub fn read_path(node: Node<'_>) -> Option<Self> {
+        Self::read(node).inspect(|_| PathSetting::note(node, Role::Path))
     }
 }
 

@@ -17,6 +17,7 @@
 //! ```
 
 mod binder;
+mod confinement;
 mod connections;
 mod document;
 mod endpoint;
@@ -34,14 +35,17 @@ mod problems;
 mod registered;
 mod rehearsal;
 mod report;
+mod schedule;
 mod step;
 mod suggest;
 mod template;
 mod validator;
 mod worker;
 
+pub use self::confinement::AllowedPaths;
 pub use self::job_file::JobFile;
 pub use self::problems::{Problem, Problems};
 pub use self::registered::{Components, Setup};
 pub use self::rehearsal::{Preview, Sample};
 pub use self::report::{Guarantee, Purpose, StepReport};
+pub use self::schedule::{Missed, Overlap, Schedule};

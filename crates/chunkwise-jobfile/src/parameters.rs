@@ -140,6 +140,7 @@ impl Parameters {
             spec.default = parameter.default(&mut Binder::new(Stage::Use, &Scope::default(), None));
             spec.identifying = parameter.identifying;
             spec.secret = parameter.secret;
+            spec.is_path = matches!(parameter.kind, Kind::Path);
             spec
         })
     }
@@ -230,7 +231,7 @@ impl Parameter {
             return binder
                 .accept(&self.place, value.map_err(|e| e.about(format!("parameter `{name}`"))));
         }
-        if self.is_required() && binder.stage != Stage::Review {
+        if self.is_required() && !matches!(binder.stage, Stage::Load | Stage::Review) {
             let error = Error::config(format!("parameter `{name}` is missing"));
             let or_next = if name == Parameters::RUN_ID { ", or run with `--next`" } else { "" };
             let hint = format!("give it as {name}={}{or_next}", self.kind.name().to_uppercase());

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use chunkwise_core::{Error, Result};
 
 use super::{Node, Place, Source};
+use crate::confinement::PathSetting;
 use crate::{Problem, template};
 
 /// How many files may lead from one to the next.
@@ -20,11 +21,13 @@ pub(crate) struct Files {
     /// In the order of their bases.
     sources: RefCell<Vec<Arc<Source>>>,
     copied: Cell<u64>,
+    pub path_settings: RefCell<Vec<PathSetting>>,
 }
 
 impl Files {
     pub fn new(max_bytes: u64) -> Self {
-        Self { max_bytes, sources: RefCell::default(), copied: Cell::new(0) }
+        let (sources, copied, path_settings) = Default::default();
+        Self { max_bytes, sources, copied, path_settings }
     }
 
     pub fn open(&self, name: &Path) -> Result<Arc<Source>, Problem> {
@@ -77,6 +80,10 @@ impl Files {
         self.sources.borrow().iter().map(|source| source.text().to_owned()).collect()
     }
 
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.sources.borrow().iter().map(|source| source.absolute().to_owned()).collect()
+    }
+
     pub fn is_spent(&self) -> bool {
         self.copied.get() > self.max_bytes
     }
@@ -102,6 +109,10 @@ impl Chain {
     /// The file that the user has named.
     pub fn first(&self) -> &Path {
         self.0.first().map_or(Path::new(""), PathBuf::as_path)
+    }
+
+    pub fn has_parent(&self) -> bool {
+        self.0.len() > 1
     }
 
     fn with(&self, path: &Path) -> Result<Self> {

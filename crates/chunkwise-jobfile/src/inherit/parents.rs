@@ -5,7 +5,7 @@ use chunkwise_core::Error;
 use super::merge;
 use crate::document::{self, Chain, Node};
 
-const NOT_INHERITED: &[&str] = &["name", "description", "step", "abstract"];
+const NOT_INHERITED: &[&str] = &["name", "description", "schedule", "step", "abstract"];
 
 /// Hands `read` the job at `root` with all that it inherits.
 pub(crate) fn with_parents<T>(

@@ -5,6 +5,7 @@ use toml::de::DeValue;
 
 use super::deserializer::Check;
 use crate::binder::{Binder, Filled};
+use crate::confinement::{PathSetting, Role};
 use crate::connections::Connection;
 use crate::document::{Node, Place, Table};
 use crate::template::{Namespace, Template};
@@ -95,7 +96,11 @@ impl Tree<Written> {
         let shape = match node.value() {
             DeValue::Table(_) => Shape::Table(node.entries(Self::read)?),
             DeValue::Array(_) => Shape::List(node.any_number(Self::read)?),
-            DeValue::String(_) => Shape::Leaf(Written::Text(Template::read(node, Namespace::ALL)?)),
+            DeValue::String(_) => {
+                let template = Template::read(node, Namespace::ALL)?;
+                PathSetting::note(node, Role::Unknown);
+                Shape::Leaf(Written::Text(template))
+            }
             DeValue::Integer(_) => Shape::Leaf(number(Type::Integer)?),
             DeValue::Float(_) => Shape::Leaf(number(Type::Decimal)?),
             DeValue::Boolean(truth) => Shape::Leaf(Written::Other(Value::Boolean(*truth))),

@@ -4,6 +4,7 @@ use chunkwise_core::{Error, JobParameters, Step};
 
 use super::{Target, Work};
 use crate::binder::{Binder, Stage};
+use crate::confinement::{PathSetting, Role};
 use crate::connections::{Connection, Connections};
 use crate::document::{Node, Place, quoted};
 use crate::late::{Late, Scalar};
@@ -32,7 +33,11 @@ pub(super) fn read(node: Node<'_>, outer: &Parameters) -> Option<Box<dyn Work>> 
                     node.report(&node.key_place(), error);
                     return None;
                 }
-                Some((node.key().to_owned(), Late::read(node)?))
+                let value = Late::read(node)?;
+                if takes.is_some_and(|takes| takes.is_path(node.key())) {
+                    PathSetting::note(node, Role::Path);
+                }
+                Some((node.key().to_owned(), value))
             })
         });
         let ((file, place), given) = (file?, given?);
@@ -70,6 +75,9 @@ fn inherited(
             let error = Error::config(format!("that job would store the secret parameter {shown}"));
             node.refuse::<()>(error.with_hint("declare it `secret` there too"));
         } else if is_shared {
+            if child.is_path(name) && !outer.is_path(name) {
+                PathSetting::note_inherited(node, name);
+            }
             inherited.push(name.to_owned());
         } else if child.is_required(name) {
             let error = Error::config(format!("that job needs the parameter {shown}"));

@@ -5,6 +5,7 @@ use chunkwise_system::Command;
 
 use super::{Target, Work};
 use crate::binder::Binder;
+use crate::confinement::{PathSetting, Role};
 use crate::connections::{Connection, Connections};
 use crate::document::{Node, Table};
 use crate::late::{AnyText, Late, Name, TimeLimit, with};
@@ -19,7 +20,7 @@ pub(crate) struct Program {
 
 impl Program {
     pub fn read(table: &mut Table<'_>) -> Option<Self> {
-        let argv = table.required("argv", |node| node.list(Late::read));
+        let argv = table.required("argv", |node| node.list(word));
         let env = table.optional("env", |node| node.entries(variable)).unwrap_or_default();
         let timeout = table.optional("timeout", Late::read);
         argv.map(|argv| Self { argv, env, timeout })
@@ -41,7 +42,12 @@ fn variable(node: Node<'_>) -> Option<(String, Late<AnyText>)> {
     if node.key().is_empty() || node.key().contains(['=', '\0']) {
         return node.refuse(Error::config("this is not the name of an environment variable"));
     }
-    Some((node.key().to_owned(), Late::read(node)?))
+    Some((node.key().to_owned(), word(node)?))
+}
+
+/// A program can take any word for a path.
+fn word(node: Node<'_>) -> Option<Late<AnyText>> {
+    Late::read(node).inspect(|_| PathSetting::note(node, Role::Unknown))
 }
 
 struct CommandPlan {

@@ -40,7 +40,7 @@ struct FilePlan {
 
 pub(super) fn tasklet(table: &mut Table<'_>) -> Option<Box<dyn Work>> {
     let action = table.required("action", |node| Some((node.choice("action", ACTIONS)?, node)));
-    let path = table.required("path", Late::read);
+    let path = table.required("path", Late::read_path);
     let keys = ["to", "overwrite", "allow-missing", "timeout"].map(|key| table.get(key));
     let ((action, takes), name) = action?;
     for node in keys.iter().flatten().filter(|node| !takes.contains(&node.key())) {
@@ -53,7 +53,7 @@ pub(super) fn tasklet(table: &mut Table<'_>) -> Option<Box<dyn Work>> {
     }
     Some(Box::new(FilePlan {
         action,
-        to: to.and_then(Late::read),
+        to: to.and_then(Late::read_path),
         overwrite: overwrite.and_then(Late::read),
         allow_missing: allow_missing.and_then(Late::read),
         timeout: timeout.and_then(Late::read),

@@ -16,6 +16,7 @@ mod partition_sources;
 mod published;
 mod rows;
 mod running;
+mod schedules;
 mod secrets;
 mod splits;
 

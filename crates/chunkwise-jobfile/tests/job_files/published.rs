@@ -10,6 +10,7 @@ fn reference_jobs() -> Vec<&'static str> {
         include_str!("../../../../docs/faults.md"),
         include_str!("../../../../docs/listeners.md"),
         include_str!("../../../../docs/flow.md"),
+        include_str!("../../../../docs/server.md"),
     ];
     let blocks = pages.into_iter().flat_map(|page| page.split("```toml\n").skip(1));
     blocks.map(|block| block.split("```").next().unwrap()).collect()
@@ -36,7 +37,8 @@ fn the_jobs_of_the_reference_pass_a_review() {
             "nightly",
             "drain",
             "month-end",
-            "import-both"
+            "import-both",
+            "settlement"
         ]
     );
 }

@@ -71,7 +71,7 @@ pub(super) fn file_reader(
     format: Option<impl InputFormat>,
     table: &mut Table<'_>,
 ) -> Option<Box<dyn ReaderPlan>> {
-    let path = table.required("path", Late::read);
+    let path = table.required("path", Late::read_path);
     Some(Box::new(InputPlan {
         gzip: table.optional("gzip", Late::read),
         force_encoding: table.optional("force-encoding", Late::read),

@@ -42,9 +42,9 @@ impl IntakePlan {
     pub fn read(node: Node<'_>) -> Option<Self> {
         node.table("`intake`", |table| {
             Some(Self {
-                marker: table.optional("marker", Late::read),
+                marker: table.optional("marker", Late::read_path),
                 timeout: table.optional("timeout", Late::read),
-                archive: table.optional("archive", Late::read),
+                archive: table.optional("archive", Late::read_path),
                 allow_repeats: table.optional("allow-repeats", Late::read),
             })
         })

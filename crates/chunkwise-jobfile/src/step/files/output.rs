@@ -35,7 +35,7 @@ impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync + 'st
 {
     /// The format has asked `table` for its own keys.
     pub fn read(format: Option<B>, table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {
-        let path = table.required("path", Late::read);
+        let path = table.required("path", Late::read_path);
         Some(Box::new(Arc::new(Self {
             overwrite: table.optional("overwrite", Late::read),
             gzip: table.optional("gzip", Late::read),

@@ -26,7 +26,7 @@ struct KubernetesPlan {
 }
 
 pub(super) fn read(table: &mut Table<'_>) -> Option<Box<dyn DispatcherPlan>> {
-    let template = table.required("template", Late::read);
+    let template = table.required("template", Late::read_path);
     Some(Box::new(KubernetesPlan {
         place: table.node.place(),
         parallelism: table.optional("parallelism", Late::read),
