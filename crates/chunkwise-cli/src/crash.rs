@@ -1,5 +1,6 @@
 //! Kills or pauses this process at a chosen point of the commit protocol, to test the promise.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use chunkwise::{Error, Observer, Point, Result};
@@ -8,10 +9,11 @@ use signal_hook::consts::{SIGKILL, SIGSTOP};
 const VARIABLES: [(&str, i32); 2] =
     [("CHUNKWISE_KILL_AT", SIGKILL), ("CHUNKWISE_PAUSE_AT", SIGSTOP)];
 
+#[derive(Clone)]
 pub struct Crash {
     point: Point,
     visit: u64,
-    visits: AtomicU64,
+    visits: Arc<AtomicU64>,
     signal: i32,
 }
 
@@ -29,7 +31,7 @@ impl Crash {
             let (&point, visit) = point.zip(visit.parse().ok()).ok_or_else(|| {
                 Error::config(format!("{name} is POINT or POINT:VISIT, with one of {points:?}"))
             })?;
-            Ok(Self { point, visit, visits: AtomicU64::new(0), signal })
+            Ok(Self { point, visit, visits: Arc::default(), signal })
         })
         .collect()
     }

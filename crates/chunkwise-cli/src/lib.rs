@@ -79,6 +79,8 @@ impl Cli {
         };
         args.global.own = self;
         report::log_to_stderr();
-        commands::dispatch(&args).unwrap_or_else(|failure| failure.report(args.global.json)).into()
+        commands::dispatch(&args)
+            .unwrap_or_else(|failure| Status::reporting(&failure, args.global.json))
+            .into()
     }
 }

@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
-use chunkwise::Error;
-use chunkwise::jobfile::Problems;
+use chunkwise_control::Definition;
+pub use chunkwise_control::Failure;
 use serde_json::json;
 
 use crate::report;
@@ -28,67 +28,22 @@ impl From<Status> for ExitCode {
 
 pub type Outcome<T = Status> = Result<T, Failure>;
 
-pub enum Failure {
-    /// The job file or its parameters are wrong.
-    Problems(Problems),
-    /// The command line is wrong.
-    Usage(Vec<Error>),
-    Failed(Error),
-}
-
-impl Failure {
-    pub fn usage(error: Error) -> Self {
-        Self::Usage(vec![error])
+impl Status {
+    /// The status for an exit code, which is this one unless the job file says otherwise.
+    pub fn or_as_in(self, definition: &Definition, exit_code: &str) -> Self {
+        definition.file.as_ref().and_then(|file| file.exit_status(exit_code)).map_or(self, Self)
     }
 
-    /// For a process that logs it, and goes on.
-    pub fn into_error(self) -> Error {
-        match self {
-            Self::Problems(problems) => Error::config(problems.to_string().trim_end()),
-            Self::Usage(errors) => {
-                Error::config(errors.iter().map(Error::to_string).collect::<Vec<_>>().join("; "))
-            }
-            Self::Failed(error) => error,
+    /// Says what is wrong.
+    pub fn reporting(failure: &Failure, as_json: bool) -> Self {
+        match failure {
+            Failure::Problems(problems) => report::say(problems.to_string().trim_end()),
+            Failure::Usage(errors) => errors.iter().for_each(report::say_error),
+            Failure::Failed(error) => report::say_error(error),
         }
-    }
-
-    pub fn report(self, as_json: bool) -> Status {
-        let (status, errors) = match &self {
-            Self::Problems(problems) => {
-                report::say(problems.to_string().trim_end());
-                let entries = problems.iter().map(|problem| {
-                    json!({
-                        "class": chunkwise::class::CONFIG,
-                        "message": problem.message(),
-                        "file": problem.file(),
-                        "line": problem.line(),
-                        "hint": problem.hint(),
-                    })
-                });
-                (Status::USAGE, entries.collect())
-            }
-            Self::Usage(errors) => (Status::USAGE, said(errors)),
-            Self::Failed(error) => (Status::FAILED, said(std::slice::from_ref(error))),
-        };
         if as_json {
-            report::print_after_the_fact(json!({ "errors": errors }));
+            report::print_after_the_fact(json!({ "errors": failure.causes() }));
         }
-        status
-    }
-}
-
-fn said(errors: &[Error]) -> Vec<serde_json::Value> {
-    errors.iter().inspect(|error| report::say_error(error)).map(|error| json!(error)).collect()
-}
-
-impl From<Problems> for Failure {
-    fn from(problems: Problems) -> Self {
-        Self::Problems(problems)
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
+        if matches!(failure, Failure::Failed(_)) { Self::FAILED } else { Self::USAGE }
     }
 }

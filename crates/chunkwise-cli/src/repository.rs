@@ -11,6 +11,7 @@ use crate::outcome::{Failure, Outcome};
 
 const DEFAULT_FOLDER: &str = ".chunkwise";
 
+#[derive(Clone)]
 pub struct Location {
     pub database: Database,
     pub settings: RepositorySettings,
@@ -81,7 +82,7 @@ impl Location {
         Ok(SqlRepository::open_existing(&self.database, self.settings.clone())?)
     }
 
-    fn check_settings(&self) -> Outcome<()> {
+    pub fn check_settings(&self) -> Outcome<()> {
         self.settings.ddl(self.database.dialect()).map(drop).map_err(Failure::usage)
     }
 }

@@ -60,6 +60,7 @@
 //! | `expressions` | SQL expressions over rows. |
 //! | `system` | Tasklets that run commands and handle files. |
 //! | `jobfile` | TOML job files, and all of the above. |
+//! | `server` | The HTTP API, the schedule and the console as an axum router, and `jobfile`. |
 //! | `kafka` | Kafka topics, also in job files. It compiles librdkafka, and links OpenSSL. |
 //! | `kubernetes` | Partitions on the pods of Kubernetes, also in job files. |
 
@@ -78,6 +79,8 @@ pub use chunkwise_kubernetes as kubernetes;
 ))]
 pub use chunkwise_queue as queue;
 pub use chunkwise_row::*;
+#[cfg(feature = "server")]
+pub use chunkwise_server as server;
 #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
 pub use chunkwise_sql as sql;
 #[cfg(feature = "system")]
@@ -90,3 +93,7 @@ struct Manual;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/flow.md")]
 struct FlowManual;
+
+#[cfg(all(doctest, feature = "server"))]
+#[doc = include_str!("../../../docs/server.md")]
+struct ServerManual;

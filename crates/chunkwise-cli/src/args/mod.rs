@@ -1,5 +1,6 @@
 //! The command line's grammar. Its doc comments are the help text.
 
+mod serve;
 mod values;
 mod worker;
 
@@ -11,6 +12,7 @@ use chunkwise::BatchStatus;
 use clap::{Parser, Subcommand, ValueEnum};
 use jiff::Timestamp;
 
+pub use self::serve::Serve;
 pub use self::worker::Worker;
 
 /// Runs batch jobs that can be killed at any moment: run the same command again, and every record
@@ -88,6 +90,8 @@ pub enum Command {
     State(State),
     /// Run partitions for a job that runs elsewhere: from its RabbitMQ queues, or one by its ticket
     Worker(Worker),
+    /// Launch and watch the jobs of a folder over HTTP, on their schedules and in a console
+    Serve(Serve),
     /// Print definitions for other tools
     #[command(subcommand)]
     Schema(Schema),

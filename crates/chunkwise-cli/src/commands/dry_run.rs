@@ -5,7 +5,6 @@ use chunkwise::repository::MemoryRepository;
 use chunkwise::{Error, Launcher};
 use serde_json::json;
 
-use super::run::next;
 use crate::args::{Global, Run};
 use crate::outcome::{Outcome, Status};
 use crate::report;
@@ -21,7 +20,7 @@ pub fn dry_run(global: &Global, args: &Run) -> Outcome {
     if args.next {
         let launcher =
             repository.map_or_else(|| Launcher::new(MemoryRepository::new()), Launcher::new);
-        let added = next(&launcher, &definition, &given, &known);
+        let added = definition.next(&launcher, &given, &known);
         given.extend(added.map_err(|refusal| Error::config(refusal.to_string()))?);
     }
     definition.check(&given, Purpose::Run)?;

@@ -43,7 +43,7 @@ impl Launching {
 }
 
 /// The first SIGINT or SIGTERM lets the chunk finish. A second SIGINT is a kill, which is safe too.
-fn stop_on_signals() -> std::io::Result<Arc<AtomicBool>> {
+pub fn stop_on_signals() -> std::io::Result<Arc<AtomicBool>> {
     let stop = Arc::new(AtomicBool::new(false));
     flag::register_conditional_default(SIGINT, Arc::clone(&stop))?;
     flag::register(SIGINT, Arc::clone(&stop))?;
@@ -61,7 +61,8 @@ pub fn concluded(
 ) -> Outcome {
     match outcome {
         Ok(execution) => {
-            Ok(definition.status(&execution.exit.code, ended(global, &execution, &definition.job)))
+            Ok(ended(global, &execution, &definition.job)
+                .or_as_in(definition, &execution.exit.code))
         }
         Err(refusal) => refused(global, definition, refusal),
     }
@@ -127,5 +128,5 @@ fn refused(global: &Global, definition: &Definition, refusal: LaunchError) -> Ou
             "errors": [error],
         }));
     }
-    Ok(definition.status(exit_code, status))
+    Ok(status.or_as_in(definition, exit_code))
 }

@@ -11,6 +11,7 @@ mod rejects;
 mod replay;
 mod run;
 mod schema;
+mod serve;
 mod state;
 mod worker;
 
@@ -36,6 +37,7 @@ pub fn dispatch(Args { command, global }: &Args) -> Outcome {
         Command::Purge(args) => operate::purge(global, args),
         Command::Rejects(args) => rejects::rejects(global, args),
         Command::Replay(args) => replay::replay(global, args),
+        Command::Serve(args) => serve::serve(global, args),
         Command::Worker(args) => worker::worker(global, args),
         Command::Schema(Schema::Sql { dialect, target }) => schema::sql(global, *dialect, *target),
     }
@@ -44,7 +46,7 @@ pub fn dispatch(Args { command, global }: &Args) -> Outcome {
 impl Launch {
     /// The job, and the names and values that were given for it.
     fn load(&self, global: &Global) -> Outcome<(Definition, Given)> {
-        let definition = Definition::named(global, &self.file)?;
+        let definition = global.definition(&self.file)?;
         let mut given = Vec::new();
         for (index, word) in self.parameters.iter().enumerate() {
             match word.split_once('=') {

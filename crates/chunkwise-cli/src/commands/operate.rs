@@ -81,7 +81,7 @@ fn done(global: &Global, outcome: Result<JobExecution, LaunchError>, said: Strin
         Err(LaunchError::Refused(error)) => return Err(error.into()),
         Err(running) => {
             let error = Error::config(running.to_string()).with_hint("`chunkwise stop` stops it");
-            Failure::Failed(error).report(global.json);
+            Status::reporting(&Failure::Failed(error), global.json);
             return Ok(Status::ALREADY_RUNNING);
         }
     };

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use chunkwise::repository::Repository;
 use chunkwise::sql::SqlRepository;
-use chunkwise::{Error, Job, JobExecution, Launcher, Operator, Registry};
+use chunkwise::{Error, JobExecution, Launcher, Operator, Registry};
 
 use crate::args::{Execution, Global, Reachable};
 use crate::definition::{Definition, Given};
@@ -43,7 +43,7 @@ impl Execution {
             }
             (None, None) => return Err(unusable("another program defines its job".to_owned())),
         };
-        let definition = Definition::named(global, name)?;
+        let definition = global.definition(name)?;
         match definition.job.name() {
             found if found == job => Ok(definition),
             found => {
@@ -68,7 +68,7 @@ impl Reachable {
             let job = &child.instance.job;
             let name = Path::new(child.details.source.as_deref().unwrap_or(job));
             // The operator names a child whose definition it needs and lacks.
-            if let Ok(found) = Definition::named(global, name)
+            if let Ok(found) = global.definition(name)
                 && found.job.name() == job
                 && registry.get(job).is_none()
             {
@@ -91,33 +91,13 @@ pub(super) fn operator(launcher: Launcher, definition: Option<&Definition>) -> O
 
 /// The `NAME=VALUE` words that go beside the parameters which `execution` recorded.
 pub(super) fn further_parameters(words: &[String], execution: &JobExecution) -> Outcome<Given> {
-    let identifying = execution.parameters.identifying_names();
     let pair = |word: &String| {
         // It is not quoted, since it may be the second half of a secret.
-        let (name, value) = (word.split_once('='))
+        let (name, value) = word
+            .split_once('=')
             .ok_or_else(|| Failure::usage(Error::config("an argument is not NAME=VALUE")))?;
-        if identifying.iter().any(|known| known == name) {
-            let message =
-                format!("parameter `{name}` identifies the instance, so it stays as it is");
-            return Err(Failure::usage(Error::config(message)));
-        }
         Ok((name.to_owned(), value.to_owned()))
     };
-    words.iter().map(pair).collect()
-}
-
-/// Those, and the recorded ones that they leave and that still matter to `job`.
-pub(super) fn with_recorded(
-    words: &[String],
-    execution: &JobExecution,
-    job: &Job,
-) -> Outcome<Given> {
-    let mut given = further_parameters(words, execution)?;
-    for (name, parameter) in execution.parameters.iter() {
-        let is_declared = job.parameters().iter().any(|spec| spec.name == name);
-        if (parameter.identifying || is_declared) && given.iter().all(|(known, _)| known != name) {
-            given.push((name.to_owned(), parameter.value.to_string()));
-        }
-    }
-    Ok(given)
+    let further = words.iter().map(pair).collect::<Outcome<_>>()?;
+    Definition::keep_identity(&further, execution).map(|()| further)
 }

@@ -2,14 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use chunkwise::files::Encoding;
-use chunkwise::{BatchStatus, Error, JobParameters, MASK, Replay};
+use chunkwise::{BatchStatus, Error, JobParameters, Replay};
 use serde_json::json;
-use tempfile::{NamedTempFile, TempPath};
 
 use super::launch::{Launching, concluded};
 use super::recorded::further_parameters;
-use super::rejects::{Chosen, export};
 use crate::args::{self, Global};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::report;
@@ -25,7 +22,7 @@ pub fn replay(global: &Global, args: &args::Replay) -> Outcome {
         .fold(JobParameters::new(), |given, (name, text)| given.with_non_identifying(name, text));
     let job = &definition.job;
     let launcher = launching.launcher(repository);
-    let chosen = Chosen::new(&launcher, &execution, &args.selection)?;
+    let chosen = args.selection.among(&launcher, &execution)?;
     let steps = match mended {
         Some(_) => chosen.only_input()?,
         None => chosen.steps.iter().map(String::as_str).collect::<Vec<_>>(),
@@ -37,7 +34,7 @@ pub fn replay(global: &Global, args: &args::Replay) -> Outcome {
         let file = match &mended {
             Some(file) => file.as_path(),
             None => {
-                stored = as_stored(&chosen, step)?;
+                stored = chosen.as_stored(step)?;
                 &stored
             }
         };
@@ -75,25 +72,4 @@ fn mended_file(words: &[String]) -> Outcome<(Option<PathBuf>, &[String])> {
         }
         _ => Ok((None, words)),
     }
-}
-
-/// Resolved rejects go in too: a replay that was killed after its last one still needs a file.
-fn as_stored(chosen: &Chosen<'_>, step: &str) -> chunkwise::Result<TempPath> {
-    for reject in chosen.of(step, false) {
-        let reject = reject?;
-        if reject.masked
-            && reject
-                .text()
-                .is_some_and(|text| Encoding::of_reject(&reject).lossy(text).contains(MASK))
-        {
-            let error =
-                Error::config(format!("a value of reject {} is still masked", reject.number));
-            return Err(
-                error.with_hint("export the rejects, put the real values in, and replay that file")
-            );
-        }
-    }
-    let mut file = NamedTempFile::with_prefix("rejects-")?;
-    export(&mut file, chosen.of(step, true))?;
-    Ok(file.into_temp_path())
 }

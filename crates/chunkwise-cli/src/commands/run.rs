@@ -1,12 +1,11 @@
 //! `chunkwise run` and `chunkwise restart`.
 
 use chunkwise::jobfile::{JobFile, Purpose};
-use chunkwise::{JobParameters, LaunchError, Launcher, RunningJob};
+use chunkwise::{JobParameters, RunningJob};
 
 use super::launch::{Launching, concluded};
-use super::recorded::{operator, with_recorded};
+use super::recorded::{further_parameters, operator};
 use crate::args::{self, Global};
-use crate::definition::{Definition, Given};
 use crate::outcome::{Failure, Outcome};
 use crate::repository::Location;
 
@@ -30,27 +29,13 @@ pub fn run(global: &Global, args: &args::Run) -> Outcome {
         opened => launching.launcher(opened?),
     };
     if args.next {
-        match next(&launcher, &definition, &given, &known) {
+        match definition.next(&launcher, &given, &known) {
             Ok(next) => given.extend(next),
             Err(refusal) => return concluded(global, &definition, Err(refusal)),
         }
         definition.check(&given, Purpose::Run)?;
     }
     concluded(global, &definition, launcher.run(&definition.job, definition.parameters(&given)?))
-}
-
-/// What the job's incrementer adds to `given`.
-pub(super) fn next(
-    launcher: &Launcher,
-    definition: &Definition,
-    given: &Given,
-    known: &JobParameters,
-) -> Result<Given, LaunchError> {
-    let typed = given.iter().filter_map(|(name, _)| Some((name, known.value(name)?.clone())));
-    let typed = typed.fold(JobParameters::new(), |typed, (name, value)| typed.with(name, value));
-    let next = launcher.next_parameters(&definition.job, typed.clone())?;
-    let added = next.iter().filter(|(name, _)| typed.value(name).is_none());
-    Ok(added.map(|(name, parameter)| (name.to_owned(), parameter.value.to_string())).collect())
 }
 
 pub fn restart(global: &Global, args: &args::Restart) -> Outcome {
@@ -62,7 +47,8 @@ pub fn restart(global: &Global, args: &args::Restart) -> Outcome {
     let parameters = match execution.details.replay_of {
         Some(_) => JobParameters::new(),
         None => {
-            let given = with_recorded(&args.parameters, &execution, &definition.job)?;
+            let given = definition
+                .with_recorded(further_parameters(&args.parameters, &execution)?, &execution);
             definition.check(&given, Purpose::Run)?;
             definition.parameters(&given)?
         }

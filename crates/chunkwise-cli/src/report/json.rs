@@ -1,98 +1,26 @@
-//! Executions as JSON. Scripts depend on these keys.
+//! Results as JSON. Scripts depend on these keys.
 
-use chunkwise::files::Encoding;
 use chunkwise::jobfile::{Preview, Sample};
 use chunkwise::protocol::InDoubt;
-use chunkwise::{Counters, ExecutionContext, JobExecution, Reject, StepExecution, Value};
-use serde_json::{Map, json};
+use chunkwise::{JobExecution, Reject, StepExecution};
+pub use chunkwise_control::json::value as value_json;
+use chunkwise_control::json::{self as shared};
+use serde_json::json;
 
 pub fn execution_json(execution: &JobExecution) -> serde_json::Value {
-    let parameters = execution.parameters.iter().map(|(name, parameter)| (name, &parameter.value));
-    json!({
-        "job": execution.instance.job,
-        "instance": execution.instance.id,
-        "execution": execution.id,
-        "status": execution.status.name(),
-        "exit_code": execution.exit.code,
-        "exit_message": execution.exit.description,
-        "started": execution.times.started,
-        "ended": execution.times.ended,
-        "file": execution.details.source,
-        "parameters": object(parameters),
-        "context": context(&execution.context),
-        "steps": execution.steps.iter().map(step_json).collect::<Vec<_>>(),
-        "errors": execution.failures().collect::<Vec<_>>(),
-    })
+    json!(shared::Execution::from(execution))
 }
 
 pub fn step_json(step: &StepExecution) -> serde_json::Value {
-    let Counters { read, written, filtered, commits, rollbacks, .. } = step.counters;
-    let Counters { read_skips, process_skips, write_skips, retries, .. } = step.counters;
-    json!({
-        "name": step.name,
-        "status": step.status.name(),
-        "exit_code": step.exit.code,
-        "exit_message": step.exit.description,
-        "read": read,
-        "written": written,
-        "filtered": filtered,
-        "read_skips": read_skips,
-        "process_skips": process_skips,
-        "write_skips": write_skips,
-        "commits": commits,
-        "rollbacks": rollbacks,
-    "retries": retries,
-        "totals": step.totals(),
-        "partition": step.partition(),
-        "worker": step.worker(),
-        "started": step.times.started,
-        "ended": step.times.ended,
-        "context": context(&step.context),
-        "checkpoint": step.details.checkpoint.as_ref().map(|checkpoint| {
-            json!({ "decider": checkpoint.decider, "sequence": checkpoint.sequence })
-        }),
-    })
+    json!(shared::Step::from(step))
 }
 
-pub fn branch_json(
-    InDoubt { step, resource, label, is_decided, .. }: &InDoubt,
-) -> serde_json::Value {
-    json!({ "step": step, "resource": resource, "id": label, "decided": is_decided })
+pub fn branch_json(branch: &InDoubt) -> serde_json::Value {
+    json!(shared::Branch::from(branch))
 }
 
 pub fn reject_json(step: &str, reject: &Reject) -> serde_json::Value {
-    let shown = |text| Encoding::of_reject(reject).lossy(text);
-    json!({
-        "step": step,
-        "phase": reject.phase.to_string(),
-        "class": reject.class,
-        "message": reject.message,
-        "source": reject.source,
-        "line": reject.line,
-        "raw": reject.raw.as_deref().map(shown),
-        "number": reject.number,
-        "mended": reject.mended.as_deref().map(shown),
-        "resolved": reject.resolved,
-    })
-}
-
-fn context(context: &ExecutionContext) -> serde_json::Value {
-    object(context.iter())
-}
-
-fn object<'a>(entries: impl Iterator<Item = (&'a str, &'a Value)>) -> serde_json::Value {
-    entries.map(|(key, value)| (key.to_owned(), value_json(value))).collect::<Map<_, _>>().into()
-}
-
-/// What JSON has no exact form for is its text, decimals included.
-pub fn value_json(value: &Value) -> serde_json::Value {
-    match value {
-        Value::Null => serde_json::Value::Null,
-        Value::Integer(number) => json!(number),
-        Value::Boolean(truth) => json!(truth),
-        Value::Float(number) if number.is_finite() => json!(number),
-        other => json!(other.to_string()),
-    }
+    json!(shared::Reject::new(step, reject))
 }
 
 pub fn preview_json(preview: &Preview) -> serde_json::Value {

@@ -30,6 +30,7 @@ mod queues;
 mod rabbitmq;
 mod records;
 mod retries;
+mod server;
 mod shared_resource;
 mod skips;
 mod splits;

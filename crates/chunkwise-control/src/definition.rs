@@ -1,0 +1,140 @@
+//! The job that a command or a request is about: a job file, or one that the program has registered.
+
+use chunkwise_core::{Error, Job, JobExecution, JobParameters, LaunchError, Launcher};
+use chunkwise_jobfile::{AllowedPaths, JobFile, Purpose, StepReport};
+
+use crate::{Failure, Outcome};
+
+/// `NAME=VALUE` pairs.
+pub type Given = Vec<(String, String)>;
+
+/// A job, and its file if it has one.
+pub struct Definition {
+    /// The job.
+    pub job: Job,
+    /// The file that defines it.
+    pub file: Option<JobFile>,
+}
+
+impl From<Job> for Definition {
+    fn from(job: Job) -> Self {
+        Self { job, file: None }
+    }
+}
+
+impl From<JobFile> for Definition {
+    fn from(file: JobFile) -> Self {
+        Self { job: file.job(), file: Some(file) }
+    }
+}
+
+impl Definition {
+    /// As [`JobFile::check`]. A job without a file has only its parameters checked.
+    pub fn check(&self, given: &Given, purpose: Purpose) -> Outcome<Vec<StepReport>> {
+        match &self.file {
+            Some(file) => Ok(file.check(given, purpose)?),
+            None if purpose != Purpose::Run && given.is_empty() => Ok(Vec::new()),
+            None => self.parameters(given).map(|_| Vec::new()),
+        }
+    }
+
+    /// The job file, for a `command` that needs one.
+    pub fn file_for(&self, command: &str) -> Outcome<&JobFile> {
+        let message = || {
+            format!(
+                "`{command}` needs a job file, and `{}` is a job of this program's own",
+                self.job.name()
+            )
+        };
+        self.file.as_ref().ok_or_else(|| Failure::usage(Error::config(message())))
+    }
+
+    /// All of the job's parameters.
+    pub fn parameters(&self, given: &Given) -> Outcome<JobParameters> {
+        match &self.file {
+            Some(file) => Ok(file.parameters(given)?),
+            None => self.job.resolve(&self.known_parameters(given)?).map_err(Failure::Usage),
+        }
+    }
+
+    /// Those that are given, and perhaps some defaults.
+    pub fn known_parameters(&self, given: &Given) -> Outcome<JobParameters> {
+        let Some(file) = &self.file else {
+            return given.iter().try_fold(JobParameters::new(), |known, (name, text)| {
+                let twice =
+                    || Failure::usage(Error::config(format!("parameter `{name}` is given twice")));
+                known
+                    .value(name)
+                    .is_none()
+                    .then(|| known.with(name, text.as_str()))
+                    .ok_or_else(twice)
+            });
+        };
+        Ok(file.known_parameters(given)?)
+    }
+
+    /// What the job's incrementer adds to `given`, whose values are `known`.
+    pub fn next(
+        &self,
+        launcher: &Launcher,
+        given: &Given,
+        known: &JobParameters,
+    ) -> Result<Given, LaunchError> {
+        let typed = given.iter().filter_map(|(name, _)| Some((name, known.value(name)?.clone())));
+        let typed =
+            typed.fold(JobParameters::new(), |typed, (name, value)| typed.with(name, value));
+        let next = launcher.next_parameters(&self.job, typed.clone())?;
+        let added = next.iter().filter(|(name, _)| typed.value(name).is_none());
+        Ok(added.map(|(name, parameter)| (name.to_owned(), parameter.value.to_string())).collect())
+    }
+
+    /// Fails if `further` would make another instance than that of `execution`.
+    pub fn keep_identity(further: &Given, execution: &JobExecution) -> Outcome<()> {
+        let identifying = execution.parameters.identifying_names();
+        further.iter().find(|(name, _)| identifying.contains(name)).map_or(Ok(()), |(name, _)| {
+            let message =
+                format!("parameter `{name}` identifies the instance, so it stays as it is");
+            Err(Failure::usage(Error::config(message)))
+        })
+    }
+
+    /// `further`, and the parameters of `execution` that they leave and that still matter.
+    pub fn with_recorded(&self, mut further: Given, execution: &JobExecution) -> Given {
+        for (name, parameter) in execution.parameters.iter() {
+            let is_declared = self.job.parameters().iter().any(|spec| spec.name == name);
+            if (parameter.identifying || is_declared)
+                && further.iter().all(|(known, _)| known != name)
+            {
+                further.push((name.to_owned(), parameter.value.to_string()));
+            }
+        }
+        further
+    }
+
+    /// Fails if what a caller has `chosen` may lead the job out of the `allowed` folders. It goes with the
+    /// parameters `known`, and where it equals a default it is the job's own choice.
+    pub fn confine(
+        &self,
+        chosen: &Given,
+        known: &JobParameters,
+        allowed: &AllowedPaths,
+    ) -> Outcome<()> {
+        let (mut texts, mut problems) = (Vec::new(), Vec::new());
+        for (name, _) in chosen {
+            let spec = self.job.parameters().iter().find(|spec| spec.name == *name);
+            match (spec, known.value(name)) {
+                (Some(spec), value) if spec.default.as_ref() == value => {}
+                (Some(spec), Some(path)) if spec.is_path => {
+                    let checked = allowed.check(path.to_string().as_ref());
+                    problems.extend(
+                        checked.err().map(|it| it.about(format_args!("parameter `{name}`"))),
+                    );
+                }
+                _ => texts.push(name.as_str()),
+            }
+        }
+        problems
+            .extend(self.file.iter().filter_map(|file| file.confine(known, &texts, allowed).err()));
+        if problems.is_empty() { Ok(()) } else { Err(Failure::Usage(problems)) }
+    }
+}

@@ -1,0 +1,12 @@
+//! What the command line and the server of chunkwise share, so that both do and say the same.
+//!
+//! This crate promises no compatibility. Depend on `chunkwise`.
+
+mod definition;
+mod failure;
+pub mod json;
+mod rejects;
+
+pub use self::definition::{Definition, Given};
+pub use self::failure::{Failure, Outcome};
+pub use self::rejects::{ChosenRejects, Selection, export};
