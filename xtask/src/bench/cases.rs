@@ -7,7 +7,7 @@ use super::files::FileFormat;
 use super::patterns::{Broker, Pattern};
 use crate::orders::Workload;
 
-const ORDERS_JOB: &str = include_str!("../../bench/orders.toml");
+pub const ORDERS_JOB: &str = include_str!("../../bench/orders.toml");
 const SKIPPING_JOB: &str = concat!(
     include_str!("../../bench/orders.toml"),
     "[step.skip]\nlimit = \"1%\"\ninclude = [\"data\"]\n"
@@ -58,6 +58,8 @@ pub enum Loader {
     Export(Exporter),
     /// chunkwise reads a file of this format, and loads nothing.
     Read(FileFormat),
+    /// `chunkwise serve` runs the plain load, with its repository in the target.
+    Served { is_watched: bool },
     /// The orders go through two resources.
     Through(Pattern),
 }
@@ -167,6 +169,7 @@ pub fn all(rows: u64) -> Vec<Case> {
         };
         case(name, Postgres, on(parameters), on(&["threads=1"]), TimeRatio(limit))
     };
+    let served = |is_watched| Load { loader: Loader::Served { is_watched }, ..plain };
     let small = |text, count| job(text, Workload::clean(count * ROWS_OF_A_SMALL_PARTITION));
     vec![
         case("postgres", Postgres, plain, bulk, TimeRatio(1.2)),
@@ -235,6 +238,7 @@ pub fn all(rows: u64) -> Vec<Case> {
         memory("jsonl-memory", FileFormat::JsonLines),
         memory("json-memory", FileFormat::Json),
         memory("xml-memory", FileFormat::Xml),
+        case("postgres-console", Postgres, served(true), served(false), TimeRatio(1.05)),
         among_many("postgres-launch", Postgres, &["run", "job.toml", "--next"]),
         among_many("sqlite-launch", Sqlite, &["run", "job.toml", "--next"]),
         among_many("postgres-history", Postgres, &["history", "tiny"]),

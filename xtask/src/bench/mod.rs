@@ -6,10 +6,12 @@ mod consumer;
 mod database;
 mod export;
 mod files;
+mod pages;
 mod patterns;
 mod report;
 mod repository;
 mod runner;
+mod server;
 
 use std::path::PathBuf;
 
@@ -40,14 +42,23 @@ pub struct Options {
     binary: Option<PathBuf>,
 }
 
+impl Options {
+    fn takes(&self, case: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|only| only == case)
+    }
+}
+
 pub fn run(options: &Options) -> Result<()> {
     let cases = chosen_cases(options)?;
     let mut engines = Vec::new();
-    for case in &cases {
-        case.broker().map_or(Ok(()), Broker::install)?;
-        if !engines.contains(&case.engine) {
-            case.engine.install()?;
-            engines.push(case.engine);
+    let pages: Vec<_> = pages::CASES.into_iter().filter(|(name, _)| options.takes(name)).collect();
+    cases.iter().filter_map(Case::broker).try_for_each(Broker::install)?;
+    for engine in
+        cases.iter().map(|case| case.engine).chain(pages.iter().map(|(_, engine)| *engine))
+    {
+        if !engines.contains(&engine) {
+            engine.install()?;
+            engines.push(engine);
         }
     }
     if cases
@@ -78,6 +89,16 @@ pub fn run(options: &Options) -> Result<()> {
         let rounds = run_rounds(&mut runner, case, options.rounds);
         lines.push(report::line(case, &rounds.with_context(|| format!("case {}", case.name))?));
     }
+    for (name, engine) in pages {
+        lines.extend(pages::run(
+            name,
+            engine,
+            options.rows,
+            options.rounds,
+            &binary,
+            runner.scratch(),
+        )?);
+    }
     println!("{}", report::table(lines));
     println!("Times are medians of {} rounds; a memory target gets one round.", options.rounds);
     println!("Memory is the peak resident size of the loading process.");
@@ -88,7 +109,8 @@ pub fn run(options: &Options) -> Result<()> {
 fn chosen_cases(options: &Options) -> Result<Vec<Case>> {
     let mut cases = cases::all(options.rows);
     cases.retain(|case| cfg!(feature = "kafka") || case.broker() != Some(Broker::Kafka));
-    let names: Vec<_> = cases.iter().map(|case| case.name).collect();
+    let names = cases.iter().map(|case| case.name);
+    let names: Vec<_> = names.chain(pages::CASES.map(|(name, _)| name)).collect();
     for only in &options.only {
         ensure!(
             names.contains(&only.as_str()),
@@ -96,9 +118,7 @@ fn chosen_cases(options: &Options) -> Result<Vec<Case>> {
             names.join(", ")
         );
     }
-    cases.retain(|case| {
-        options.only.is_empty() || options.only.iter().any(|only| only == case.name)
-    });
+    cases.retain(|case| options.takes(case.name));
     Ok(cases)
 }
 

@@ -74,6 +74,7 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
             Loader::Export(_) => "psql \\copy to".into(),
             Loader::Through(Pattern::BareConsumer) => "a bare consumer".into(),
             Loader::Through(_) => "two separate loads".into(),
+            Loader::Served { .. } => "no console".into(),
             Loader::Command(_) => format!("{} executions", case.baseline.workload.rows),
             Loader::Read(_) if matches!(case.target, Target::ByteRate(_)) => {
                 "chunkwise, CSV".into()
@@ -85,11 +86,29 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
         },
         format!("{:.3}", spread(|round| round.ours.seconds).median),
         format!("{:.3}", spread(|round| round.baseline.seconds).median),
-        format!("{:.2} ({:.2} to {:.2})", ratio.median, ratio.min, ratio.max),
+        ratio.to_string(),
         format!("{peak:.1}"),
         format!("{baseline_peak:.1}"),
         target,
         if met { "yes" } else { "NO" }.into(),
+    ]
+}
+
+/// Sums up the `rounds` of one route of the server, against the same on a small repository.
+pub fn line_of_route(name: String, rows: u64, rounds: &[Round], limit: f64) -> Line {
+    let spread = |figure: fn(&Round) -> f64| Spread::of(rounds.iter().map(figure).collect());
+    let ratio = spread(|round| round.ours.seconds / round.baseline.seconds);
+    [
+        name,
+        rows.to_string(),
+        "100 of each".into(),
+        format!("{:.4}", spread(|round| round.ours.seconds).median),
+        format!("{:.4}", spread(|round| round.baseline.seconds).median),
+        ratio.to_string(),
+        String::new(),
+        String::new(),
+        format!("ratio <= {limit}"),
+        if ratio.median <= limit { "yes" } else { "NO" }.into(),
     ]
 }
 
@@ -144,6 +163,12 @@ impl Spread {
         let last = figures.len() - 1;
         let median = figures[last / 2].midpoint(figures[last.div_ceil(2)]);
         Self { min: figures[0], median, max: figures[last] }
+    }
+}
+
+impl std::fmt::Display for Spread {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:.2} ({:.2} to {:.2})", self.median, self.min, self.max)
     }
 }
 

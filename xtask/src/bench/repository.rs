@@ -34,7 +34,7 @@ const COPIES: [(&str, &str); 8] = [
 
 pub struct Repository {
     folder: TempDir,
-    database: Database,
+    pub database: Database,
 }
 
 impl Repository {
@@ -62,14 +62,21 @@ impl Repository {
                 Engine::Sqlite => format!("INSERT INTO batch_{sequence}_seq VALUES ({executions})"),
             })?;
         }
-        if engine == Engine::Postgres {
-            // As autovacuum would have done over the years, and not during a timed run.
-            query("VACUUM ANALYZE".to_owned())?;
-            query("CHECKPOINT".to_owned())?;
-        }
+        repository.settle(engine)?;
         let stored = query("SELECT count(*) FROM batch_job_execution".to_owned())?;
         ensure!(stored == executions.to_string(), "{stored} executions are stored");
         Ok(repository)
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Does what autovacuum would have done over the years, and must not do during a timed run.
+    pub fn settle(&self, engine: Engine) -> Result<()> {
+        let chores =
+            ["VACUUM ANALYZE", "CHECKPOINT"].into_iter().filter(|_| engine == Engine::Postgres);
+        chores.into_iter().try_for_each(|chore| self.database.query(chore).map(drop))
     }
 
     pub fn measure(&self, binary: &Path, arguments: &[&str]) -> Result<Measurement> {

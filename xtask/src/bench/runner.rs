@@ -11,9 +11,10 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 use wait4::Wait4;
 
-use super::cases::{Load, Loader};
+use super::cases::{Load, Loader, ORDERS_JOB};
 use super::database::{Database, Engine};
 use super::repository::Repository;
+use super::server::Server;
 use super::{export, files, patterns};
 use crate::orders::{Totals, Workload};
 
@@ -40,6 +41,10 @@ impl Runner {
         Ok(Self { binary, scratch, expected: HashMap::new(), repositories: HashMap::new() })
     }
 
+    pub fn scratch(&self) -> &Path {
+        self.scratch.path()
+    }
+
     pub fn measure(&mut self, engine: Engine, load: Load) -> Result<Measurement> {
         let job = match load.loader {
             Loader::Command(arguments) => {
@@ -59,6 +64,7 @@ impl Runner {
                 return patterns::measure(pattern, &csv, expected, &self.binary, &consumer);
             }
             Loader::Job { text, parameters } => Some((text, parameters)),
+            Loader::Served { .. } => Some((ORDERS_JOB, &[][..])),
             Loader::Bulk => None,
         };
         let csv = self.generate(load.workload, job.is_none())?;
@@ -79,7 +85,13 @@ impl Runner {
                 chunkwise
             }
         };
-        let measurement = time(&mut command, folder.path())?;
+        let measurement = match load.loader {
+            Loader::Served { is_watched } => {
+                let mut server = Server::start(&self.binary, folder.path(), &database.url())?;
+                server.load("bench-orders", &format!("../{csv}"), is_watched)?
+            }
+            _ => time(&mut command, folder.path())?,
+        };
         let expected = self.expected(load.workload);
         let found = database.totals()?;
         ensure!(
