@@ -35,6 +35,7 @@ pub(super) async fn job(
         instances.truncate(PAGE);
         let (listed, recent) = (overview::last_of(launcher, &instances)?, overview::recent(launcher, &name)?);
         let longest = recent.iter().filter_map(overview::seconds).reduce(f64::max);
+        let flow = served.map(|served| graph::card(&served.definition.job.chart(), &[])).unwrap_or_default();
         let pace = Pace::live_if(listed.iter().any(|execution| execution.status.is_running()));
         Ok(frame(&visit, &name, pace, html! {
             header.title {
@@ -46,6 +47,7 @@ pub(super) async fn job(
             div.columns {
                 div {
                     @if let Some(served) = served.filter(|_| visit.may_act) { (launch_form(served)) }
+                    (flow.in_main)
                     section.card {
                         h2 { "Instances " small.muted { "each with its last execution" } }
                         (history::table(&listed, false))
@@ -57,13 +59,8 @@ pub(super) async fn job(
                     @if let Some(longest) = longest {
                         section.card.tall { h2 { "Recent durations " small.muted { "up to " (duration(longest)) } } (history::durations(&recent)) }
                     }
-                    @if let Some(served) = served {
-                        section.card {
-                            h2 { "Flow" }
-                            (graph::draw(&served.definition.job.chart(), &[]))
-                            @if let Some(file) = served.file() { p.muted.path { (file.display()) } }
-                        }
-                    }
+                    (flow.aside)
+                    @if let Some(file) = served.and_then(|served| served.file()) { p.muted.path { (file.display()) } }
                 }
             }
         }))

@@ -80,6 +80,9 @@ pub(super) async fn run(
     let (own, all) = (Row::of_attempt(&run.attempts), Row::of_all(&run.attempts));
     let skips: u64 =
         all.iter().filter(|row| row.step.partition().is_none()).map(|row| row.totals.skips()).sum();
+    let chart =
+        run.served.as_ref().filter(|_| !is_replay).map(|served| served.definition.job.chart());
+    let flow = chart.map(|chart| graph::card(&chart, &run.attempts)).unwrap_or_default();
     let title = format!("{} #{id} {}", shown.instance.job, shown.status);
     Ok(frame(
         &visit,
@@ -118,12 +121,11 @@ pub(super) async fn run(
                     @if !all.is_empty() && (run.attempts.len() > 1 || !shown.details.earlier_steps.is_empty()) {
                         section.card #totals { h2 { "All attempts" } (steps::counters(&all, |row| row.totals)) }
                     }
-                    (values(shown))
+                    (flow.in_main)
+                (values(shown))
                 }
                 aside {
-                    @if let Some(served) = run.served.as_ref().filter(|_| !is_replay) {
-                        section.card { h2 { "Flow" } (graph::draw(&served.definition.job.chart(), &run.attempts)) }
-                    }
+                    (flow.aside)
                     @if run.attempts.len() > 1 { (attempts(&run)) }
                 }
             }

@@ -6,7 +6,7 @@ use chunkwise_core::chart::{Chart, Way};
 pub(super) const NODE_HEIGHT: i32 = 30;
 const ROW: i32 = 36;
 const GAP: i32 = 14;
-const MAX_LABEL: usize = 24;
+const MAX_LABEL: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(super) struct Point(pub i32, pub i32);

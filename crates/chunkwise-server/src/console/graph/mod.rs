@@ -14,11 +14,31 @@ use super::words::tone;
 /// Nobody can read more.
 const MAX_NODES: usize = 200;
 
-pub(super) fn draw(chart: &Chart, attempts: &[JobExecution]) -> Markup {
-    if chart.nodes.len() > MAX_NODES {
-        return html! { p.muted { "It is too large to draw. " code { "chunkwise check --graph" } " prints it." } };
+/// The most that fits beside a page's main column.
+const NARROW: i32 = 316;
+
+/// The card of a flow, in one of two places on its page.
+#[derive(Default)]
+pub(super) struct Placed {
+    pub in_main: Markup,
+    pub aside: Markup,
+}
+
+pub(super) fn card(chart: &Chart, attempts: &[JobExecution]) -> Placed {
+    let layout = (chart.nodes.len() <= MAX_NODES).then(|| Layout::of(chart));
+    let card = html! { section.card {
+        h2 { "Flow" }
+        @if let Some(layout) = &layout { (draw(chart, layout, attempts)) }
+        @else { p.muted { "It is too large to draw. " code { "chunkwise check --graph" } " prints it." } }
+    } };
+    match layout.is_some_and(|layout| layout.width > NARROW) {
+        true => Placed { in_main: card, ..Placed::default() },
+        false => Placed { aside: card, ..Placed::default() },
     }
-    let (layout, path) = (Layout::of(chart), Path::of(chart, attempts));
+}
+
+fn draw(chart: &Chart, layout: &Layout, attempts: &[JobExecution]) -> Markup {
+    let path = Path::of(chart, attempts);
     let label = |way: &Way| layout::label(way).map(shortened);
     html! { div.scroll tabindex="0" {
         svg.flow.unrun[attempts.is_empty()] width=(layout.width) height=(layout.height) role="group" aria-label="The flow" {
