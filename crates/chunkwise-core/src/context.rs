@@ -1,14 +1,24 @@
 //! The values that a job or a step keeps across commits and restarts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{FromValue, Result, Value};
 
 /// Named values that commit and roll back with each chunk, and come back on a restart.
 ///
 /// It serializes to JSON in the form that Spring Batch's Jackson serializer reads.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ExecutionContext(BTreeMap<String, Value>);
+#[derive(Clone, Debug, Default)]
+pub struct ExecutionContext {
+    values: BTreeMap<String, Value>,
+    /// The keys that Java knows as an `Integer`. It does not take a `Long` for one.
+    ints: BTreeSet<String>,
+}
+
+impl PartialEq for ExecutionContext {
+    fn eq(&self, other: &Self) -> bool {
+        self.values == other.values
+    }
+}
 
 impl ExecutionContext {
     /// An empty context.
@@ -18,31 +28,46 @@ impl ExecutionContext {
 
     /// The value under `key`, if there is one.
     pub fn value(&self, key: &str) -> Option<&Value> {
-        self.0.get(key)
+        self.values.get(key)
     }
 
     /// The value under `key` as a Rust type, if there is one.
     pub fn get<T: FromValue>(&self, key: &str) -> Result<Option<T>> {
-        let value = self.0.get(key).map(Value::get).transpose();
+        let value = self.values.get(key).map(Value::get).transpose();
         value.map_err(|error| error.about(format_args!("context key `{key}`")))
     }
 
     /// Stores a value. Storing NULL removes the key.
     pub fn put(&mut self, key: impl Into<String>, value: impl Into<Value>) {
         match value.into() {
-            Value::Null => self.0.remove(&key.into()),
-            value => self.0.insert(key.into(), value),
+            Value::Null => self.values.remove(&key.into()),
+            value => self.values.insert(key.into(), value),
         };
+    }
+
+    /// Stores a number that Spring Batch reads with `getInt`. Any other is a `Long` to it.
+    pub fn put_int(&mut self, key: impl Into<String>, number: i32) {
+        let key = key.into();
+        self.ints.insert(key.clone());
+        self.put(key, number);
+    }
+
+    /// The number under `key`, if that key was [stored as an int](Self::put_int) and it still fits one.
+    pub fn int(&self, key: &str) -> Option<i32> {
+        match self.value(key).filter(|_| self.ints.contains(key))? {
+            Value::Integer(number) => i32::try_from(*number).ok(),
+            _ => None,
+        }
     }
 
     /// Every key and its value, in key order.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.0.iter().map(|(key, value)| (key.as_str(), value))
+        self.values.iter().map(|(key, value)| (key.as_str(), value))
     }
 
     /// Whether it holds nothing.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.values.is_empty()
     }
 }
 
@@ -71,7 +96,7 @@ impl ContextChanges {
     }
 
     pub fn apply(&self, context: &mut ExecutionContext) {
-        context.0.extend(self.put.0.clone());
-        context.0.retain(|key, _| !self.removed.contains(key));
+        context.values.extend(self.put.values.clone());
+        context.values.retain(|key, _| !self.removed.contains(key));
     }
 }

@@ -119,6 +119,14 @@ impl JobExecution {
         self.details.killed || self.details.suspended
     }
 
+    /// Whether Spring Batch may still be at work on it. Release 6 records a stop before the step's end.
+    pub(crate) fn is_running_in_spring(&self) -> bool {
+        self.details.by_spring
+            && (self.status.is_running()
+                || (self.status == BatchStatus::Stopped
+                    && self.steps.iter().any(|step| step.status.is_running())))
+    }
+
     /// Whether, if its process is dead, going on can repeat nothing.
     pub(crate) fn is_safe_to_take_over(&self) -> bool {
         let is_cut_short = |step: &StepExecution| {
@@ -136,6 +144,9 @@ impl JobExecution {
 pub struct JobDetails {
     /// The file that defined the job, if one did.
     pub source: Option<String>,
+    /// The working directory, if the job's relative paths depend on it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
     /// A digest of the job's definition, which its workers must have too.
     pub(crate) definition: Option<String>,
     /// Failures that belong to no step.
@@ -155,6 +166,9 @@ pub struct JobDetails {
     pub series: Option<String>,
     /// For a replay, the key of the instance whose rejects it replays.
     pub replay_of: Option<String>,
+    /// Whether Spring Batch ran it. Nothing then shows whether its process is alive.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub by_spring: bool,
 }
 
 /// One attempt at one step.
@@ -234,6 +248,7 @@ impl StepExecution {
             (last.context.clone(), last.details.checkpoint.clone());
         (self.details.pass, self.details.earlier) = (last.details.pass, last.totals());
         self.details.progress = last.details.progress;
+        self.details.spring_names.clone_from(&last.details.spring_names);
     }
 
     pub(crate) fn end(&mut self, status: BatchStatus, exit: ExitStatus, now: Timestamp) {
@@ -305,6 +320,12 @@ pub struct StepDetails {
     pub(crate) is_managing: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) partition: Option<Membership>,
+    /// Whether Spring Batch ran it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub by_spring: bool,
+    /// The names under which Spring Batch would look for its readers' positions.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub spring_names: Vec<String>,
 }
 
 /// The repository's copy of a checkpoint. It may lag behind the real one, and is never ahead of it.

@@ -31,6 +31,7 @@ impl Job {
         JobBuilder {
             name: name.into(),
             source: None,
+            folder: None,
             revision: Sha256::new(),
             parameters: None,
             validators: Vec::new(),
@@ -76,11 +77,13 @@ impl Job {
     pub fn resolve(&self, given: &JobParameters) -> Result<JobParameters, Vec<Error>> {
         let mut specs = self.parameters().to_vec();
         let counted = self.settings.incrementer.parameter();
-        if given.value(&counted.name).is_some()
-            && specs.iter().all(|spec| spec.name != counted.name)
-        {
-            specs.push(counted);
-        }
+        let is_undeclared = specs.iter().all(|spec| spec.name != counted.name);
+        specs.extend(
+            given
+                .parameter(&counted.name)
+                .filter(|_| is_undeclared)
+                .map(|given| given.declared_as(counted)),
+        );
         let resolved = given.resolve(&specs, self.settings.parameters.is_none())?;
         let refusals = self.settings.validators.iter();
         let refusals =
@@ -119,6 +122,7 @@ impl Job {
 pub struct JobBuilder {
     name: String,
     pub(crate) source: Option<String>,
+    pub(crate) folder: Option<String>,
     revision: Sha256,
     pub(crate) parameters: Option<Vec<ParameterSpec>>,
     validators: Vec<Validator>,
@@ -159,6 +163,11 @@ impl JobBuilder {
     /// Names the file that defines the job. Each execution records it.
     pub fn source(self, path: impl Into<String>) -> Self {
         Self { source: Some(path.into()), ..self }
+    }
+
+    /// Names the working directory, if the job's relative paths depend on it. Each execution records it.
+    pub fn folder(self, path: impl Into<String>) -> Self {
+        Self { folder: Some(path.into()), ..self }
     }
 
     /// Tells this definition from others with the same name and flow, by a version or its whole text.

@@ -10,7 +10,7 @@ pub(crate) const MAX_NAME: usize = 100;
 const MAX_VALUE: usize = 2500;
 
 /// One parameter of a launch.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct JobParameter {
     /// Its value.
@@ -19,6 +19,36 @@ pub struct JobParameter {
     pub identifying: bool,
     /// Whether it is never stored or shown. A secret never identifies.
     pub secret: bool,
+    /// The Java class that it was given with.
+    class: Option<String>,
+}
+
+impl JobParameter {
+    pub(crate) fn of_class(value: Value, class: &str, identifying: bool) -> Self {
+        Self { value, identifying, secret: false, class: Some(class.to_owned()) }
+    }
+
+    /// `spec`, unless it has a Java class: to Spring Batch, another class makes another instance.
+    pub(crate) fn declared_as(&self, spec: ParameterSpec) -> ParameterSpec {
+        match self.class.as_ref().and(self.value.ty()) {
+            Some(ty) => ParameterSpec { ty, identifying: self.identifying, ..spec },
+            None => spec,
+        }
+    }
+
+    /// The Java class under which it is stored and hashed.
+    pub fn java_class(&self) -> &str {
+        self.class
+            .as_deref()
+            .unwrap_or(crate::spring::java_class(self.value.ty().unwrap_or(Type::Text)))
+    }
+}
+
+impl PartialEq for JobParameter {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.value, self.identifying, self.secret, self.java_class())
+            == (&other.value, other.identifying, other.secret, other.java_class())
+    }
 }
 
 impl fmt::Debug for JobParameter {
@@ -53,9 +83,19 @@ impl JobParameters {
         self.insert(name.into(), value.into(), false, true)
     }
 
-    fn insert(mut self, name: String, value: Value, identifying: bool, secret: bool) -> Self {
-        self.0.insert(name, JobParameter { value, identifying: identifying && !secret, secret });
+    /// Adds a parameter as it is, such as one of another launch or [Spring Batch's](crate::spring::parameter).
+    pub fn with_parameter(mut self, name: impl Into<String>, parameter: JobParameter) -> Self {
+        let identifying = parameter.identifying && !parameter.secret;
+        self.0.insert(name.into(), JobParameter { identifying, ..parameter });
         self
+    }
+
+    fn insert(self, name: String, value: Value, identifying: bool, secret: bool) -> Self {
+        self.with_parameter(name, JobParameter { value, identifying, secret, class: None })
+    }
+
+    pub(crate) fn parameter(&self, name: &str) -> Option<&JobParameter> {
+        self.0.get(name)
     }
 
     /// The value of that name, if there is one.
@@ -114,7 +154,8 @@ impl JobParameters {
         Self(self.0.clone().into_iter().chain(others.0.clone()).collect())
     }
 
-    pub(crate) fn only(&self, keep: impl Fn(&str, &JobParameter) -> bool) -> Self {
+    /// Those that `keep` accepts.
+    pub fn only(&self, keep: impl Fn(&str, &JobParameter) -> bool) -> Self {
         let mut kept = self.clone();
         kept.0.retain(|name, parameter| keep(name, parameter));
         kept
@@ -132,7 +173,13 @@ impl JobParameters {
             let secret = spec.secret || self.0.get(&spec.name).is_some_and(|given| given.secret);
             match spec.value_from(self.value(&spec.name), secret) {
                 Ok(value) => {
-                    resolved = resolved.insert(spec.name.clone(), value, spec.identifying, secret);
+                    let unconverted = self.0.get(&spec.name).filter(|given| given.value == value);
+                    let (class, identifying) =
+                        (unconverted.and_then(|given| given.class.clone()), spec.identifying);
+                    resolved = resolved.with_parameter(
+                        &spec.name,
+                        JobParameter { value, identifying, secret, class },
+                    );
                 }
                 Err(problem) => problems.push(problem),
             }

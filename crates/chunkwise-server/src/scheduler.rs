@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use chunkwise_core::repository::Leasing;
-use chunkwise_core::spring::job_key;
 use chunkwise_core::{BatchStatus, Error, Launcher, Type};
 use chunkwise_jobfile::{Missed, Overlap, Schedule};
 use jiff::{SignedDuration, Timestamp};
@@ -189,7 +188,8 @@ impl Turn<'_> {
         let value = self.schedule.value(time, spec.map_or(Type::Timestamptz, |spec| spec.ty))?;
         let given = [&self.schedule.parameters[..], &[(name.clone(), value.to_string())]].concat();
         // A launch would restart it, as after a kill just before the cursor was saved.
-        let (repository, key) = (launcher.repository(), job_key(&definition.parameters(&given)?));
+        let repository = launcher.repository();
+        let key = repository.job_key(&definition.parameters(&given)?);
         let known = repository.instance(self.served.name(), &key)?;
         let last =
             known.map(|instance| repository.last_execution(instance.id)).transpose()?.flatten();

@@ -110,7 +110,7 @@ fn refused(global: &Global, definition: &Definition, refusal: LaunchError) -> Ou
             (Status::ALREADY_COMPLETE, "ALREADY_COMPLETE", said.with_hint(hint), Some(earlier))
         }
         LaunchError::AlreadyRunning(_) => {
-            let hint = "wait for it; if that process dies, this command takes over";
+            let hint = "wait for it; if a chunkwise process dies, this command takes over";
             (Status::ALREADY_RUNNING, "ALREADY_RUNNING", said.with_hint(hint), None)
         }
         LaunchError::Refused(error) => (Status::FAILED, "REFUSED", error, None),

@@ -19,6 +19,10 @@ pub struct Scope {
     pub(crate) execution: i64,
     pub(crate) is_replay: bool,
     pub(crate) is_first_start: bool,
+    pub(crate) handover: Option<Arc<ExecutionContext>>,
+    pub(crate) handover_has_work: bool,
+    pub(crate) is_handover_accepted: bool,
+    pub(crate) spring_names: Vec<String>,
     pub(crate) is_manager: bool,
     pub(crate) keeps_records: bool,
     pub(crate) threads: usize,
@@ -75,6 +79,18 @@ impl Scope {
     /// Whether the step starts from its beginning: no earlier execution has committed its opening.
     pub fn is_first_start(&self) -> bool {
         self.is_first_start
+    }
+
+    /// The context that Spring Batch saved for this step, if it left the step unfinished and no chunk
+    /// has been committed here since. A reader that goes on from it must
+    /// [say so](ChunkContext::accept_handover).
+    pub fn handover(&self) -> Option<&ExecutionContext> {
+        self.handover.as_deref()
+    }
+
+    /// Whether there is a [handover](Self::handover), and Spring Batch has committed anything in the step.
+    pub fn handover_has_work(&self) -> bool {
+        self.handover.is_some() && self.handover_has_work
     }
 
     /// Whether the step may store a record as a reject, or mask it. If not, a reader that would have to
@@ -198,6 +214,20 @@ impl<'a> ChunkContext<'a> {
             Error::config("there is no transaction here")
                 .with_hint("a reader that needs one must say that it `has_effects`")
         })
+    }
+
+    /// For a reader as it opens: it goes on behind what Spring Batch has [committed](Scope::handover).
+    /// Without this, a step in which Spring Batch has committed records fails before it changes anything.
+    pub fn accept_handover(&mut self) {
+        self.scope.is_handover_accepted = true;
+    }
+
+    /// For a reader as it opens: Spring Batch would look for its position under `name`. While the step
+    /// is unfinished here, a repository that both use makes that fail, since it would read records again.
+    pub fn note_spring_name(&mut self, name: &str) {
+        if self.scope.spring_names.iter().all(|known| known != name) {
+            self.scope.spring_names.push(name.to_owned());
+        }
     }
 
     /// The context that all steps share. Later steps see a change once it is committed.

@@ -1,9 +1,10 @@
 //! The rules that accept or refuse a launch, and the takeover of a dead run.
 
 use super::succession::death;
-use super::{Checkpoints, History, LaunchError, Launcher, QueuedJob, Run, identity};
+use super::{Checkpoints, History, LaunchError, Launcher, QueuedJob, Run, identity, spring};
 use crate::protocol::Checkpoint;
 use crate::repository::{Lease, Leasing};
+use crate::spring::handover::Handover;
 use crate::{
     BatchStatus, Error, Event, ExecutionContext, ExitStatus, Job, JobExecution, Point, Result,
     Step, class,
@@ -28,6 +29,7 @@ pub(super) fn admit(
     status: BatchStatus,
 ) -> Result<QueuedJob, LaunchError> {
     let mut history = History::load(run.repository(), &run.instance)?;
+    history.executions.iter().try_for_each(spring::refuse_if_running)?;
     let stored = run.base.parameters().only(|_, parameter| !parameter.secret);
     let unbegun = history.take_unbegun(&stored);
     refuse_by_rule(job, &history)?;
@@ -59,6 +61,7 @@ pub(super) fn admit(
     execution.times.started.take_if(|_| status == BatchStatus::Starting);
     execution.context = context;
     execution.details.source.clone_from(&job.settings.source);
+    execution.details.folder.clone_from(&job.settings.folder);
     execution.details.definition = Some(job.fingerprint().to_owned());
     execution.details.earlier_steps =
         history.executions.first().map(JobExecution::steps_so_far).unwrap_or_default();
@@ -71,7 +74,7 @@ pub(super) fn admit(
             (execution.id, execution.times.created) = (unbegun.id, unbegun.times.created);
             run.repository.save_execution(&execution)?;
         }
-        None => run.repository.create_execution(&mut execution)?,
+        None => spring::create_execution(&run, &mut execution, &history)?,
     }
     run.begin(&execution);
     Ok(QueuedJob { job: job.clone(), run, execution, history })
@@ -136,6 +139,7 @@ fn inspect(
 ) -> Result<Option<Error>> {
     let last = history.earlier_steps().find(|last| last.name == step.name());
     let mirror = last.and_then(|last| last.details.checkpoint.clone());
+    let pass = history.pass_of(step.name());
     let was_running = last.is_some_and(|last| last.status.is_running());
     let mut ownership = run.connect(step, job_context)?;
     let stored = ownership.peek()?;
@@ -151,6 +155,12 @@ fn inspect(
             claimed
         }
     };
+    let ours = checkpoint.as_ref().filter(|ours| ours.pass >= pass);
+    if let Some(refusal) =
+        Handover::of(history, step.name()).and_then(|it| it.refusal(ours, run.checkpoints))
+    {
+        return Ok(Some(refusal));
+    }
     let Some(Checkpoint {
         position: Some(position), complete: false, context, job_changes, ..
     }) = checkpoint
@@ -181,7 +191,8 @@ pub(super) fn take_over(run: &Run, history: &mut History, is_requested: bool) ->
         let exit = ExitStatus::from(BatchStatus::Failed).described(death().message());
         dead.details.ended_on_request = is_requested || dead.status == BatchStatus::Stopping;
         dead.end(BatchStatus::Failed, exit, run.clock.now());
-        dead.details.killed = true;
+        // Spring Batch saves no place in the flow to go on from, so its death is a plain failure.
+        dead.details.killed = !dead.details.by_spring;
         dead.details.failures.push(death());
         run.repository.save_execution(dead)?;
         run.emit(Event::TookOver(dead));

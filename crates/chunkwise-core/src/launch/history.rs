@@ -48,6 +48,13 @@ impl History {
         self.executions.iter().flat_map(|execution| execution.steps.iter().rev())
     }
 
+    /// How often the step has completed, which Spring Batch's executions do not record.
+    pub fn pass_of(&self, name: &str) -> u32 {
+        let is_pass =
+            |step: &&StepExecution| step.name == name && step.status == BatchStatus::Completed;
+        self.earlier_steps().filter(is_pass).count() as u32
+    }
+
     /// The job context as the step or partition `name` had it last, which outside splits is the `shared` one.
     pub fn context_of(&self, name: &str, shared: &ExecutionContext) -> ExecutionContext {
         let manager = manager_of(name).map(|(manager, _)| manager);

@@ -28,14 +28,17 @@ impl Launcher {
         let others = given.resolve(&specs, job.settings.parameters.is_none());
         let others = others.map_err(LaunchError::InvalidParameters)?;
         let mut newest = None;
-        for series in self.keys(job, &others, Some(&name))? {
-            newest = newest.max(self.repository.newest_in_series(job.name(), &series)?);
+        for series in self.identities(job, &others, Some(&name))?.iter().map(job_key) {
+            newest = newest.max(self.repository.newest_in_series(job.name(), &series, &name)?);
         }
         let last =
             newest.map(|instance| self.repository.last_execution(instance)).transpose()?.flatten();
-        let mut value = last.as_ref().and_then(|last| last.parameters.value(&name)).cloned();
+        let reached = last.as_ref().and_then(|last| last.parameters.parameter(&name)).cloned();
+        let mut value = reached.as_ref().map(|parameter| parameter.value.clone());
         if last.as_ref().is_some_and(|last| is_open(job, last)) {
-            return Ok(value.into_iter().fold(given, |given, value| given.with(&name, value)));
+            return Ok(reached
+                .into_iter()
+                .fold(given, |given, it| given.with_parameter(&name, it)));
         }
         let mut first = counted
             .first()
@@ -56,12 +59,15 @@ impl Launcher {
 
     /// The instance that resolved `parameters` name. Its id is 0 if it is new.
     pub(crate) fn instance(&self, job: &Job, parameters: &JobParameters) -> Result<JobInstance> {
-        for key in self.keys(job, parameters, None)? {
-            if let Some(instance) = self.repository.instance(job.name(), &key)? {
-                return Ok(instance);
+        for identity in self.identities(job, parameters, None)? {
+            let former = self.repository.spring().and_then(|it| it.former_job_key(&identity));
+            for key in std::iter::once(self.repository.job_key(&identity)).chain(former) {
+                if let Some(instance) = self.repository.instance(job.name(), &key)? {
+                    return Ok(instance);
+                }
             }
         }
-        Ok(JobInstance::new(job.name(), job_key(parameters)))
+        Ok(JobInstance::new(job.name(), self.repository.job_key(parameters)))
     }
 
     /// The resolved parameters, unless their instance is complete.
@@ -78,14 +84,14 @@ impl Launcher {
         }
     }
 
-    /// The keys under which `parameters` may be stored, the fullest first. An older instance may lack
+    /// The parts of `parameters` that may be stored, the fullest first. An older instance may lack
     /// parameters that now have their default value.
-    fn keys(
+    fn identities(
         &self,
         job: &Job,
         parameters: &JobParameters,
         ignored: Option<&str>,
-    ) -> Result<Vec<String>> {
+    ) -> Result<Vec<JobParameters>> {
         let is_default = |name: &String| {
             let spec = job.parameters().iter().find(|spec| spec.name == *name);
             spec.and_then(|spec| spec.value_from(None, false).ok()).as_ref()
@@ -98,10 +104,9 @@ impl Launcher {
                 && names.iter().all(|name| older.contains(name) || is_default(name))
         });
         identities.sort_by_key(|older| std::cmp::Reverse(older.len()));
-        let key = |older: Vec<String>| {
-            job_key(&parameters.only(|name, _| older.iter().any(|kept| kept == name)))
-        };
-        Ok(identities.into_iter().map(key).collect())
+        let part =
+            |older: Vec<String>| parameters.only(|name, _| older.iter().any(|kept| kept == name));
+        Ok(identities.into_iter().map(part).collect())
     }
 }
 

@@ -7,6 +7,7 @@ mod identity;
 mod recovery;
 mod replay;
 mod run;
+pub(crate) mod spring;
 mod stop;
 mod succession;
 

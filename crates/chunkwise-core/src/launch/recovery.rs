@@ -10,7 +10,9 @@ impl Run {
         let mut history = History::load(self.repository(), &self.instance)?;
         let context =
             history.executions.first().map(|last| last.context.clone()).unwrap_or_default();
-        let dead = history.earlier_steps().filter(|step| step.status.is_running());
+        let dead = history
+            .earlier_steps()
+            .filter(|step| step.status.is_running() && !step.details.by_spring);
         for name in dead.map(|step| step.name.clone()).collect::<Vec<_>>() {
             let context = history.context_of(&name, &context);
             let attempts = &mut history.attempts(&name);

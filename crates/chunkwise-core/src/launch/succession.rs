@@ -53,7 +53,7 @@ impl Run {
     pub(super) fn record_death(&self, step: &mut StepExecution) -> Result<()> {
         let exit = ExitStatus::from(BatchStatus::Failed).described(death().message());
         step.end(BatchStatus::Failed, exit, self.clock.now());
-        step.details.killed = true;
+        step.details.killed = !step.details.by_spring;
         match self.repository.save_step(step, None, Durability::Durable) {
             // A worker that only seemed dead has recorded its own end.
             Err(error) if error.is(class::FENCED) && step.worker().is_some() => {

@@ -1,5 +1,5 @@
 use crate::job::check_name;
-use crate::launch::History;
+use crate::launch::{History, spring};
 use crate::protocol::InDoubt;
 use crate::{
     BatchStatus, Error, Explorer, Job, JobExecution, JobParameters, LaunchError, Launcher,
@@ -89,10 +89,15 @@ impl Operator {
     /// Records the end of an execution whose process is dead, as the next launch would. If its job is
     /// registered, its counters are first brought into line with its checkpoint. Branches that it left
     /// [in doubt](Operator::in_doubt) are settled, also if it has failed.
+    ///
+    /// Nothing shows whether a run of Spring Batch's is alive, so the caller must know that it is not.
     pub fn recover(&self, id: i64) -> Result<JobExecution, LaunchError> {
         self.alone_with(
             id,
-            |execution| match execution.status.is_running() || !self.in_doubt(id)?.is_empty() {
+            |execution| match execution.status.is_running()
+                || execution.is_running_in_spring()
+                || !self.in_doubt(id)?.is_empty()
+            {
                 true => Ok(()),
                 false => Err(wrong_state(execution, "has nothing to recover from")),
             },
@@ -142,6 +147,7 @@ impl Operator {
             }
             self.require_last(execution)
         };
+        self.refuse_if_in_spring(id)?;
         self.alone_with(id, may_abandon, |execution| {
             (execution.status, execution.times.updated) =
                 (BatchStatus::Abandoned, self.launcher.clock.now());
@@ -172,6 +178,7 @@ impl Operator {
                 Some(_) => Ok(()),
             }
         };
+        self.refuse_if_in_spring(id)?;
         self.alone_with(id, may_abandon, |execution| {
             self.launcher.last_step(&execution.instance, step)?.into_iter().try_for_each(
                 |mut last| {
@@ -215,6 +222,7 @@ impl Operator {
         let run = self.launcher.hold(&execution, &self.secrets)?;
         check(&self.explorer().execution(id)?)?;
         for child in self.explorer().unfinished_children(&execution.instance)? {
+            spring::refuse_if_running(&child)?;
             let recovered = self
                 .launcher
                 .hold(&child, &self.secrets)?
@@ -224,6 +232,11 @@ impl Operator {
         run.recover(self.registry.get(&execution.instance.job))?;
         act(&mut self.explorer().execution(id)?)?;
         Ok(self.explorer().execution(id)?)
+    }
+
+    /// Only [`recover`](Self::recover) takes the operator's word that Spring Batch's process is dead.
+    fn refuse_if_in_spring(&self, id: i64) -> Result<(), LaunchError> {
+        spring::refuse_if_running(&self.explorer().execution(id)?)
     }
 
     fn require_last(&self, execution: &JobExecution) -> Result<()> {

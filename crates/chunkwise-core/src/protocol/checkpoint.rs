@@ -47,6 +47,9 @@ pub(crate) struct Checkpoint {
     /// If it is a partition's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plan: Option<PlanId>,
+    /// The context that Spring Batch left, until a chunk is committed here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handover: Option<ExecutionContext>,
 }
 
 impl Checkpoint {
@@ -70,12 +73,20 @@ impl Checkpoint {
             branches: 0,
             lineage: Lineage::default(),
             plan: None,
+            handover: None,
         }
     }
 
     /// Whether more than the step's opening is committed.
     pub fn has_work(&self) -> bool {
         self.pass > 0 || self.complete || (self.earlier + self.counters).commits > 0
+    }
+
+    /// Whether a chunk, a call or a plan of this pass was committed here, and not only by Spring Batch.
+    pub fn has_own_work(&self) -> bool {
+        self.complete
+            || self.position.is_some()
+            || (self.handover.is_none() && (self.earlier + self.counters).commits > 0)
     }
 
     /// The checkpoint to go on from in `pass`: this one, or the start if it is of an earlier pass.

@@ -1,5 +1,6 @@
 //! The order of a step's commits: participants, then the decision, then the mirror.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::mirror::Mirror;
@@ -73,6 +74,8 @@ impl<'a> Committer<'a> {
         execution.details.earlier = committed.earlier;
         let mut scope = run.scope(&execution.name, job_context, &committed.context);
         scope.is_first_start = committed.marks.is_none() && !committed.has_begun;
+        scope.handover = committed.handover.clone().map(Arc::new);
+        scope.handover_has_work = committed.earlier.commits > 0;
         let (patience, in_doubt) = (Duration::ZERO, false);
         Ok(Self {
             run,
@@ -151,6 +154,11 @@ impl<'a> Committer<'a> {
 
     pub fn is_complete(&self) -> bool {
         self.committed.complete
+    }
+
+    /// Whether Spring Batch has committed work, and no reader has said that it goes on behind that.
+    pub fn would_repeat_spring(&self) -> bool {
+        self.scope.handover_has_work() && !self.scope.is_handover_accepted
     }
 
     pub fn is_in_doubt(&self) -> bool {
@@ -242,9 +250,10 @@ impl<'a> Committer<'a> {
             marks,
             position: advance.position.clone(),
             complete: advance.complete,
+            handover: None,
             ..self.committed.clone()
         };
-        self.decide(next, advance)
+        self.decide(next, advance).map(|()| self.scope.handover = None)
     }
 
     /// The second phase. A database that was lost since it prepared is reached by a new claim.
@@ -454,6 +463,9 @@ impl<'a> Committer<'a> {
         let mut execution = self.execution.clone();
         next.mirror(&mut execution, &self.ownership.decider_name(), self.ownership.sequence + 1);
         execution.times.updated = self.run.clock.now();
+        if !self.scope.spring_names.is_empty() {
+            execution.details.spring_names.clone_from(&self.scope.spring_names);
+        }
         execution.details.progress = advance.progress.or(execution.details.progress);
         let session = self.ownership.transaction.begun()?;
         // An end is recorded together with the job context, and not here.

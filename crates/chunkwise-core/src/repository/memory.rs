@@ -118,7 +118,7 @@ impl Repository for MemoryRepository {
         Ok(instances)
     }
 
-    fn newest_in_series(&self, job: &str, series: &str) -> Result<Option<i64>> {
+    fn newest_in_series(&self, job: &str, series: &str, _: &str) -> Result<Option<i64>> {
         Ok(self.state().series.get(&(job.to_owned(), series.to_owned())).copied())
     }
 

@@ -9,9 +9,10 @@ use jiff::Timestamp;
 
 pub use self::memory::MemoryRepository;
 use crate::protocol::{Decider, Session, StepKey};
+use crate::spring::{self, Installation};
 use crate::{
-    BatchStatus, Error, ExecutionContext, JobExecution, JobInstance, Reject, RejectGroup, Result,
-    StepExecution, class,
+    BatchStatus, Error, ExecutionContext, JobExecution, JobInstance, JobParameters, Reject,
+    RejectGroup, Result, StepExecution, class,
 };
 
 /// Records instances and executions, and lets one process at a time run an instance.
@@ -21,6 +22,16 @@ use crate::{
 pub trait Repository: Send + Sync + 'static {
     /// A random id that this repository got when it was created. Checkpoints carry it.
     fn id(&self) -> &str;
+
+    /// The Spring Batch whose tables these are, if it created them.
+    fn spring(&self) -> Option<&Installation> {
+        None
+    }
+
+    /// The key of a new instance with these parameters.
+    fn job_key(&self, parameters: &JobParameters) -> String {
+        self.spring().map_or_else(|| spring::job_key(parameters), |it| it.job_key(parameters))
+    }
 
     /// The repository as the decider of steps that write no database.
     fn decider(&self) -> Arc<dyn Decider>;
@@ -46,8 +57,9 @@ pub trait Repository: Send + Sync + 'static {
     fn instances(&self, job: &str, before: Option<i64>, limit: usize) -> Result<Vec<JobInstance>>;
 
     /// The id of the newest instance of `job` whose first execution named this
-    /// [series](crate::JobDetails::series).
-    fn newest_in_series(&self, job: &str, series: &str) -> Result<Option<i64>>;
+    /// [series](crate::JobDetails::series). One of Spring Batch's is in it if that is the
+    /// [key](spring::job_key) of its parameters without the `counted` one.
+    fn newest_in_series(&self, job: &str, series: &str, counted: &str) -> Result<Option<i64>>;
 
     /// The executions that `query` selects, with their steps, newest first.
     fn executions(&self, query: &Query) -> Result<Vec<JobExecution>>;

@@ -31,6 +31,9 @@ impl Serialize for ExecutionContext {
             let Some(ty) = value.ty() else { continue };
             match value {
                 _ if key == CLASS_KEY => Err(S::Error::custom("`@class` cannot be a context key")),
+                Value::Integer(number) if self.int(key).is_some() => {
+                    map.serialize_entry(key, number)
+                }
                 Value::Text(text) => map.serialize_entry(key, text.as_str()),
                 Value::Boolean(truth) => map.serialize_entry(key, truth),
                 Value::Float(number) if number.is_finite() => map.serialize_entry(key, number),
@@ -57,7 +60,9 @@ impl<'de> Deserialize<'de> for ExecutionContext {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut context = Self::new();
         for (key, json) in BTreeMap::<String, Box<RawValue>>::deserialize(deserializer)? {
-            if key != CLASS_KEY {
+            if let Ok(number) = json.get().parse() {
+                context.put_int(key, number);
+            } else if key != CLASS_KEY {
                 context
                     .put(key, known(json.get()).unwrap_or_else(|| Value::Json(json.get().into())));
             }

@@ -1,12 +1,11 @@
-//! The Java class and the two Java texts of a parameter: the stored one and the hashed one.
+//! The Java class of a parameter, and the text that is stored for it.
 
-use jiff::civil::Time;
-use md5::{Digest, Md5};
+use jiff::civil::{DateTime, Time};
 
-use crate::{Decimal, JobParameters, Result, Type, Value};
+use crate::{Decimal, Error, JobParameter, Result, Type, Value};
 
 /// The class that `PARAMETER_TYPE` names. Java has no class for bytes or JSON that Spring converts.
-pub fn java_class(ty: Type) -> &'static str {
+pub(crate) fn java_class(ty: Type) -> &'static str {
     match ty {
         Type::Text | Type::Bytes | Type::Json => "java.lang.String",
         Type::Integer => "java.lang.Long",
@@ -37,52 +36,55 @@ pub fn stored_text(value: &Value) -> String {
     }
 }
 
-/// Reads a stored parameter back. One of a class that we do not know stays text.
-pub fn parse_stored(class: &str, text: &str) -> Result<Value> {
-    let ty = Type::ALL.iter().copied().find(|ty| java_class(*ty) == class);
-    Value::parse(text, ty.unwrap_or(Type::Text))
+/// The parameter that Spring Batch makes of `text` and a class such as `java.lang.Integer`. It keeps
+/// that class, so it is stored and hashed as there.
+pub fn parameter(text: &str, class: &str, identifying: bool) -> Result<JobParameter> {
+    let value = value_of(text, class).unwrap_or_else(|| {
+        Err(Error::config(format!("`{class}` is not a class that a parameter can have here"))
+            .with_hint("use java.lang.String, Long, Integer, Double or Boolean, java.math.BigDecimal, java.util.Date, or java.time.LocalDate, LocalTime or LocalDateTime"))
+    })?;
+    Ok(JobParameter::of_class(value, class, identifying))
 }
 
-/// Spring Batch 6's `JOB_KEY`: a hash of the identifying parameters.
-pub fn job_key(parameters: &JobParameters) -> String {
-    let mut identifying: Vec<_> = parameters.iter().filter(|(_, p)| p.identifying).collect();
-    identifying.sort_by(|(a, _), (b, _)| a.encode_utf16().cmp(b.encode_utf16()));
-    let mut hash = Md5::new();
-    for (name, parameter) in identifying {
-        let value = hashed_text(&parameter.value);
-        let class = java_class(parameter.value.ty().unwrap_or(Type::Text));
-        hash.update(format!(
-            "JobParameter{{name='{name}', value={value}, type=class {class}, identifying=true}}"
-        ));
-    }
-    hex::encode(hash.finalize())
+/// Reads a stored parameter back. What none of our types holds stays text, and keeps its class.
+pub fn stored_parameter(text: &str, class: &str, identifying: bool) -> JobParameter {
+    let value = value_of(text, class).and_then(Result::ok).unwrap_or_else(|| text.into());
+    JobParameter::of_class(value, class, identifying)
 }
 
-/// What Java's `toString` gives, in a process that runs in UTC.
-fn hashed_text(value: &Value) -> String {
-    match value {
-        Value::Time(time) => local_time_text(*time),
-        Value::Timestamp(moment) => format!("{}T{}", moment.date(), local_time_text(moment.time())),
-        // Java drops the fraction, which would make two instants one job instance.
-        Value::Timestamptz(instant) => format!(
-            "{}{} UTC {}",
-            instant.strftime("%a %b %d %H:%M:%S"),
-            fraction(instant.subsec_nanosecond()),
-            instant.strftime("%Y")
-        ),
-        other => stored_text(other),
-    }
-}
-
-fn local_time_text(time: Time) -> String {
-    match (time.second(), time.subsec_nanosecond()) {
-        (0, 0) => time.strftime("%H:%M").to_string(),
-        (_, nanos) => format!("{}{}", time.strftime("%H:%M:%S"), fraction(nanos)),
-    }
+/// `None` for a class that we do not know.
+fn value_of(text: &str, class: &str) -> Option<Result<Value>> {
+    let unfit = || Error::conversion(format!("\"{text}\" is not a {class}"));
+    let whole = |fits: fn(i64) -> bool| {
+        text.trim()
+            .parse()
+            .ok()
+            .filter(|number| fits(*number))
+            .map(Value::Integer)
+            .ok_or_else(unfit)
+    };
+    // Java counts nanoseconds, which only text keeps here.
+    let finely = |ty, is_valid: bool| {
+        Value::parse(text, ty).or_else(|error| is_valid.then(|| text.into()).ok_or(error))
+    };
+    let is_plain = text.contains('.') && !text.contains(['+', 'Z', '[']);
+    Some(match class {
+        "java.lang.Integer" => whole(|number| i32::try_from(number).is_ok()),
+        "java.lang.Short" => whole(|number| i16::try_from(number).is_ok()),
+        "java.lang.Byte" => whole(|number| i8::try_from(number).is_ok()),
+        "java.math.BigInteger" => whole(|_| true),
+        "java.lang.Float" => (text.trim().parse::<f32>().map_err(|_| unfit()))
+            .and_then(|number| Value::parse(&number.to_string(), Type::Float)),
+        "java.time.LocalTime" => finely(Type::Time, is_plain && text.parse::<Time>().is_ok()),
+        "java.time.LocalDateTime" => {
+            finely(Type::Timestamp, is_plain && text.parse::<DateTime>().is_ok())
+        }
+        _ => Value::parse(text, *Type::ALL.iter().find(|ty| java_class(**ty) == class)?),
+    })
 }
 
 /// Java prints a fraction of a second in groups of three digits.
-fn fraction(nanos: i32) -> String {
+pub(super) fn fraction(nanos: i32) -> String {
     let digits = format!(".{:09}", nanos.rem_euclid(1_000_000_000));
     digits.trim_end_matches("000").trim_end_matches('.').to_owned()
 }

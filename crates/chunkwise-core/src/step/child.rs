@@ -58,7 +58,13 @@ impl Work for ChildWork {
         let mut parameters = (self.parameters)(committer.scope())?;
         for (key, value) in committer.scope().step_context().iter() {
             if let Some(name) = key.strip_prefix(PARAMETER_PREFIX) {
-                parameters = parameters.with(name, value.clone());
+                // One that is unchanged keeps its Java class.
+                let is_kept = parameters
+                    .parameter(name)
+                    .is_some_and(|it| it.identifying && it.value == *value);
+                if !is_kept {
+                    parameters = parameters.with(name, value.clone());
+                }
             }
         }
         Ok(Box::new(Child { job: self.job.clone(), parameters, cut_short_with: None }))
@@ -91,8 +97,12 @@ impl Body for Child {
 
     /// Once this is committed, a complete child is this step's own work.
     fn open(&mut self, committer: &mut Committer<'_>, _: bool) -> Result<()> {
-        if committer.scope().is_first_start() {
-            let resolved = committer.run.unless_complete(&self.job, &self.parameters);
+        let scope = committer.scope();
+        if scope.is_first_start() || scope.handover().is_some() {
+            let resolved = match scope.is_first_start() {
+                true => committer.run.unless_complete(&self.job, &self.parameters),
+                false => self.job.resolve(&self.parameters).map_err(LaunchError::InvalidParameters),
+            };
             let resolved = resolved.map_err(|refusal| self.refused(refusal))?;
             let instance = committer.run.launcher.instance(&self.job, &resolved)?;
             committer

@@ -7,6 +7,7 @@ use crate::launch::{History, Run};
 use crate::partition::{Assignment, Plan, manager_of};
 use crate::protocol::{Checkpoint, Committer, Ownership, StepKey};
 use crate::repository::Durability;
+use crate::spring::handover::Handover;
 use crate::{
     BatchStatus, Checkpoints, Error, Event, ExecutionContext, JobExecution, Point, Result,
     StepExecution, class,
@@ -31,9 +32,16 @@ pub(crate) fn execute(
         }
         last => last.into_iter().for_each(|last| execution.resume(last)),
     }
+    let is_first_here = job.steps.iter().all(|earlier| earlier.name != step.name);
+    if is_first_here
+        && history.last_step(job, &step.name).is_some_and(|last| last.details.by_spring)
+    {
+        execution.details.pass = history.pass_of(&step.name);
+    }
+    let handover = Handover::of(history, &step.name).filter(|_| is_first_here);
     let attempt =
         Attempt { run, step, job_context: &mut job.context, earlier: history.attempts(&step.name) };
-    let recorded = attempt.run_in(lane, &mut execution);
+    let recorded = attempt.run_in(lane, handover, &mut execution);
     job.steps.extend((execution.id != 0).then(|| execution.clone()));
     recorded?;
     job.steps.extend(partitions_of(run, &execution)?);
@@ -60,15 +68,21 @@ pub(super) struct Attempt<'a> {
 impl Attempt<'_> {
     /// Records `execution`, and runs it to its end. It fails only if either could not be recorded.
     pub fn run(self, execution: &mut StepExecution) -> Result<()> {
-        self.run_in(None, execution)
+        self.run_in(None, None, execution)
     }
 
-    fn run_in(mut self, lane: Option<&Lane<'_>>, execution: &mut StepExecution) -> Result<()> {
+    fn run_in(
+        mut self,
+        lane: Option<&Lane<'_>>,
+        handover: Option<Handover>,
+        execution: &mut StepExecution,
+    ) -> Result<()> {
         let run = self.run;
         execution.details.has_branches = self.step.has_branches();
         run.repository.create_step(execution).inspect_err(|_| execution.id = 0)?;
 
-        let outcome = Error::catching(|| self.work(execution)).map_err(|error| run.explain(error));
+        let outcome =
+            Error::catching(|| self.work(handover, execution)).map_err(|error| run.explain(error));
         match &outcome {
             Err(error) if error.is(class::STOPPED) || run.has_stopped_waiting(error) => {
                 execution.end(BatchStatus::Stopped, BatchStatus::Stopped.into(), run.clock.now())
@@ -89,7 +103,7 @@ impl Attempt<'_> {
         saved.and_then(|()| run.reached(Point::StepEnded))
     }
 
-    fn work(&mut self, execution: &mut StepExecution) -> Result<()> {
+    fn work(&mut self, handover: Option<Handover>, execution: &mut StepExecution) -> Result<()> {
         let (run, step, pass) = (self.run, self.step, execution.details.pass);
         run.reached(Point::StepCreated)?;
         let mut ownership = self.connect()?;
@@ -107,6 +121,9 @@ impl Attempt<'_> {
             Some(assignment) => under_plan(run, &mut ownership, checkpoint, assignment, pass)?,
             None => checkpoint.in_pass(pass),
         };
+        if let Some(handover) = handover {
+            checkpoint = handover.apply(checkpoint, run.checkpoints)?;
+        }
         let mut committer =
             Committer::new(run, execution, self.job_context, ownership, checkpoint)?;
         run.emit(Event::StepStarted(committer.execution()));

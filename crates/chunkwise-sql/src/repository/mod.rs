@@ -239,7 +239,7 @@ impl Repository for SqlRepository {
         self.with(|connection| self.tables.instances(connection, job, before, limit))
     }
 
-    fn newest_in_series(&self, job: &str, series: &str) -> Result<Option<i64>> {
+    fn newest_in_series(&self, job: &str, series: &str, _: &str) -> Result<Option<i64>> {
         self.with(|connection| self.tables.newest_in_series(connection, job, series))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use chunkwise_core::repository::Query;
-use chunkwise_core::spring::parse_stored;
+use chunkwise_core::spring::stored_parameter;
 use chunkwise_core::{
     BatchStatus, Error, ExitStatus, JobExecution, JobInstance, JobParameters, Result,
     StepExecution, Times, Value,
@@ -212,12 +212,10 @@ impl Tables {
         for mut row in connection.query(&sql, &[])?.into_iter().map(Fields::of) {
             let Some(execution) = executions.get_mut(&row.take()?) else { continue };
             let name: String = row.take()?;
-            let value = parse_stored(&row.take::<String>()?, &text(&mut row)?)?;
-            let others = std::mem::take(&mut execution.parameters);
-            execution.parameters = match row.take()? {
-                true => others.with(name, value),
-                false => others.with_non_identifying(name, value),
-            };
+            let (class, text): (String, _) = (row.take()?, text(&mut row)?);
+            let parameter = stored_parameter(&text, &class, row.take()?);
+            execution.parameters =
+                std::mem::take(&mut execution.parameters).with_parameter(name, parameter);
         }
         Ok(())
     }

@@ -1,9 +1,9 @@
 //! The statements that store executions.
 
-use chunkwise_core::spring::{java_class, stored_text};
+use chunkwise_core::spring::stored_text;
 use chunkwise_core::{
     BatchStatus, Error, ExecutionContext, ExitStatus, JobExecution, Result, StepExecution, Times,
-    Type, Value,
+    Value,
 };
 use jiff::Timestamp;
 use md5::{Digest, Md5};
@@ -80,7 +80,7 @@ impl Tables {
             let columns = vec![
                 id.clone(),
                 ("PARAMETER_NAME", name.into()),
-                ("PARAMETER_TYPE", java_class(parameter.value.ty().unwrap_or(Type::Text)).into()),
+                ("PARAMETER_TYPE", parameter.java_class().into()),
                 ("PARAMETER_VALUE", stored_text(&parameter.value).into()),
                 ("IDENTIFYING", if parameter.identifying { "Y" } else { "N" }.into()),
             ];

@@ -196,8 +196,11 @@ fn serves_an_operator(one: &impl Repository, other: &impl Repository) {
         one.create_execution(&mut execution).unwrap();
         execution
     });
-    assert_eq!(other.newest_in_series("operated", "series").unwrap(), Some(second.instance.id));
-    assert_eq!(other.newest_in_series("operated", "another").unwrap(), None);
+    assert_eq!(
+        other.newest_in_series("operated", "series", "run.id").unwrap(),
+        Some(second.instance.id)
+    );
+    assert_eq!(other.newest_in_series("operated", "another", "run.id").unwrap(), None);
 
     assert!(other.request_stop(second.id, now()).unwrap());
     start(one, &second, "finishing");

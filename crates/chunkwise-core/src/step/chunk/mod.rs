@@ -166,6 +166,10 @@ impl<R: Reader, O: Send + 'static> Body for ChunkBody<R, O> {
         committer.keep_records(self.settings.skip.is_some() || !self.settings.mask.is_empty());
         committer.process_on(self.threads);
         Self::open_reader(filler, committer, false)?;
+        // A broker keeps its own position.
+        if committer.would_repeat_spring() && !filler.follows {
+            return Err(crate::spring::handover::unaccepted(committer.scope().step_name()));
+        }
         self.dedup = filler.reader.dedup();
         let (cx, mask) = (&mut committer.cx(), &self.settings.mask);
         Masking::check(mask, filler.reader.schema().as_ref())?;

@@ -76,6 +76,9 @@ impl Work for ManagerWork {
         _: &Settings,
         committer: &mut Committer<'_>,
     ) -> Result<Box<dyn Body>> {
+        if committer.would_repeat_spring() {
+            return Err(crate::spring::handover::partitioned(step.name()));
+        }
         committer.expect_partitions();
         let partitioning = (self.partitioning)(committer.scope())?;
         if partitioning.workers.is_some() {
