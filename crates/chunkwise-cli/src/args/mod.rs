@@ -313,6 +313,9 @@ pub enum Schema {
         /// Print only what a job needs in a database that it writes
         #[arg(long)]
         target: bool,
+        /// Print only what is added to the tables that Spring Batch has created
+        #[arg(long, conflicts_with = "target")]
+        spring: bool,
     },
 }
 

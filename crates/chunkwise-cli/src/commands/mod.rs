@@ -39,7 +39,9 @@ pub fn dispatch(Args { command, global }: &Args) -> Outcome {
         Command::Replay(args) => replay::replay(global, args),
         Command::Serve(args) => serve::serve(global, args),
         Command::Worker(args) => worker::worker(global, args),
-        Command::Schema(Schema::Sql { dialect, target }) => schema::sql(global, *dialect, *target),
+        Command::Schema(Schema::Sql { dialect, target, spring }) => {
+            schema::sql(global, *dialect, *target, *spring)
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::outcome::{Failure, Outcome, Status};
 use crate::report;
 use crate::repository::Location;
 
-pub fn sql(global: &Global, dialect: Option<args::Dialect>, target: bool) -> Outcome {
+pub fn sql(global: &Global, dialect: Option<args::Dialect>, target: bool, spring: bool) -> Outcome {
     let location = Location::of(global, None)?;
     let dialect = match dialect {
         Some(args::Dialect::Postgres) => Dialect::Postgres,
@@ -18,6 +18,7 @@ pub fn sql(global: &Global, dialect: Option<args::Dialect>, target: bool) -> Out
     };
     let sql = match target {
         true => RepositorySettings::target_ddl(dialect),
+        false if spring => location.settings.ddl_beside_spring(dialect).map_err(Failure::usage)?,
         false => location.settings.ddl(dialect).map_err(Failure::usage)?,
     };
     report::print(if global.json {

@@ -1,8 +1,13 @@
 //! The repository in Spring Batch's tables, with a few of our own beside them.
 
+mod context;
+mod guard;
+mod load;
 mod notes;
+mod open;
 mod read;
 mod sharing;
+mod spring;
 mod tables;
 pub(crate) mod views;
 mod write;
@@ -12,6 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use chunkwise_core::protocol::{Decider, Session, StepKey};
 use chunkwise_core::repository::{Durability, Leasing, Query, Repository, taken_over};
+use chunkwise_core::spring::Installation;
 use chunkwise_core::{
     BatchStatus, Error, ExecutionContext, JobExecution, JobInstance, Reject, RejectGroup, Result,
     StepExecution, TransactionSettings, class,
@@ -20,8 +26,8 @@ use jiff::Timestamp;
 use md5::{Digest, Md5};
 
 pub use self::tables::RepositorySettings;
-use self::tables::{SCHEMA_VERSION, Tables};
-use crate::connection::{Connection, Fields, Statement};
+use self::tables::Tables;
+use crate::connection::{Connection, Statement};
 use crate::rejects::RejectTable;
 use crate::session::SqlSession;
 use crate::{Database, Dialect};
@@ -31,7 +37,6 @@ pub struct SqlRepository {
     database: Database,
     settings: RepositorySettings,
     tables: Tables,
-    id: String,
     connection: Mutex<Box<dyn Connection>>,
     /// On SQLite, idle connections for threads that find that one in use.
     spares: Mutex<Vec<Box<dyn Connection>>>,
@@ -40,14 +45,16 @@ pub struct SqlRepository {
 }
 
 impl SqlRepository {
-    /// Opens the repository in `database`, and creates its tables if they are missing.
+    /// Opens the repository in `database`, and creates its tables if they are missing. If Spring Batch 5
+    /// or 6 has its tables there, they are used as they are, and only our own are added.
     pub fn open(database: &Database, settings: RepositorySettings) -> Result<Self> {
         let connection = database.driver.connect_repository(settings.lease)?;
         let created = Self::on(connection, database, settings, true).map_err(|e| e.at(database))?;
         created.ok_or_else(|| Error::config("the repository's tables have vanished").at(database))
     }
 
-    /// Opens the repository in `database` if there is one, and creates nothing.
+    /// Opens the repository in `database` if there is one, and creates nothing. To Spring Batch's
+    /// tables, the first change adds our own.
     pub fn open_existing(
         database: &Database,
         settings: RepositorySettings,
@@ -62,72 +69,6 @@ impl SqlRepository {
     /// Its database, which holds the checkpoints and the state of steps that write no other.
     pub fn database(&self) -> &Database {
         &self.database
-    }
-
-    fn on(
-        mut connection: Box<dyn Connection>,
-        database: &Database,
-        mut settings: RepositorySettings,
-        create: bool,
-    ) -> Result<Option<Self>> {
-        let dialect = database.dialect();
-        let mut tables = Tables::new(&settings, dialect)?;
-        let instances = tables.batch("JOB_INSTANCE");
-        connection.require_rollback(&instances)?;
-        let behind = views::behind(&mut *connection, &instances)?;
-        let mut is_missing = connection.locate(&tables.own("REPOSITORY"))?.is_none();
-        // Our own tables belong beside the real ones, where every user of those finds the same leases.
-        if let Some(behind) = behind.as_ref().filter(|_| is_missing) {
-            settings = settings.schema(&behind.schema);
-            tables = Tables::new(&settings, dialect)?;
-            let located = connection.locate(&tables.own("REPOSITORY")).map_err(|error| {
-                error.about(format_args!("{instances} is a view")).with_hint(
-                    "add a view for each CHUNKWISE_ table too, or grant the use of those tables",
-                )
-            })?;
-            is_missing = located.is_none();
-        }
-        if create && is_missing {
-            let mut ddl = tables.ddl();
-            // Asking to create a schema takes a right that using one does not.
-            if let Some((exists, create)) = settings.schema_statements(dialect)
-                && connection.query(&exists.sql, &exists.values)?.is_empty()
-            {
-                ddl.insert_str(0, &create);
-            }
-            connection.create(&ddl).map_err(|error| {
-                let hint = "`chunkwise schema sql` prints them for someone who may create them";
-                error.about("cannot create the repository's tables").with_hint(hint)
-            })?;
-        }
-        let Some(located) = connection.locate(&tables.own("REPOSITORY"))? else { return Ok(None) };
-        tables.pin_own_schema(&located);
-        tables.pin_batch_schema(&located);
-        if behind.is_some() {
-            tables.reach_through_views(&mut *connection, &instances)?;
-        }
-        tables.transactional().try_for_each(|table| connection.require_rollback(&table))?;
-        let row =
-            connection.query(&format!("SELECT ID, SCHEMA_VERSION FROM {located}"), &[])?.pop();
-        let mut row = Fields::of(row.ok_or_else(|| Error::config(format!("{located} is empty")))?);
-        let (id, version) = (row.take()?, row.count()?);
-        if version > SCHEMA_VERSION {
-            return Err(Error::config(format!(
-                "the repository has schema version {version}, which is newer than this release's {SCHEMA_VERSION}"
-            ))
-            .with_hint("upgrade chunkwise"));
-        }
-        let database = Database { checkpoint_table: tables.own("CHECKPOINT"), ..database.clone() };
-        let (connection, shared) = (Mutex::new(connection), Mutex::default());
-        Ok(Some(Self {
-            database,
-            settings,
-            tables,
-            id,
-            connection,
-            spares: Mutex::default(),
-            shared,
-        }))
     }
 
     fn shared(&self) -> MutexGuard<'_, HashMap<i64, Tables>> {
@@ -158,6 +99,21 @@ impl SqlRepository {
         outcome.map_err(place)
     }
 
+    /// As [`with`](Self::with), for a query of our own tables, which may not be there yet.
+    fn with_own<T: Default>(
+        &self,
+        work: impl FnMut(&mut dyn Connection) -> Result<T>,
+    ) -> Result<T> {
+        if self.tables.has_own() { self.with(work) } else { Ok(T::default()) }
+    }
+
+    fn require_own(&self) -> Result<()> {
+        match self.tables.has_own() {
+            true => Ok(()),
+            false => self.with(|connection| self.tables.require_own(connection, &self.settings)),
+        }
+    }
+
     fn on_a_spare<T>(&self, work: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T> {
         let spares = || self.spares.lock().unwrap_or_else(PoisonError::into_inner);
         let idle = spares().pop();
@@ -169,7 +125,7 @@ impl SqlRepository {
     }
 
     fn lease_key(&self, job: &str, key: &str) -> [u8; 16] {
-        Md5::digest([&self.id, job, key].join("\0")).into()
+        Md5::digest([self.id(), job, key].join("\0")).into()
     }
 
     fn reject_table(&self) -> RejectTable {
@@ -182,6 +138,7 @@ impl SqlRepository {
         durability: Durability,
         mut plan: impl FnMut(&mut dyn Connection) -> Result<Vec<Statement>>,
     ) -> Result<()> {
+        self.require_own()?;
         self.with(|connection| {
             let outcome =
                 connection.begin(durability, &TransactionSettings::default()).and_then(|()| {
@@ -203,7 +160,11 @@ impl SqlRepository {
 
 impl Repository for SqlRepository {
     fn id(&self) -> &str {
-        &self.id
+        self.tables.id.get().map_or("", String::as_str)
+    }
+
+    fn spring(&self) -> Option<&Installation> {
+        self.tables.spring.as_ref().map(|spring| &spring.installation)
     }
 
     fn decider(&self) -> Arc<dyn Decider> {
@@ -211,6 +172,7 @@ impl Repository for SqlRepository {
     }
 
     fn lease(&self, job: &str, key: &str) -> Result<Leasing> {
+        self.require_own()?;
         self.database.driver.lease(
             &self.tables.own("LEASE"),
             self.lease_key(job, key),
@@ -219,7 +181,7 @@ impl Repository for SqlRepository {
     }
 
     fn are_leased(&self, job: &str, keys: &[String]) -> Result<Vec<bool>> {
-        let live = self.with(|connection| self.tables.live_leases(connection))?;
+        let live = self.with_own(|connection| self.tables.live_leases(connection))?;
         Ok(keys.iter().map(|key| live.contains(&hex::encode(self.lease_key(job, key)))).collect())
     }
 
@@ -239,8 +201,17 @@ impl Repository for SqlRepository {
         self.with(|connection| self.tables.instances(connection, job, before, limit))
     }
 
-    fn newest_in_series(&self, job: &str, series: &str, _: &str) -> Result<Option<i64>> {
-        self.with(|connection| self.tables.newest_in_series(connection, job, series))
+    fn newest_in_series(&self, job: &str, series: &str, counted: &str) -> Result<Option<i64>> {
+        let ours =
+            self.with_own(|connection| self.tables.newest_in_series(connection, job, series))?;
+        if self.tables.spring.is_none() {
+            return Ok(ours);
+        }
+        let floor = ours.unwrap_or(0);
+        let newer = self.with(|connection| {
+            self.tables.newest_of_all_in_series(connection, job, series, counted, floor)
+        })?;
+        Ok(newer.or(ours))
     }
 
     fn executions(&self, query: &Query) -> Result<Vec<JobExecution>> {
@@ -254,11 +225,15 @@ impl Repository for SqlRepository {
     }
 
     fn save_execution(&self, execution: &JobExecution) -> Result<()> {
-        self.transact(Durability::Durable, |_| self.tables.update_running_execution(execution))
+        self.transact(Durability::Durable, |connection| {
+            self.tables.update_running_execution(connection, execution)
+        })
     }
 
     fn correct_execution(&self, execution: &JobExecution) -> Result<()> {
-        self.transact(Durability::Durable, |_| self.tables.update_execution(execution))
+        self.transact(Durability::Durable, |connection| {
+            self.tables.update_execution(connection, execution)
+        })
     }
 
     fn status(&self, id: i64) -> Result<Option<BatchStatus>> {
@@ -292,17 +267,21 @@ impl Repository for SqlRepository {
         if !step.status.is_running() {
             self.shared().remove(&step.id);
         }
-        self.transact(durability, |_| {
-            let mut statements = self.tables.update_running_step(step)?;
+        self.transact(durability, |connection| {
+            let keeps_context = self.tables.keeps_context(connection, step)?;
+            let mut statements = self.tables.update_running_step(step, keeps_context)?;
             if let Some(context) = job_context {
-                statements.push(self.tables.update_context("JOB", step.job_execution, context)?);
+                let context = self.tables.job_context(connection, step.job_execution, context)?;
+                statements.push(self.tables.update_context("JOB", step.job_execution, context));
             }
             Ok(statements)
         })
     }
 
     fn correct_step(&self, step: &StepExecution) -> Result<()> {
-        self.transact(Durability::Durable, |_| self.tables.update_step(step))
+        self.transact(Durability::Durable, |connection| {
+            self.tables.update_step(step, self.tables.keeps_context(connection, step)?)
+        })
     }
 
     fn lives_in(&self, session: &mut dyn Session, step: &StepExecution) -> Result<bool> {
@@ -312,7 +291,7 @@ impl Repository for SqlRepository {
         if connection.dialect() != self.database.dialect() {
             return Ok(false);
         }
-        let shared = self.tables.shared_with(&mut **connection, step, &self.id)?;
+        let shared = self.tables.shared_with(&mut **connection, step, self.id())?;
         Ok(shared.map(|tables| self.shared().insert(step.id, tables)).is_some())
     }
 
@@ -321,12 +300,12 @@ impl Repository for SqlRepository {
             SqlSession::within(session).ok_or_else(|| Error::internal("not a SQL session"))?;
         let shared = self.shared();
         let tables = shared.get(&step.id).unwrap_or(&self.tables);
-        session.with_checkpoint = tables.update_running_step(step)?;
+        session.with_checkpoint = tables.update_running_step(step, false)?;
         Ok(())
     }
 
     fn rejects(&self, key: &StepKey, after: u64, limit: usize) -> Result<Vec<Reject>> {
-        self.with(|connection| self.reject_table().page(connection, key, after, limit))
+        self.with_own(|connection| self.reject_table().page(connection, key, after, limit))
     }
 
     fn open_rejects(
@@ -336,15 +315,15 @@ impl Repository for SqlRepository {
         after: u64,
         limit: usize,
     ) -> Result<Vec<Reject>> {
-        self.with(|connection| self.reject_table().open(connection, key, cause, after, limit))
+        self.with_own(|connection| self.reject_table().open(connection, key, cause, after, limit))
     }
 
     fn reject_groups(&self, key: &StepKey, limit: usize, enough: u64) -> Result<Vec<RejectGroup>> {
-        self.with(|connection| self.reject_table().groups(connection, key, limit, enough))
+        self.with_own(|connection| self.reject_table().groups(connection, key, limit, enough))
     }
 
     fn notes(&self, topic: &str) -> Result<BTreeMap<String, String>> {
-        self.with(|connection| self.tables.notes(connection, topic))
+        self.with_own(|connection| self.tables.notes(connection, topic))
     }
 
     fn set_note(&self, topic: &str, name: &str, text: Option<&str>) -> Result<()> {
@@ -354,7 +333,7 @@ impl Repository for SqlRepository {
     }
 
     fn last_reject(&self, key: &StepKey) -> Result<u64> {
-        self.with(|connection| self.reject_table().last(connection, key))
+        self.with_own(|connection| self.reject_table().last(connection, key))
     }
 
     fn save_rejects(&self, key: &StepKey, rejects: &[Reject]) -> Result<()> {

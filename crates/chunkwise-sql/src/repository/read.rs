@@ -4,24 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use chunkwise_core::repository::Query;
 use chunkwise_core::spring::stored_parameter;
-use chunkwise_core::{
-    BatchStatus, Error, ExitStatus, JobExecution, JobInstance, JobParameters, Result,
-    StepExecution, Times, Value,
-};
-use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::Offset;
-use serde::de::DeserializeOwned;
+use chunkwise_core::{BatchStatus, Error, JobExecution, JobInstance, Result, Value};
 
+use super::load::{instance, json, text};
 use super::tables::Tables;
-use super::write;
 use crate::Dialect;
 use crate::connection::{Connection, Fields, single};
-
-/// What jobs and steps have in common, in the order in which `read_state` takes it.
-const STATE: &str =
-    "e.STATUS, e.EXIT_CODE, e.EXIT_MESSAGE, e.CREATE_TIME, e.START_TIME, e.END_TIME,
-    e.LAST_UPDATED, COALESCE(c.SERIALIZED_CONTEXT, c.SHORT_CONTEXT), d.DETAILS";
 
 /// With so many, a job's newest executions are found sooner by going through all from the newest.
 const MANY_INSTANCES: usize = 2000;
@@ -44,14 +32,19 @@ impl Tables {
         connection: &mut dyn Connection,
         job: &str,
     ) -> Result<Vec<Vec<String>>> {
+        if self.spring.is_some() {
+            return self.all_identities(connection, job);
+        }
         let sql =
             format!("SELECT PARAMETER_NAMES FROM {} WHERE JOB_NAME = ?", self.own("IDENTITY"));
         let rows = connection.query(&sql, &[job.into()])?;
-        rows.into_iter().map(|row| json(&mut Fields::of(row))).collect()
+        rows.into_iter().map(|row| json(&Fields::of(row).take::<String>()?)).collect()
     }
 
     pub fn job_names(&self, connection: &mut dyn Connection) -> Result<Vec<String>> {
-        let sql = format!("SELECT DISTINCT JOB_NAME FROM {}", self.own("IDENTITY"));
+        let table =
+            if self.spring.is_some() { self.batch("JOB_INSTANCE") } else { self.own("IDENTITY") };
+        let sql = format!("SELECT DISTINCT JOB_NAME FROM {table}");
         let rows = connection.query(&sql, &[])?.into_iter();
         let mut names = rows.map(|row| Fields::of(row).take()).collect::<Result<Vec<String>>>()?;
         // A server would go by its own locale.
@@ -129,13 +122,13 @@ impl Tables {
         for ids in self.execution_ids(connection, query)?.chunks(500) {
             let ids = ids.join(", ");
             let sql = format!(
-                "SELECT e.JOB_EXECUTION_ID, i.JOB_INSTANCE_ID, i.JOB_NAME, i.JOB_KEY, {STATE}
+                "SELECT e.JOB_EXECUTION_ID, i.JOB_INSTANCE_ID, i.JOB_NAME, i.JOB_KEY, {}
                  FROM {} JOIN {} i ON i.JOB_INSTANCE_ID = e.JOB_INSTANCE_ID WHERE e.JOB_EXECUTION_ID IN ({ids})",
-                self.with_json("JOB"),
+                self.state_columns(), self.with_json("JOB"),
                 self.batch("JOB_INSTANCE"),
             );
             for row in connection.query(&sql, &[])? {
-                let execution = job_execution(&mut Fields::of(row))?;
+                let execution = self.job_execution(&mut Fields::of(row))?;
                 executions.insert(execution.id, execution);
             }
             self.add_parameters(connection, &ids, &mut executions)?;
@@ -153,8 +146,8 @@ impl Tables {
             ("JOB_EXECUTION_ID < ?", query.before.into()),
             ("STATUS = ?", query.status.map(BatchStatus::name).into()),
             ("EXIT_CODE = ?", query.exit_code.as_deref().into()),
-            ("CREATE_TIME >= ?", write::time(query.since)),
-            ("CREATE_TIME < ?", write::time(query.until)),
+            ("CREATE_TIME >= ?", self.time(query.since)),
+            ("CREATE_TIME < ?", self.time(query.until)),
         ];
         let (mut conditions, mut values): (String, Vec<_>) = (filters.into_iter())
             .filter(|(_, value)| !value.is_null())
@@ -229,15 +222,15 @@ impl Tables {
     ) -> Result<()> {
         let named = if name.is_some() { " AND e.STEP_NAME = ?" } else { "" };
         let sql = format!(
-            "SELECT e.JOB_EXECUTION_ID, e.STEP_NAME, e.STEP_EXECUTION_ID, {STATE},
+            "SELECT e.JOB_EXECUTION_ID, e.STEP_NAME, e.STEP_EXECUTION_ID, {},
                  e.READ_COUNT, e.WRITE_COUNT, e.FILTER_COUNT, e.READ_SKIP_COUNT,
                  e.PROCESS_SKIP_COUNT, e.WRITE_SKIP_COUNT, e.COMMIT_COUNT, e.ROLLBACK_COUNT,
                  d.RETRY_COUNT
              FROM {} WHERE e.JOB_EXECUTION_ID IN ({ids}){named} ORDER BY e.JOB_EXECUTION_ID, e.STEP_EXECUTION_ID",
-            self.with_json("STEP")
+            self.state_columns(), self.with_json("STEP")
         );
         for row in connection.query(&sql, &Vec::from_iter(name.map(Value::from)))? {
-            let step = step_execution(&mut Fields::of(row))?;
+            let step = self.step_execution(&mut Fields::of(row))?;
             // MySQL's collations take other names for the same.
             let is_wanted = name.is_none_or(|name| name == step.name);
             if let Some(execution) = executions.get_mut(&step.job_execution).filter(|_| is_wanted) {
@@ -254,62 +247,13 @@ impl Tables {
             "{} e LEFT JOIN {} c ON c.{id} = e.{id} LEFT JOIN {} d ON d.{id} = e.{id}",
             self.batch(&format!("{kind}_EXECUTION")),
             self.batch(&format!("{kind}_EXECUTION_CONTEXT")),
-            self.own(&format!("{kind}_DETAILS")),
+            match self.has_own() {
+                true => self.own(&format!("{kind}_DETAILS")),
+                false => format!(
+                    "(SELECT 0 AS {id}, 0 AS RETRY_COUNT, '' AS DETAILS FROM {} WHERE 1 = 0)",
+                    self.batch("JOB_INSTANCE")
+                ),
+            },
         )
     }
-}
-
-fn instance(id: i64, job: String, key: String) -> JobInstance {
-    let mut instance = JobInstance::new(job, key);
-    instance.id = id;
-    instance
-}
-
-fn job_execution(row: &mut Fields) -> Result<JobExecution> {
-    let id = row.take()?;
-    let instance = instance(row.take()?, row.take()?, row.take()?);
-    let mut execution = JobExecution::new(instance, JobParameters::new(), Timestamp::UNIX_EPOCH);
-    execution.id = id;
-    (execution.status, execution.exit) = read_state(row, &mut execution.times)?;
-    (execution.context, execution.details) = (json(row)?, json(row)?);
-    Ok(execution)
-}
-
-fn step_execution(row: &mut Fields) -> Result<StepExecution> {
-    let mut step = StepExecution::new(row.take()?, row.take::<String>()?, Timestamp::UNIX_EPOCH);
-    step.id = row.take()?;
-    (step.status, step.exit) = read_state(row, &mut step.times)?;
-    (step.context, step.details) = (json(row)?, json(row)?);
-    let counters = &mut step.counters;
-    (counters.read, counters.written, counters.filtered) =
-        (row.count()?, row.count()?, row.count()?);
-    (counters.read_skips, counters.process_skips) = (row.count()?, row.count()?);
-    (counters.write_skips, counters.commits, counters.rollbacks) =
-        (row.count()?, row.count()?, row.count()?);
-    counters.retries = row.count()?;
-    Ok(step)
-}
-
-fn read_state(row: &mut Fields, times: &mut Times) -> Result<(BatchStatus, ExitStatus)> {
-    let status = text(row)?.parse()?;
-    let exit = ExitStatus::new(text(row)?).described(text(row)?);
-    times.created = time(row)?.unwrap_or_default();
-    (times.started, times.ended) = (time(row)?, time(row)?);
-    times.updated = time(row)?.unwrap_or(times.created);
-    Ok((status, exit))
-}
-
-fn text(row: &mut Fields) -> Result<String> {
-    Ok(row.take::<Option<String>>()?.unwrap_or_default())
-}
-
-fn time(row: &mut Fields) -> Result<Option<Timestamp>> {
-    let instant = row.take::<Option<DateTime>>()?.map(|utc| Offset::UTC.to_timestamp(utc));
-    instant.transpose().map_err(|error| Error::config(format!("a stored time is damaged: {error}")))
-}
-
-fn json<T: DeserializeOwned + Default>(row: &mut Fields) -> Result<T> {
-    let Some(text) = row.take::<Option<String>>()? else { return Ok(T::default()) };
-    serde_json::from_str(&text)
-        .map_err(|error| Error::config(format!("stored JSON is damaged: {error}")))
 }

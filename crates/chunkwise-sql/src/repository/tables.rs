@@ -1,9 +1,12 @@
 //! The names and the DDL of the repository's tables.
 
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use chunkwise_core::{Error, Result};
+use jiff::tz::TimeZone;
 
+use super::spring::Spring;
 use crate::Dialect;
 use crate::connection::Statement;
 use crate::session::{MYSQL_OPTIONS, checkpoint_ddl};
@@ -20,17 +23,24 @@ pub struct RepositorySettings {
     prefix: String,
     schema: Option<String>,
     pub(super) lease: Duration,
+    pub(super) zone: Option<TimeZone>,
 }
 
 impl Default for RepositorySettings {
     fn default() -> Self {
-        Self { prefix: DEFAULT_PREFIX.to_owned(), schema: None, lease: Duration::from_secs(15) }
+        Self {
+            prefix: DEFAULT_PREFIX.to_owned(),
+            schema: None,
+            lease: Duration::from_secs(15),
+            zone: None,
+        }
     }
 }
 
 impl RepositorySettings {
     /// What the names of Spring Batch's tables begin with, instead of `BATCH_`. Any other prefix also
     /// stands before the `CHUNKWISE_` of our own tables, so that repositories can share a schema.
+    /// As in Spring Batch, it may begin with a schema's name and a dot.
     pub fn table_prefix(self, prefix: impl Into<String>) -> Self {
         Self { prefix: prefix.into(), ..self }
     }
@@ -45,9 +55,20 @@ impl RepositorySettings {
         Self { lease, ..self }
     }
 
+    /// The zone of the Spring Batch that has created the tables, instead of this process's. It stores
+    /// its local times. A repository that chunkwise has created is always in UTC.
+    pub fn spring_zone(self, zone: TimeZone) -> Self {
+        Self { zone: Some(zone), ..self }
+    }
+
+    /// The script that adds our own tables to those that Spring Batch has created.
+    pub fn ddl_beside_spring(&self, dialect: Dialect) -> Result<String> {
+        Ok(Tables::new(self, dialect)?.ddl(Kind::Spring))
+    }
+
     /// The script that creates the repository. Running it twice does no harm.
     pub fn ddl(&self, dialect: Dialect) -> Result<String> {
-        let tables = Tables::new(self, dialect)?.ddl();
+        let tables = Tables::new(self, dialect)?.ddl(Kind::Own);
         Ok(self.schema_statements(dialect).map(|(_, create)| create).unwrap_or_default() + &tables)
     }
 
@@ -56,9 +77,23 @@ impl RepositorySettings {
         checkpoint_ddl("chunkwise_checkpoint", dialect)
     }
 
+    fn schema_and_prefix(&self, dialect: Dialect) -> (Option<String>, &str) {
+        let Some((schema, prefix)) = self.prefix.split_once('.').filter(|(it, _)| is_plain(it))
+        else {
+            return (self.schema.clone(), &self.prefix);
+        };
+        // Spring Batch writes it without quotes.
+        let schema = if dialect == Dialect::Postgres {
+            schema.to_ascii_lowercase()
+        } else {
+            schema.to_owned()
+        };
+        (self.schema.clone().or(Some(schema)), prefix)
+    }
+
     /// A query that finds the schema, and the statement that creates it.
     pub(super) fn schema_statements(&self, dialect: Dialect) -> Option<(Statement, String)> {
-        let schema = self.schema.as_deref()?;
+        let schema = &*self.schema_and_prefix(dialect).0?;
         let exists = match dialect {
             Dialect::Mysql => "SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?",
             _ => "SELECT 1 FROM pg_namespace WHERE nspname = ?",
@@ -68,14 +103,24 @@ impl RepositorySettings {
     }
 }
 
+/// Who has created Spring Batch's tables.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Own,
+    Spring,
+}
+
 #[derive(Clone)]
 pub(super) struct Tables {
+    pub spring: Option<Spring>,
+    /// The repository's id. Spring Batch's tables can be read before ours are added, and have none then.
+    pub id: Arc<OnceLock<String>>,
     pub dialect: Dialect,
     /// That of Spring Batch's tables: empty, or a quoted name and a dot.
     schema: String,
     /// That of our own, which is another where only Spring Batch's have views.
     own_schema: String,
-    /// The sequences that stand beside the tables behind views, each with its table's short name.
+    /// The sequences that have other names or stand behind views, each with its table's short name.
     pub far_sequences: Vec<(&'static str, String)>,
     prefix: String,
     /// Empty for the default prefix, whose names are exactly Spring Batch's.
@@ -84,30 +129,35 @@ pub(super) struct Tables {
 
 impl Tables {
     pub fn new(settings: &RepositorySettings, dialect: Dialect) -> Result<Self> {
-        let prefix = settings.prefix.clone();
-        let plain = prefix.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_');
-        if !plain
-            || !(1..=MAX_PREFIX).contains(&prefix.len())
-            || prefix.as_bytes()[0].is_ascii_digit()
-        {
+        let (schema, prefix) = settings.schema_and_prefix(dialect);
+        let prefix = prefix.to_owned();
+        if !is_plain(&prefix) || prefix.len() > MAX_PREFIX {
             return Err(Error::config(format!(
                 "a table prefix is a letter and then letters, digits or `_`, {MAX_PREFIX} at most: `{prefix}`"
             )));
         }
-        if settings.schema.is_some() && dialect == Dialect::Sqlite {
+        if schema.is_some() && dialect == Dialect::Sqlite {
             return Err(
                 Error::config("SQLite has no schemas").with_hint("use a table prefix instead")
             );
         }
-        let schema =
-            settings.schema.as_deref().map(|name| dialect.quoted(name) + ".").unwrap_or_default();
+        let schema = schema.map(|name| dialect.quoted(&name) + ".").unwrap_or_default();
         let is_default = prefix.eq_ignore_ascii_case(DEFAULT_PREFIX);
         let (distinction, prefix) = match is_default {
             true => (String::new(), DEFAULT_PREFIX.to_owned()),
             false => (prefix.clone(), prefix),
         };
         let (own_schema, far_sequences) = (schema.clone(), Vec::new());
-        Ok(Self { dialect, schema, own_schema, far_sequences, prefix, distinction })
+        Ok(Self {
+            spring: None,
+            id: Arc::default(),
+            dialect,
+            schema,
+            own_schema,
+            far_sequences,
+            prefix,
+            distinction,
+        })
     }
 
     /// Takes the schema from the full name of one table, so that the names mean the same on a
@@ -160,27 +210,36 @@ impl Tables {
         spring.map(|name| self.batch(name)).into_iter().chain(own.map(|name| self.own(name)))
     }
 
-    fn mysql_ddl(&self) -> String {
+    fn mysql_ddl(&self, kind: Kind) -> String {
         let sequences = SEQUENCES.map(|name| MYSQL_SEQUENCE.replace("{name}", name)).concat();
-        let template = include_str!("tables.mysql.sql")
+        let batch = if kind == Kind::Own { include_str!("tables.mysql.sql") } else { "" };
+        let template = [batch.trim_end(), include_str!("own_tables.mysql.sql")]
+            .concat()
             .replace("{sequences}", &sequences)
             .replace("{checkpoint}", &checkpoint_ddl("{own}checkpoint", self.dialect))
             .replace("{options}", MYSQL_OPTIONS);
-        self.with_names(&template)
+        self.with_names(&template, kind)
     }
 
-    fn with_names(&self, template: &str) -> String {
+    fn with_names(&self, template: &str, kind: Kind) -> String {
+        let (column, value) = match kind {
+            Kind::Own => ("", ""),
+            Kind::Spring => {
+                (",\n    SHARED_WITH VARCHAR(20) NOT NULL", ", 'Spring Batch' AS SHARED_WITH")
+            }
+        };
         template
+            .replace("{kind_column}", column)
+            .replace("{kind}", value)
             .replace("{version}", &SCHEMA_VERSION.to_string())
             .replace("{distinction}", &self.distinction)
             .replace("{own}", &self.own(""))
             .replace("{batch}", &self.batch(""))
     }
 
-    pub fn ddl(&self) -> String {
-        let template = include_str!("tables.sql");
+    pub fn ddl(&self, kind: Kind) -> String {
         let ([int, serial, code, text, random], sequence, rest) = match self.dialect {
-            Dialect::Mysql => return self.mysql_ddl(),
+            Dialect::Mysql => return self.mysql_ddl(kind),
             Dialect::Postgres => (
                 [
                     "BIGINT",
@@ -199,15 +258,27 @@ impl Tables {
             ),
         };
         let sequences = SEQUENCES.map(|name| sequence.replace("{name}", name)).concat();
-        let script = [template, &sequences, rest, &checkpoint_ddl("{own}checkpoint", self.dialect)]
-            .join("\n")
-            .replace("{int}", int)
-            .replace("{serial}", serial)
-            .replace("{code}", code)
-            .replace("{text}", text)
-            .replace("{random}", random);
-        self.with_names(&script)
+        let batch = [include_str!("tables.sql"), &sequences].join("\n");
+        let batch = if kind == Kind::Own { &batch } else { "" };
+        let script = [
+            batch,
+            include_str!("own_tables.sql"),
+            rest,
+            &checkpoint_ddl("{own}checkpoint", self.dialect),
+        ]
+        .join("\n")
+        .replace("{int}", int)
+        .replace("{serial}", serial)
+        .replace("{code}", code)
+        .replace("{text}", text)
+        .replace("{random}", random);
+        self.with_names(script.trim_start(), kind)
     }
+}
+
+fn is_plain(name: &str) -> bool {
+    name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_')
+        && name.starts_with(|c: char| !c.is_ascii_digit())
 }
 
 fn schema_of(located: &str) -> String {

@@ -78,6 +78,16 @@ impl Tables {
     }
 }
 
+/// As [`sequence_of`], for the name that Spring Batch 5 gives the sequence of its `instances`.
+pub(super) fn job_sequence_of(
+    connection: &mut dyn Connection,
+    mut instances: Behind,
+) -> Result<Option<String>> {
+    let stem = instances.name.rfind('_').unwrap_or(0);
+    instances.name.truncate(stem);
+    sequence_of(connection, &instances)
+}
+
 /// What names the sequence that stands beside `table`, if there is one.
 fn sequence_of(connection: &mut dyn Connection, table: &Behind) -> Result<Option<String>> {
     let Behind { schema, name } = table;

@@ -1,9 +1,8 @@
 //! The statements that store executions.
 
-use chunkwise_core::spring::stored_text;
+use chunkwise_core::spring::{Release, stored_text};
 use chunkwise_core::{
-    BatchStatus, Error, ExecutionContext, ExitStatus, JobExecution, Result, StepExecution, Times,
-    Value,
+    BatchStatus, Error, ExitStatus, JobExecution, Result, StepExecution, Times, Value,
 };
 use jiff::Timestamp;
 use md5::{Digest, Md5};
@@ -15,7 +14,6 @@ use crate::connection::{Connection, Statement, count};
 
 /// The width of Spring Batch's text columns.
 const WIDTH: usize = 2500;
-const RUNNING: &str = "STATUS IN ('STARTING', 'STARTED', 'STOPPING')";
 
 type Columns = Vec<(&'static str, Value)>;
 
@@ -30,8 +28,11 @@ impl Tables {
         }
         let mut statements = Vec::new();
         let instance = &mut execution.instance;
-        if self.instance(connection, &instance.job, &instance.key)?.is_none() {
-            instance.id = connection.next_id(&self.sequence("JOB_INSTANCE"))?;
+        self.learn_habits(connection)?;
+        if let Some(stored) = self.instance(connection, &instance.job, &instance.key)? {
+            instance.id = stored.id;
+        } else {
+            instance.id = self.next_id(connection, "JOB_INSTANCE")?;
             let job = Value::from(instance.job.as_str());
             let columns = vec![
                 ("JOB_INSTANCE_ID", instance.id.into()),
@@ -67,9 +68,9 @@ impl Tables {
             };
             connection.execute(&sql, &values)?;
         }
-        execution.id = connection.next_id(&self.sequence("JOB_EXECUTION"))?;
+        execution.id = self.next_id(connection, "JOB_EXECUTION")?;
         let id = ("JOB_EXECUTION_ID", Value::from(execution.id));
-        let mut columns = state(execution.status, &execution.exit, &execution.times);
+        let mut columns = self.state(execution.status, &execution.exit, &execution.times);
         columns.extend([
             id.clone(),
             ("VERSION", 0.into()),
@@ -86,44 +87,112 @@ impl Tables {
             ];
             statements.push(insert(self.batch("JOB_EXECUTION_PARAMS"), columns));
         }
-        statements.extend(self.insert_json(
-            "JOB",
-            id,
-            &execution.context,
-            job_details(execution)?,
-        )?);
+        let context = self.first_job_context(connection, execution)?;
+        statements.extend(self.insert_json("JOB", id, context, job_details(execution)?));
         Ok(statements)
     }
 
-    pub fn update_execution(&self, execution: &JobExecution) -> Result<Vec<Statement>> {
-        let columns = state(execution.status, &execution.exit, &execution.times);
-        Ok(vec![
-            self.update_row("JOB", execution.id, columns),
-            self.update_context("JOB", execution.id, &execution.context)?,
-            self.update_details("JOB", execution.id, job_details(execution)?),
-        ])
+    pub fn update_execution(
+        &self,
+        connection: &mut dyn Connection,
+        execution: &JobExecution,
+    ) -> Result<Vec<Statement>> {
+        let (id, by_spring) = (execution.id, execution.details.by_spring);
+        let columns =
+            changed(self.state(execution.status, &execution.exit, &execution.times), by_spring);
+        let mut updates = vec![self.update_row("JOB", id, columns)];
+        if !by_spring {
+            updates.push(self.update_context(
+                "JOB",
+                id,
+                self.job_context(connection, id, &execution.context)?,
+            ));
+        }
+        updates.push(self.update_details("JOB", id, job_details(execution)?, by_spring));
+        Ok(updates)
     }
 
-    pub fn update_running_execution(&self, execution: &JobExecution) -> Result<Vec<Statement>> {
-        let mut updates = self.update_execution(execution)?;
+    pub fn update_running_execution(
+        &self,
+        connection: &mut dyn Connection,
+        execution: &JobExecution,
+    ) -> Result<Vec<Statement>> {
+        let mut updates = self.update_execution(connection, execution)?;
         if execution.status.is_running() {
-            let unless_stopping = "STATUS = CASE STATUS WHEN 'STOPPING' THEN STATUS ELSE ? END";
+            let unless_stopping =
+                "STATUS = CASE WHEN STATUS IN ('STOPPING', 'STOPPED') THEN 'STOPPING' ELSE ? END";
             updates[0].sql = updates[0].sql.replacen("STATUS = ?", unless_stopping, 1);
         }
-        Ok(unless_ended(updates, execution.status, &execution.times))
+        let is_owner = !execution.details.killed && !execution.details.by_spring;
+        Ok(self.unless_ended(updates, execution.status, &execution.times, is_owner))
+    }
+
+    /// Lets the first of `updates` find its row only while that is running, or already holds this very end.
+    fn unless_ended(
+        &self,
+        mut updates: Vec<Statement>,
+        status: BatchStatus,
+        times: &Times,
+        is_owner: bool,
+    ) -> Vec<Statement> {
+        let (update, running) = (&mut updates[0], self.running(is_owner));
+        update.sql += &format!(" AND ({running} OR (STATUS = ? AND END_TIME = ?))");
+        update.values.extend([status.name().into(), self.time(times.ended)]);
+        updates
+    }
+
+    /// Spring Batch 6 asks for a stop by recording it, and the run's owner has yet to record its real end.
+    fn running(&self, is_owner: bool) -> &'static str {
+        match self
+            .spring
+            .as_ref()
+            .is_some_and(|it| is_owner && it.installation.release == Release::Six)
+        {
+            true => "STATUS IN ('STARTING', 'STARTED', 'STOPPING', 'STOPPED')",
+            false => "STATUS IN ('STARTING', 'STARTED', 'STOPPING')",
+        }
+    }
+
+    fn state(&self, status: BatchStatus, exit: &ExitStatus, times: &Times) -> Columns {
+        vec![
+            ("STATUS", status.name().into()),
+            ("EXIT_CODE", exit.code.as_str().into()),
+            // PostgreSQL stores no NUL, and a message may quote one.
+            ("EXIT_MESSAGE", cut(&exit.description.replace('\0', "\\0"), WIDTH).into()),
+            ("CREATE_TIME", self.time(Some(times.created))),
+            ("START_TIME", self.time(times.started)),
+            ("END_TIME", self.time(times.ended)),
+            ("LAST_UPDATED", self.time(Some(times.updated))),
+        ]
+    }
+
+    fn step_state(&self, step: &StepExecution) -> Columns {
+        let counters = step.counters;
+        let mut columns = self.state(step.status, &step.exit, &step.times);
+        columns.extend([
+            ("READ_COUNT", count(counters.read)),
+            ("WRITE_COUNT", count(counters.written)),
+            ("FILTER_COUNT", count(counters.filtered)),
+            ("READ_SKIP_COUNT", count(counters.read_skips)),
+            ("PROCESS_SKIP_COUNT", count(counters.process_skips)),
+            ("WRITE_SKIP_COUNT", count(counters.write_skips)),
+            ("COMMIT_COUNT", count(counters.commits)),
+            ("ROLLBACK_COUNT", count(counters.rollbacks)),
+        ]);
+        columns
     }
 
     pub fn request_stop(&self, id: i64, now: Timestamp) -> Statement {
         let columns = vec![
             ("STATUS", BatchStatus::Stopping.name().into()),
-            ("LAST_UPDATED", time(Some(now))),
+            ("LAST_UPDATED", self.time(Some(now))),
         ];
-        self.update_running_job(id, columns)
+        self.update_running_job(id, columns, false)
     }
 
-    fn update_running_job(&self, id: i64, columns: Columns) -> Statement {
+    fn update_running_job(&self, id: i64, columns: Columns, is_owner: bool) -> Statement {
         let mut update = self.update_row("JOB", id, columns);
-        update.sql += &format!(" AND {RUNNING}");
+        update.sql += &format!(" AND {}", self.running(is_owner));
         update
     }
 
@@ -157,11 +226,11 @@ impl Tables {
         if self.is_stored(connection, "STEP", step.id)? {
             return Ok(Vec::new());
         }
-        step.id = connection.next_id(&self.sequence("STEP_EXECUTION"))?;
-        let updated = vec![("LAST_UPDATED", time(Some(step.times.updated)))];
-        let job_is_running = self.update_running_job(step.job_execution, updated);
+        step.id = self.next_id(connection, "STEP_EXECUTION")?;
+        let updated = vec![("LAST_UPDATED", self.time(Some(step.times.updated)))];
+        let job_is_running = self.update_running_job(step.job_execution, updated, true);
         let id = ("STEP_EXECUTION_ID", Value::from(step.id));
-        let mut columns = step_state(step);
+        let mut columns = self.step_state(step);
         columns.extend([
             id.clone(),
             ("VERSION", 0.into()),
@@ -169,20 +238,34 @@ impl Tables {
             ("JOB_EXECUTION_ID", step.job_execution.into()),
         ]);
         let mut statements = vec![job_is_running, insert(self.batch("STEP_EXECUTION"), columns)];
-        statements.extend(self.insert_json("STEP", id, &step.context, step_details(step)?)?);
+        let context = self.first_step_context(connection, step)?;
+        statements.extend(self.insert_json("STEP", id, context, step_details(step)?));
         Ok(statements)
     }
 
-    pub fn update_step(&self, step: &StepExecution) -> Result<Vec<Statement>> {
-        Ok(vec![
-            self.update_row("STEP", step.id, step_state(step)),
-            self.update_context("STEP", step.id, &step.context)?,
-            self.update_details("STEP", step.id, step_details(step)?),
-        ])
+    pub fn update_step(&self, step: &StepExecution, keeps_context: bool) -> Result<Vec<Statement>> {
+        let by_spring = step.details.by_spring;
+        let mut updates =
+            vec![self.update_row("STEP", step.id, changed(self.step_state(step), by_spring))];
+        if !keeps_context {
+            updates.push(self.update_context("STEP", step.id, self.step_context(step)?));
+        }
+        updates.push(self.update_details("STEP", step.id, step_details(step)?, by_spring));
+        Ok(updates)
     }
 
-    pub fn update_running_step(&self, step: &StepExecution) -> Result<Vec<Statement>> {
-        Ok(unless_ended(self.update_step(step)?, step.status, &step.times))
+    pub fn update_running_step(
+        &self,
+        step: &StepExecution,
+        keeps_context: bool,
+    ) -> Result<Vec<Statement>> {
+        let is_owner = !step.details.killed && !step.details.by_spring;
+        Ok(self.unless_ended(
+            self.update_step(step, keeps_context)?,
+            step.status,
+            &step.times,
+            is_owner,
+        ))
     }
 
     /// They change nothing, take the rights that updating `step` does, and find their rows only in
@@ -201,7 +284,7 @@ impl Tables {
         [
             Statement::new(
                 sql,
-                [step.id.into(), time(Some(step.times.created)), repository.into()],
+                [step.id.into(), self.time(Some(step.times.created)), repository.into()],
             ),
             touch(self.batch("STEP_EXECUTION_CONTEXT"), "SHORT_CONTEXT"),
             touch(self.own("STEP_DETAILS"), "DETAILS"),
@@ -209,22 +292,30 @@ impl Tables {
     }
 
     /// `kind` is `JOB` or `STEP`, here and below.
-    pub fn update_context(
+    pub fn update_context(&self, kind: &str, id: i64, context: String) -> Statement {
+        update(self.batch(&format!("{kind}_EXECUTION_CONTEXT")), kind, id, context_columns(context))
+    }
+
+    /// An execution of Spring Batch's has no such row until we first change it.
+    fn update_details(
         &self,
         kind: &str,
         id: i64,
-        context: &ExecutionContext,
-    ) -> Result<Statement> {
-        Ok(update(
-            self.batch(&format!("{kind}_EXECUTION_CONTEXT")),
-            kind,
-            id,
-            context_columns(context)?,
-        ))
-    }
-
-    fn update_details(&self, kind: &str, id: i64, details: Columns) -> Statement {
-        update(self.own(&format!("{kind}_DETAILS")), kind, id, details)
+        mut details: Columns,
+        by_spring: bool,
+    ) -> Statement {
+        let table = self.own(&format!("{kind}_DETAILS"));
+        if !by_spring {
+            return update(table, kind, id, details);
+        }
+        let key = if kind == "JOB" { "JOB_EXECUTION_ID" } else { "STEP_EXECUTION_ID" };
+        details.push((key, id.into()));
+        let mut upsert = insert(table, details);
+        upsert.sql += &match self.dialect {
+            Dialect::Mysql => " ON DUPLICATE KEY UPDATE DETAILS = VALUES(DETAILS)".to_owned(),
+            _ => format!(" ON CONFLICT ({key}) DO UPDATE SET DETAILS = excluded.DETAILS"),
+        };
+        upsert
     }
 
     fn update_row(&self, kind: &str, id: i64, columns: Columns) -> Statement {
@@ -240,16 +331,16 @@ impl Tables {
         &self,
         kind: &str,
         id: (&'static str, Value),
-        context: &ExecutionContext,
+        context: String,
         mut details: Columns,
-    ) -> Result<[Statement; 2]> {
-        let mut context = context_columns(context)?;
+    ) -> [Statement; 2] {
+        let mut context = context_columns(context);
         context.push(id.clone());
         details.push(id);
-        Ok([
+        [
             insert(self.batch(&format!("{kind}_EXECUTION_CONTEXT")), context),
             insert(self.own(&format!("{kind}_DETAILS")), details),
-        ])
+        ]
     }
 
     /// Whether an earlier try, whose reply was lost, has already stored the row with this id.
@@ -281,40 +372,12 @@ fn assignments(columns: Columns, id: i64) -> (String, Vec<Value>) {
     (names.join(", "), values)
 }
 
-/// Lets the first of `updates` find its row only while that is running, or already holds this very end.
-fn unless_ended(mut updates: Vec<Statement>, status: BatchStatus, times: &Times) -> Vec<Statement> {
-    let update = &mut updates[0];
-    update.sql += &format!(" AND ({RUNNING} OR (STATUS = ? AND END_TIME = ?))");
-    update.values.extend([status.name().into(), time(times.ended)]);
-    updates
-}
-
-fn state(status: BatchStatus, exit: &ExitStatus, times: &Times) -> Columns {
-    vec![
-        ("STATUS", status.name().into()),
-        ("EXIT_CODE", exit.code.as_str().into()),
-        // PostgreSQL stores no NUL, and a message may quote one.
-        ("EXIT_MESSAGE", cut(&exit.description.replace('\0', "\\0"), WIDTH).into()),
-        ("CREATE_TIME", time(Some(times.created))),
-        ("START_TIME", time(times.started)),
-        ("END_TIME", time(times.ended)),
-        ("LAST_UPDATED", time(Some(times.updated))),
-    ]
-}
-
-fn step_state(step: &StepExecution) -> Columns {
-    let counters = step.counters;
-    let mut columns = state(step.status, &step.exit, &step.times);
-    columns.extend([
-        ("READ_COUNT", count(counters.read)),
-        ("WRITE_COUNT", count(counters.written)),
-        ("FILTER_COUNT", count(counters.filtered)),
-        ("READ_SKIP_COUNT", count(counters.read_skips)),
-        ("PROCESS_SKIP_COUNT", count(counters.process_skips)),
-        ("WRITE_SKIP_COUNT", count(counters.write_skips)),
-        ("COMMIT_COUNT", count(counters.commits)),
-        ("ROLLBACK_COUNT", count(counters.rollbacks)),
-    ]);
+/// Of an execution of Spring Batch's, only how and when it has ended is ours to change.
+fn changed(mut columns: Columns, by_spring: bool) -> Columns {
+    let is_end = |name: &str| {
+        name.starts_with("EXIT_") || ["STATUS", "END_TIME", "LAST_UPDATED"].contains(&name)
+    };
+    columns.retain(|(name, _)| !by_spring || is_end(name));
     columns
 }
 
@@ -329,18 +392,12 @@ fn step_details(step: &StepExecution) -> Result<Columns> {
     ])
 }
 
-fn context_columns(context: &ExecutionContext) -> Result<Columns> {
-    let whole = json(context)?;
+fn context_columns(whole: String) -> Columns {
     let (short, long) = match cut(&whole, WIDTH).len() == whole.len() {
         true => (whole, None),
         false => (format!("{} ...", cut(&whole, WIDTH - 8)), Some(whole)),
     };
-    Ok(vec![("SHORT_CONTEXT", short.into()), ("SERIALIZED_CONTEXT", long.into())])
-}
-
-/// UTC, in the form that PostgreSQL, SQLite's date functions and its JDBC driver all read.
-pub(super) fn time(instant: Option<Timestamp>) -> Value {
-    instant.map(|instant| instant.strftime("%Y-%m-%d %H:%M:%S%.3f").to_string()).into()
+    vec![("SHORT_CONTEXT", short.into()), ("SERIALIZED_CONTEXT", long.into())]
 }
 
 /// As much of `text` as fits `width` of Java's UTF-16 units.
@@ -353,7 +410,7 @@ fn cut(text: &str, width: usize) -> &str {
     &text[..beyond.map_or(text.len(), |(at, _)| at)]
 }
 
-fn json(value: &impl Serialize) -> Result<String> {
+pub(super) fn json(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value)
         .map_err(|error| Error::config(format!("cannot store JSON: {error}")))
 }

@@ -13,6 +13,7 @@ mod partitions;
 mod queries;
 mod repository;
 mod skips;
+mod spring;
 mod sql_writer;
 mod statements;
 mod support;
