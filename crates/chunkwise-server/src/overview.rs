@@ -94,6 +94,10 @@ pub(crate) fn running(launcher: &Launcher) -> Result<Vec<JobExecution>> {
 
 /// Whether a live process has its instance. SQLite cannot tell without taking the lease.
 pub(crate) fn is_alive(launcher: &Launcher, execution: &JobExecution) -> Option<bool> {
+    // Spring Batch takes no lease.
+    if execution.details.by_spring {
+        return None;
+    }
     launcher
         .repository()
         .are_leased(&execution.instance.job, &[lease_key(execution).to_owned()])

@@ -110,7 +110,8 @@ fn settle(app: &Arc<App>, order: &Order) -> Answer<()> {
 }
 
 fn give_up(app: &Arc<App>, order: &Order, last: &JobExecution, why: &str) -> Answer<()> {
-    if last.status.is_running() {
+    // Only an operator can know that a run of Spring Batch's is dead.
+    if last.status.is_running() && !last.details.by_spring {
         match app.operator(&order.secrets, last)?.recover(last.id).map_err(Refusal::from) {
             Err(refusal) if refusal.may_pass() || refusal.is_already_running() => {
                 return Err(refusal);

@@ -47,7 +47,17 @@ impl Tables {
         let context = row.take().map_err(about)?;
         match row.take::<Option<String>>()? {
             Some(details) => step.details = json(&details).map_err(about)?,
-            None => step.details.by_spring = true,
+            None => {
+                step.details.by_spring = true;
+                // The rest of its exit message is a stack trace.
+                let cause = step
+                    .exit
+                    .description
+                    .lines()
+                    .next()
+                    .filter(|_| step.status == BatchStatus::Failed);
+                step.details.failures.extend(cause.map(|cause| Error::new("spring", cause)));
+            }
         }
         step.context = self.read_context(context, step.details.by_spring).map_err(about)?;
         let counters = &mut step.counters;

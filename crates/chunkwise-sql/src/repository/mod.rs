@@ -1,5 +1,6 @@
 //! The repository in Spring Batch's tables, with a few of our own beside them.
 
+mod columns;
 mod context;
 mod guard;
 mod load;

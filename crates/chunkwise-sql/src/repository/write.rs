@@ -1,21 +1,14 @@
 //! The statements that store executions.
 
 use chunkwise_core::spring::{Release, stored_text};
-use chunkwise_core::{
-    BatchStatus, Error, ExitStatus, JobExecution, Result, StepExecution, Times, Value,
-};
+use chunkwise_core::{BatchStatus, JobExecution, Result, StepExecution, Times, Value};
 use jiff::Timestamp;
 use md5::{Digest, Md5};
-use serde::Serialize;
 
+use super::columns::{Columns, changed, context_columns, job_details, json, step_details};
 use super::tables::Tables;
 use crate::Dialect;
-use crate::connection::{Connection, Statement, count};
-
-/// The width of Spring Batch's text columns.
-const WIDTH: usize = 2500;
-
-type Columns = Vec<(&'static str, Value)>;
+use crate::connection::{Connection, Statement};
 
 impl Tables {
     pub fn insert_execution(
@@ -151,35 +144,6 @@ impl Tables {
             true => "STATUS IN ('STARTING', 'STARTED', 'STOPPING', 'STOPPED')",
             false => "STATUS IN ('STARTING', 'STARTED', 'STOPPING')",
         }
-    }
-
-    fn state(&self, status: BatchStatus, exit: &ExitStatus, times: &Times) -> Columns {
-        vec![
-            ("STATUS", status.name().into()),
-            ("EXIT_CODE", exit.code.as_str().into()),
-            // PostgreSQL stores no NUL, and a message may quote one.
-            ("EXIT_MESSAGE", cut(&exit.description.replace('\0', "\\0"), WIDTH).into()),
-            ("CREATE_TIME", self.time(Some(times.created))),
-            ("START_TIME", self.time(times.started)),
-            ("END_TIME", self.time(times.ended)),
-            ("LAST_UPDATED", self.time(Some(times.updated))),
-        ]
-    }
-
-    fn step_state(&self, step: &StepExecution) -> Columns {
-        let counters = step.counters;
-        let mut columns = self.state(step.status, &step.exit, &step.times);
-        columns.extend([
-            ("READ_COUNT", count(counters.read)),
-            ("WRITE_COUNT", count(counters.written)),
-            ("FILTER_COUNT", count(counters.filtered)),
-            ("READ_SKIP_COUNT", count(counters.read_skips)),
-            ("PROCESS_SKIP_COUNT", count(counters.process_skips)),
-            ("WRITE_SKIP_COUNT", count(counters.write_skips)),
-            ("COMMIT_COUNT", count(counters.commits)),
-            ("ROLLBACK_COUNT", count(counters.rollbacks)),
-        ]);
-        columns
     }
 
     pub fn request_stop(&self, id: i64, now: Timestamp) -> Statement {
@@ -370,47 +334,4 @@ fn assignments(columns: Columns, id: i64) -> (String, Vec<Value>) {
         columns.into_iter().map(|(name, value)| (format!("{name} = ?"), value)).unzip();
     values.push(id.into());
     (names.join(", "), values)
-}
-
-/// Of an execution of Spring Batch's, only how and when it has ended is ours to change.
-fn changed(mut columns: Columns, by_spring: bool) -> Columns {
-    let is_end = |name: &str| {
-        name.starts_with("EXIT_") || ["STATUS", "END_TIME", "LAST_UPDATED"].contains(&name)
-    };
-    columns.retain(|(name, _)| !by_spring || is_end(name));
-    columns
-}
-
-fn job_details(execution: &JobExecution) -> Result<Columns> {
-    Ok(vec![("DETAILS", json(&execution.details)?.into())])
-}
-
-fn step_details(step: &StepExecution) -> Result<Columns> {
-    Ok(vec![
-        ("RETRY_COUNT", count(step.counters.retries)),
-        ("DETAILS", json(&step.details)?.into()),
-    ])
-}
-
-fn context_columns(whole: String) -> Columns {
-    let (short, long) = match cut(&whole, WIDTH).len() == whole.len() {
-        true => (whole, None),
-        false => (format!("{} ...", cut(&whole, WIDTH - 8)), Some(whole)),
-    };
-    vec![("SHORT_CONTEXT", short.into()), ("SERIALIZED_CONTEXT", long.into())]
-}
-
-/// As much of `text` as fits `width` of Java's UTF-16 units.
-fn cut(text: &str, width: usize) -> &str {
-    let mut units = 0;
-    let beyond = text.char_indices().find(|(_, c)| {
-        units += c.len_utf16();
-        units > width
-    });
-    &text[..beyond.map_or(text.len(), |(at, _)| at)]
-}
-
-pub(super) fn json(value: &impl Serialize) -> Result<String> {
-    serde_json::to_string(value)
-        .map_err(|error| Error::config(format!("cannot store JSON: {error}")))
 }

@@ -7,10 +7,10 @@ use jiff::tz::TimeZone;
 
 use crate::Dialect;
 use crate::connection::{Connection, single};
+use crate::repository::columns::json;
 use crate::repository::context::{self, MAX_SIZE};
 use crate::repository::guard;
 use crate::repository::tables::Tables;
-use crate::repository::write::json;
 
 impl Tables {
     fn zone(&self) -> TimeZone {

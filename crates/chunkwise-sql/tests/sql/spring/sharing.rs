@@ -6,6 +6,7 @@ use chunkwise_core::{
 use chunkwise_sql::{Dialect, RepositorySettings, SqlRepository};
 use chunkwise_testkit::conformance;
 use md5::{Digest, Md5};
+use test_servers::Postgres;
 
 use super::{EMPTY, NO_PARAMETERS, Spring, idle, nightly};
 use crate::support::Scratch;
@@ -30,6 +31,11 @@ fn spring_batchs_tables_make_a_repository_that_conforms() {
 fn looking_adds_nothing_and_running_adds_only_our_tables() {
     for spring in Spring::all(6) {
         let id = spring.has_run(NO_PARAMETERS, "FAILED", EMPTY);
+        spring.has_run_step(id, "load", "FAILED", 0, EMPTY);
+        spring.execute(
+            "UPDATE BATCH_STEP_EXECUTION SET EXIT_MESSAGE = ?",
+            &["java.io.IOException: full\n\tat A.b".into()],
+        );
         let catalog = |pattern: &str| {
             spring.scratch.sql(&match spring.scratch.database.dialect() {
                 Dialect::Sqlite => format!("SELECT name FROM sqlite_master WHERE tbl_name LIKE '{pattern}%' ORDER BY 1"),
@@ -45,6 +51,7 @@ fn looking_adds_nothing_and_running_adds_only_our_tables() {
         let explorer = Explorer::new(looking.unwrap().unwrap());
         let theirs = explorer.execution(id).unwrap();
         assert!(theirs.details.by_spring);
+        assert_eq!(theirs.failures().next().unwrap().message(), "java.io.IOException: full");
         assert_eq!(theirs.times.created.to_string(), "2024-01-31T10:00:00Z");
         assert_eq!(explorer.job_names().unwrap(), ["nightly"]);
         assert_eq!(explorer.rejects(&theirs.instance, "load").count(), 0);
@@ -57,6 +64,19 @@ fn looking_adds_nothing_and_running_adds_only_our_tables() {
         let stored = spring.open().execution(ours.id).unwrap().unwrap();
         assert_eq!(stored.times.created.as_millisecond(), ours.times.created.as_millisecond());
         assert_eq!(spring.last_context("JOB"), EMPTY);
+        let is_local = match spring.scratch.database.dialect() {
+            Dialect::Sqlite => format!("= {}", ours.times.created.as_millisecond()),
+            _ => format!(
+                "> '{}'",
+                (ours.times.created + jiff::SignedDuration::from_mins(59)).strftime("%F %T")
+            ),
+        };
+        assert_eq!(
+            spring.one(&format!(
+                "SELECT COUNT(*) FROM BATCH_JOB_EXECUTION WHERE CREATE_TIME {is_local}"
+            )),
+            "1"
+        );
 
         let purged = spring.operator().purge(&Purge::older_than(Default::default())).unwrap();
         assert_eq!(purged.executions, 1);
@@ -216,4 +236,42 @@ fn the_tables_of_spring_batch_4_are_refused_with_the_upgrade() {
         let connect = chunkwise_core::protocol::Decider::connect(&spring.scratch.database);
         assert!(connect.unwrap().query("SELECT 1 FROM chunkwise_repository", &[]).is_err());
     }
+}
+
+#[test]
+fn a_role_that_may_create_nothing_runs_on_views_of_spring_batchs_tables() {
+    let url = Postgres::shared().database();
+    let spring = Spring::on(Scratch::at(&url), 5);
+    spring.has_run(NO_PARAMETERS, "FAILED", EMPTY);
+    let tables = [
+        "JOB_INSTANCE",
+        "JOB_EXECUTION",
+        "JOB_EXECUTION_PARAMS",
+        "JOB_EXECUTION_CONTEXT",
+        "STEP_EXECUTION",
+        "STEP_EXECUTION_CONTEXT",
+    ];
+    let views = tables
+        .map(|name| format!("CREATE VIEW BATCH_{name} AS SELECT * FROM jobs.BATCH_{name};"))
+        .concat();
+    Postgres::psql(
+        &url,
+        &format!(
+            "ALTER SCHEMA public RENAME TO jobs; CREATE SCHEMA public; {views}
+         CREATE ROLE guest_of_spring LOGIN; GRANT USAGE ON SCHEMA public, jobs TO guest_of_spring"
+        ),
+    );
+    let grant = "GRANT ALL ON ALL TABLES IN SCHEMA public, jobs TO guest_of_spring;
+                 GRANT USAGE ON ALL SEQUENCES IN SCHEMA jobs TO guest_of_spring";
+    Postgres::psql(&url, grant);
+    let guest =
+        Spring { scratch: Scratch::at(&url.replace("postgres@", "guest_of_spring@")), release: 5 };
+    let error = SqlRepository::open(&guest.scratch.database, Spring::settings()).err().unwrap();
+    assert!(error.hint().unwrap().contains("schema sql --spring"), "{error}");
+
+    let ddl = Spring::settings().schema("jobs").ddl_beside_spring(Dialect::Postgres).unwrap();
+    Postgres::psql(&url, &(ddl + grant));
+    let ours = guest.launcher().run(&idle(), JobParameters::new().with("p", "new")).unwrap();
+    assert_eq!((ours.status, ours.instance.id), (BatchStatus::Completed, 2));
+    assert_eq!(ours.instance.key, key(5, "p", "java.lang.String", "new"));
 }
