@@ -166,7 +166,7 @@ impl<'a> Binder<'a> {
 
     /// A path, which is relative to the job file.
     pub fn path(&mut self, late: &Late<String>) -> Option<PathBuf> {
-        self.get(late).map(|path| late.place.folder().join(path))
+        self.get(late).map(|path| late.place.resolve(&path))
     }
 
     /// What is filled in is never looked at again, so a value cannot name a variable.

@@ -23,7 +23,8 @@ use crate::step::refuse_shared_consumers;
 use crate::template::{self, Namespace};
 use crate::validator::Validator;
 use crate::{
-    AllowedPaths, Components, Preview, Problem, Problems, Purpose, Schedule, StepReport, exit_codes,
+    AllowedPaths, Components, Preview, Problem, Problems, Purpose, Schedule, StepReport,
+    exit_codes, spring,
 };
 
 const DEFAULT_MAX_BYTES: u64 = 8 << 20;
@@ -45,6 +46,10 @@ pub struct JobFile {
     schedule: Option<Schedule>,
     path_settings: Vec<PathSetting>,
     files: Vec<PathBuf>,
+    /// Where it differs from Spring Batch.
+    remarks: Vec<String>,
+    table_prefix: Option<String>,
+    is_spring: bool,
     job: Job,
 }
 
@@ -63,8 +68,17 @@ impl JobFile {
         let files = Files::new(max_bytes);
         let source = files.open(path)?;
         let file = Self::read_source(&files, components, &source, Chain::starting_at(path));
-        let file = file.map_err(Problems::new)?;
-        Ok(Self { path_settings: files.path_settings.take(), files: files.paths(), ..file })
+        file.map(|file| file.with_all_of(&files)).map_err(Problems::new)
+    }
+
+    /// Takes what was noted of it, and of the files that it names.
+    pub(crate) fn with_all_of(self, files: &Files) -> Self {
+        Self { path_settings: files.path_settings.take(), files: files.paths(), ..self }
+    }
+
+    /// For one that was translated from these `files`.
+    pub(crate) fn made_of(self, files: Vec<PathBuf>, remarks: Vec<String>) -> Self {
+        Self { files, remarks, ..self }
     }
 
     /// Whether `path` holds only what other job files inherit.
@@ -90,13 +104,18 @@ impl JobFile {
         let (root, file) = (table.node, table.node.place());
         let name = table.required("name", read_name);
         let description = table.optional("description", Node::string).map(str::to_owned);
+        let required = table.optional("spring", spring::read);
+        let is_spring = root.reading.is_spring();
+        table.optional("unported", spring::refuse_unported);
+        let table_prefix = table.optional("table-prefix", Node::string).map(str::to_owned);
         // Declarations come first, since all that follows may name them.
-        let counts_runs = IncrementerPlan::counts_runs(root.entry("incrementer"));
+        let counts_runs = !is_spring && IncrementerPlan::counts_runs(root.entry("incrementer"));
         root.reading.run_id.set(if counts_runs { RunId::Optional } else { RunId::Unknown });
         let mut parameters = table.optional("parameters", Parameters::read).unwrap_or_default();
         if counts_runs {
             parameters.imply_run_id(&file, true);
         }
+        required.into_iter().for_each(|required| parameters.take_any(required));
         let connections = table.optional("connections", Connections::read).unwrap_or_default();
         let repository = table.optional("repository", |node| {
             Url::read(node, "the repository".to_owned(), &[Namespace::Env, Namespace::Params])
@@ -127,16 +146,16 @@ impl JobFile {
         let flow = flow?;
         let job = Job::builder(name?)
             .source(path.to_string_lossy())
-            .parameters(parameters.specs())
             .restartable(is_restartable)
             .with_flow(flow.build(root, &connections)?);
+        let job = if is_spring { job } else { job.parameters(parameters.specs()).tell_of_skips() };
         let job = root.reading.files.texts().into_iter().fold(job, JobBuilder::revision);
         let job = validators
             .iter()
             .cloned()
             .fold(job, |job, validator| job.validator(move |given| validator.validate(given)));
         let job = listeners.iter().fold(job, |job, listener| listener.add_to(job, &connections));
-        let job = root.accept(incrementer.add_to(job).tell_of_skips().build())?;
+        let job = root.accept(incrementer.add_to(job).build())?;
         Some(Self {
             file,
             description,
@@ -150,6 +169,9 @@ impl JobFile {
             schedule,
             path_settings: Vec::new(),
             files: Vec::new(),
+            remarks: Vec::new(),
+            table_prefix,
+            is_spring,
             job,
         })
     }
@@ -162,6 +184,16 @@ impl JobFile {
     /// What the file says that the job does.
     pub fn description(&self) -> Option<&str> {
         self.description.as_deref()
+    }
+
+    /// Whether it is a job of Spring Batch's, in XML or converted. Such a job takes any parameter.
+    pub fn is_spring(&self) -> bool {
+        self.is_spring
+    }
+
+    /// What the names of its repository's tables begin with, if it says.
+    pub fn table_prefix(&self) -> Option<&str> {
+        self.table_prefix.as_deref()
     }
 
     /// When a server launches it.
@@ -307,6 +339,7 @@ impl JobFile {
             self.connections.urls().for_each(|url| _ = url.endpoint(&mut binder));
             self.repository.iter().for_each(|url| _ = url.bind(&mut binder));
             flow::note_repeats(&self.flow, &self.job, &mut binder, &mut reports);
+            reports.iter_mut().take(1).for_each(|first| first.notes.extend(self.remarks.clone()));
         }
         *defined = binder.defined;
         problems.extend(binder.problems);

@@ -19,6 +19,8 @@ pub(crate) struct Parameters {
     declared: BTreeMap<String, Parameter>,
     /// `run.id`, if the job takes it without declaring it.
     implied: Option<Parameter>,
+    /// If it takes any others too, as text: those that must be given.
+    open: Option<Vec<String>>,
 }
 
 /// The `NAME=VALUE` pairs of a launch.
@@ -72,6 +74,7 @@ impl Parameters {
         Some(Self {
             declared: sound.map(|read| (read.name.clone(), read)).collect(),
             implied: None,
+            open: None,
         })
     }
 
@@ -87,6 +90,10 @@ impl Parameters {
             is_optional,
             validator: None,
         });
+    }
+
+    pub fn take_any(&mut self, required: Vec<String>) {
+        self.open = Some(required);
     }
 
     /// The declared names.
@@ -156,7 +163,7 @@ impl Parameters {
         let mut binder = Binder::new(stage, &nothing, None);
         let mut texts = BTreeMap::new();
         for (name, text) in &arguments.given {
-            if self.get(name).is_none() {
+            if self.get(name).is_none() && self.open.is_none() {
                 binder.report(file, template::undeclared_parameter(name, self.names()));
             } else if texts.insert(name, text).is_some() {
                 binder.report(file, Error::config(format!("parameter `{name}` is given twice")));
@@ -172,6 +179,23 @@ impl Parameters {
                 Some(value) => values.with_non_identifying(name, value),
                 None => values,
             };
+        }
+        let undeclared = texts.iter().filter(|(name, _)| self.get(name).is_none());
+        values = undeclared.fold(values, |values, (name, text)| values.with(*name, text.as_str()));
+        let is_missing =
+            |name: &&String| values.value(name).is_none() && !arguments.pending.contains(name);
+        for name in self
+            .open
+            .iter()
+            .flatten()
+            .filter(is_missing)
+            .filter(|_| !matches!(stage, Stage::Load | Stage::Review))
+        {
+            binder.report(
+                file,
+                Error::config(format!("parameter `{name}` is missing"))
+                    .with_hint(format!("give it as {name}=VALUE")),
+            );
         }
         (values, binder.problems)
     }

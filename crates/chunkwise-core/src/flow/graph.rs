@@ -138,7 +138,10 @@ impl Graph {
         exit: Option<usize>,
         problems: &mut Problems,
     ) {
-        let prefix = outer.map(|outer| format!("{outer}.")).unwrap_or_default();
+        let prefix = outer
+            .filter(|_| !flow.keeps_names)
+            .map(|outer| format!("{outer}."))
+            .unwrap_or_default();
         if flow.entries.is_empty() || flow.has_stray_transition {
             let flow = outer.map_or("a job".to_owned(), |outer| format!("flow `{outer}`"));
             let error = Error::config(format!("{flow} must begin with a step"));

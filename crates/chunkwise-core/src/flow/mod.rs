@@ -62,6 +62,7 @@ type Decide = Arc<dyn Fn(&Scope, Option<&StepExecution>) -> Result<String> + Sen
 pub struct Flow {
     entries: Vec<Entry>,
     has_stray_transition: bool,
+    keeps_names: bool,
 }
 
 #[derive(Clone)]
@@ -122,6 +123,12 @@ impl Flow {
             None => self.has_stray_transition = true,
         }
         self
+    }
+
+    /// Lets its steps run under their own names also where it is nested or a branch. A job can then have
+    /// it only once.
+    pub fn keep_names(self) -> Self {
+        Self { keeps_names: true, ..self }
     }
 
     /// Everything that is wrong with its names and its ways, each with the name of its node.

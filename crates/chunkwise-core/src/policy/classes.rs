@@ -18,8 +18,10 @@ impl Classes {
     }
 
     pub fn cover(&self, error: &Error) -> bool {
-        let listed = self.0.iter().filter(|(class, _)| error.is(class));
-        listed.max_by_key(|(class, _)| class.len()).is_some_and(|(_, included)| *included)
+        let listed = self.0.iter().filter(|(class, _)| class == ANY || error.is(class));
+        listed
+            .max_by_key(|(class, _)| (class != ANY, class.len()))
+            .is_some_and(|(_, included)| *included)
     }
 
     /// `verb` says what the classes are for.
@@ -30,7 +32,9 @@ impl Classes {
             )));
         }
         for (class, included) in &self.0 {
-            let why = if class.split('.').any(|part| part.is_empty() || part.contains(['*', ' '])) {
+            let why = if class != ANY
+                && class.split('.').any(|part| part.is_empty() || part.contains(['*', ' ']))
+            {
                 "is not a dotted class, such as `data` or `data.parse`"
             } else if *included && is_hopeless(&Error::new(class.clone(), "")) {
                 "errors always fail the step"
@@ -44,3 +48,6 @@ impl Classes {
         Ok(())
     }
 }
+
+/// Covers every class that no other covers.
+const ANY: &str = "*";

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chunkwise_core::{Error, Result};
+use chunkwise_spring::Document;
 
 use super::{Node, Place, Source};
 use crate::confinement::PathSetting;
@@ -21,33 +22,52 @@ pub(crate) struct Files {
     /// In the order of their bases.
     sources: RefCell<Vec<Arc<Source>>>,
     copied: Cell<u64>,
+    /// The XML file that is read, and the job files that were made of it.
+    translated: Option<(PathBuf, Vec<Document>)>,
     pub path_settings: RefCell<Vec<PathSetting>>,
 }
 
 impl Files {
     pub fn new(max_bytes: u64) -> Self {
         let (sources, copied, path_settings) = Default::default();
-        Self { max_bytes, sources, copied, path_settings }
+        Self { max_bytes, sources, copied, translated: None, path_settings }
+    }
+
+    /// Makes `documents` the files that it opens.
+    pub fn of_xml(self, path: &Path, documents: Vec<Document>) -> Self {
+        Self { translated: Some((path.to_owned(), documents)), ..self }
     }
 
     pub fn open(&self, name: &Path) -> Result<Arc<Source>, Problem> {
         let mut sources = self.sources.borrow_mut();
         let base = sources.last().map_or(0, |last| last.base + last.text().len() + 1);
-        let source = Source::read(name, self.max_bytes, base)?;
+        let source = match self.document(name) {
+            Some((xml, Document { text, spots, .. })) => {
+                let absolute = crate::paths::normalised(xml).unwrap_or_else(|_| xml.to_owned());
+                Source::translated(xml, absolute, text, base, spots.clone())
+            }
+            None => Source::read(name, self.max_bytes, base)?,
+        };
         sources.push(source.clone());
         Ok(source)
+    }
+
+    fn document(&self, name: &Path) -> Option<(&Path, &Document)> {
+        let (xml, documents) = self.translated.as_ref()?;
+        Some((xml, documents.iter().find(|document| name == Path::new(&document.file))?))
     }
 
     /// Opens the file that `node` names, as the next link of `chain`.
     pub fn follow(&self, node: Node<'_>, chain: &Chain) -> Option<(Arc<Source>, Chain)> {
         let (written, place) = (node.accept(template::fixed(node.string()?))?, node.place());
-        let name = place.file().parent().unwrap_or(Path::new("")).join(written);
+        let folder = place.file().parent().filter(|_| self.translated.is_none());
+        let name = folder.unwrap_or(Path::new("")).join(written);
         let shown = match place.is_quotable() {
             true => name.display().to_string(),
             false => "the file of this name".to_owned(),
         };
         // Opening a pipe would wait for its writer.
-        if !name.is_file() {
+        if self.document(&name).is_none() && !name.is_file() {
             return node.refuse(Error::config(format!("{shown} is missing, or is not a file")));
         }
         let chain = node.accept(chain.with(&name).map_err(|error| error.about(shown)))?;

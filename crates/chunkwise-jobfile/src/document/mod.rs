@@ -28,7 +28,7 @@ pub(crate) struct Reading<'a> {
     pub components: &'a Components,
     /// The job files that lead to this one, as each runs the next as a step.
     pub chain: Chain,
-    source: Arc<Source>,
+    pub source: Arc<Source>,
     pub problems: RefCell<Vec<Problem>>,
     /// What a check would report later. If the file is refused anyway, these are listed with it.
     pub foreseen: RefCell<Vec<Problem>>,
@@ -68,13 +68,18 @@ impl Reading<'_> {
         if is_implied && !self.is_draft() {
             self.run_id.set(RunId::Required);
         }
-        is_implied || self.parameters.borrow().contains(name)
+        is_implied || self.is_spring() || self.parameters.borrow().contains(name)
     }
 
     /// What `read` gives, and what the part that it reads takes from the step context.
     pub fn with_step_values<T>(&self, read: impl FnOnce() -> T) -> (T, StepValues) {
         let outer = self.step_values.take();
         (read(), self.step_values.replace(outer))
+    }
+
+    /// Whether the job has `[spring]`, and so Spring Batch's defaults.
+    pub fn is_spring(&self) -> bool {
+        self.source.is_spring()
     }
 
     pub fn is_draft(&self) -> bool {

@@ -5,9 +5,10 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use chunkwise_core::Error;
+use chunkwise_spring::{Resources, Spot};
 
 use super::confidential::Section;
 use crate::{Problem, paths};
@@ -22,6 +23,10 @@ pub(crate) struct Source {
     lines: Vec<(usize, Section)>,
     /// What is added to its spans in a tree, to tell them from those of other files.
     pub(super) base: usize,
+    /// If it was translated from XML, what each line was made from.
+    origins: Vec<Spot>,
+    /// If it has `[spring]`: the working directory, and its classpath.
+    spring: OnceLock<(PathBuf, Resources)>,
 }
 
 impl Source {
@@ -58,13 +63,33 @@ impl Source {
     }
 
     fn new(name: &Path, absolute: PathBuf, text: &str, base: usize) -> Arc<Self> {
+        Self::translated(name, absolute, text, base, Vec::new())
+    }
+
+    pub(super) fn translated(
+        name: &Path,
+        absolute: PathBuf,
+        text: &str,
+        base: usize,
+        origins: Vec<Spot>,
+    ) -> Arc<Self> {
         let (mut lines, mut start, mut section) = (Vec::new(), 0, Section::Top);
         for line in text.split_inclusive('\n') {
             section = section.followed_by(line);
             lines.push((start, section));
             start += line.len();
         }
-        Arc::new(Self { name: name.to_owned(), absolute, text: text.to_owned(), lines, base })
+        let (name, text, spring) = (name.to_owned(), text.to_owned(), OnceLock::new());
+        Arc::new(Self { name, absolute, text, lines, base, origins, spring })
+    }
+
+    /// Has the paths in it read as Spring's names for resources.
+    pub fn follow_spring(&self, working_directory: PathBuf, resources: Resources) {
+        self.spring.get_or_init(|| (working_directory, resources));
+    }
+
+    pub fn is_spring(&self) -> bool {
+        self.spring.get().is_some()
     }
 
     pub fn text(&self) -> &str {
@@ -94,23 +119,48 @@ impl Place {
         Self { source: source.clone(), span }
     }
 
+    /// A line of an XML file.
+    pub fn of_xml(spot: &Spot) -> Self {
+        Self::new(
+            &Source::translated(&spot.file, PathBuf::new(), "\n", 0, vec![spot.clone()]),
+            Some(0..0),
+        )
+    }
+
+    fn origin(&self) -> Option<&Spot> {
+        self.source.origins.get(self.own_line()? - 1)
+    }
+
     pub fn file(&self) -> &Path {
-        &self.source.name
+        self.origin().map_or(&self.source.name, |origin| &origin.file)
+    }
+
+    /// The file that `path` names here.
+    pub fn resolve(&self, path: &str) -> PathBuf {
+        match self.source.spring.get() {
+            Some((folder, resources)) => folder.join(resources.resolve(path)),
+            None => self.folder().join(path),
+        }
     }
 
     /// What a relative path that is written here is relative to.
     pub fn folder(&self) -> &Path {
-        self.source.absolute.parent().unwrap_or(&self.source.absolute)
+        let Source { absolute, spring, .. } = &*self.source;
+        spring.get().map_or(absolute.parent().unwrap_or(absolute), |(folder, _)| folder)
     }
 
     /// Orders the places of all files, those of the job file itself first.
-    pub fn offset(&self) -> (usize, Option<usize>) {
-        (self.source.base, self.start())
+    pub fn offset(&self) -> (usize, Option<Spot>, Option<usize>) {
+        self.origin().map_or((self.source.base, None, self.start()), |origin| {
+            (0, Some(origin.clone()), None)
+        })
     }
 
     /// The same for one place, however often its file was read.
     pub fn identity(&self) -> (PathBuf, Option<usize>) {
-        (self.source.absolute.clone(), self.start())
+        self.origin().map_or((self.source.absolute.clone(), self.start()), |origin| {
+            (origin.file.to_path_buf(), origin.line)
+        })
     }
 
     fn start(&self) -> Option<usize> {
@@ -123,14 +173,22 @@ impl Place {
     }
 
     pub fn line(&self) -> Option<usize> {
+        self.origin().map_or(self.own_line(), |origin| origin.line)
+    }
+
+    fn own_line(&self) -> Option<usize> {
         let offset = self.start()?;
         Some(self.source.lines.partition_point(|(start, _)| *start <= offset).max(1))
     }
 
     /// The first line of the span and the span within it, unless that line may hold a secret.
     pub fn excerpt(&self) -> Option<(&str, Range<usize>)> {
+        self.harmless_line().filter(|_| self.origin().is_none())
+    }
+
+    fn harmless_line(&self) -> Option<(&str, Range<usize>)> {
         let Source { text, lines, .. } = &*self.source;
-        let (span, line) = (self.span.as_ref()?, self.line()?);
+        let (span, line) = (self.span.as_ref()?, self.own_line()?);
         let &(start, section) = lines.get(line - 1)?;
         let end = lines.get(line).map_or(text.len(), |(next, _)| *next);
         let text = text[start..end].trim_end_matches('\n');
@@ -141,7 +199,7 @@ impl Place {
 
     /// Whether a message may quote the value that is written here.
     pub fn is_quotable(&self) -> bool {
-        self.excerpt().is_some()
+        self.harmless_line().is_some()
     }
 }
 

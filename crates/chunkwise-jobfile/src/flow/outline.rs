@@ -17,18 +17,6 @@ pub(super) struct Outline {
     pub on: Transitions,
 }
 
-impl Outline {
-    /// What the engine calls the step `name` of the flow that this one stands for.
-    pub fn inner_name(&self, name: &str) -> String {
-        format!("{}.{name}", self.name)
-    }
-
-    /// `steps` under their [inner names](Self::inner_name).
-    pub fn around<T>(&self, steps: Vec<(String, T)>) -> Vec<(String, T)> {
-        steps.into_iter().map(|(name, step)| (self.inner_name(&name), step)).collect()
-    }
-}
-
 /// Reports unknown targets, steps out of reach and loops that run no step. `names` has one entry for
 /// each step of the list, and `outlines` lacks those that could not be read.
 pub(super) fn check(list: Node<'_>, names: &[&str], outlines: &[&Outline]) {

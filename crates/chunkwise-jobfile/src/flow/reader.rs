@@ -60,7 +60,7 @@ impl<'r, 'a> FlowReader<'r, 'a> {
             let (outline, part) = entry?;
             Some((outline, part?))
         });
-        entries.collect::<Option<_>>().map(FlowPlan)
+        entries.collect::<Option<_>>().map(|parts| FlowPlan { parts, keeps_names: false })
     }
 
     /// Looks for slips in the templates, and in the flows that no step has used.
@@ -109,7 +109,7 @@ impl<'r, 'a> FlowReader<'r, 'a> {
                 step.map(Arc::new).map(Part::Step)
             };
             let on = table.get("on").map(Transitions::read).unwrap_or_default();
-            if decider.is_none() {
+            if decider.is_none() && !node.reading.is_spring() {
                 on.refuse_hidden_failure(node);
             }
             table.knows(&["parent", "merge"]);
@@ -147,7 +147,10 @@ impl<'r, 'a> FlowReader<'r, 'a> {
         self.used.insert(flow.key());
         self.within.push(flow.key());
         let what = format!("flow {}", quoted(flow.key()));
-        let plan = flow.table(&what, |table| table.required("step", |list| self.steps(list)));
+        let plan = flow.table(&what, |table| {
+            let keeps_names = table.optional("keep-names", Node::boolean).unwrap_or(false);
+            Some(FlowPlan { keeps_names, ..table.required("step", |list| self.steps(list))? })
+        });
         self.within.pop();
         plan
     }

@@ -61,13 +61,17 @@ impl SplitPlan {
     }
 
     /// As [`FlowPlan::steps`].
-    pub fn steps(&self) -> Vec<(String, &StepPlan)> {
-        self.branches.iter().flat_map(steps_of).collect()
+    pub fn steps(&self, split: &str) -> Vec<(String, &StepPlan)> {
+        self.branches
+            .iter()
+            .flat_map(|(name, flow)| flow.steps_within(&format!("{split}.{name}")))
+            .collect()
     }
 
     /// As [`FlowPlan::check`].
     pub fn check(
         &self,
+        split: &str,
         binder: &mut Binder<'_>,
         connections: &Connections,
         is_first: bool,
@@ -82,11 +86,13 @@ impl SplitPlan {
         binder.notes.clear();
         let mut reports = Vec::new();
         for (index, (name, flow)) in self.branches.iter().enumerate() {
-            let own = flow.check(binder, connections, is_first && (index == 0 || !is_in_order));
-            reports.extend(
-                own.into_iter()
-                    .map(|report| StepReport { name: format!("{name}.{}", report.name), ..report }),
-            );
+            let is_first = is_first && (index == 0 || !is_in_order);
+            reports.extend(flow.check_within(
+                &format!("{split}.{name}"),
+                binder,
+                connections,
+                is_first,
+            ));
         }
         reports
     }
@@ -94,8 +100,8 @@ impl SplitPlan {
     /// What comes of a file that one branch writes and another uses would depend on which is faster.
     fn refuse_shared_files(&self, binder: &mut Binder<'_>) {
         let mut uses = Vec::new();
-        for (index, branch) in self.branches.iter().enumerate() {
-            for (step, plan) in steps_of(branch) {
+        for (index, (name, flow)) in self.branches.iter().enumerate() {
+            for (step, plan) in flow.steps_within(name) {
                 for (path, is_written) in plan.files() {
                     // The steps report what is wrong with their settings.
                     let reported = binder.problems.len();
@@ -125,8 +131,4 @@ impl SplitPlan {
             binder.report(place, Error::config(message).with_hint(hint));
         }
     }
-}
-
-fn steps_of((branch, flow): &(String, FlowPlan)) -> Vec<(String, &StepPlan)> {
-    flow.steps().into_iter().map(|(name, step)| (format!("{branch}.{name}"), step)).collect()
 }

@@ -16,7 +16,7 @@ pub(crate) enum Action {
     Log { message: Option<Late<String>>, level: Level },
     Sql { connection: Connection, statements: Vec<Sql> },
     Command(Program),
-    Promote { keys: Vec<Late<String>>, set: Vec<(String, (Expr, Place))> },
+    Promote { keys: Vec<Late<String>>, allows_missing: bool, set: Vec<(String, (Expr, Place))> },
     ExitCode(Code),
 }
 
@@ -68,7 +68,7 @@ impl Action {
                 connection.try_out(statements, place, binder, connections)
             }
             Self::Command(program) => drop(program.bind(binder)),
-            Self::Promote { keys, set } => {
+            Self::Promote { keys, set, .. } => {
                 binder.list(keys);
                 set.iter().for_each(|(_, value)| facts.check(value, None, binder));
             }
@@ -94,10 +94,12 @@ fn sql(table: &mut Table<'_>, events: &[Event]) -> Option<Action> {
 
 fn promote(table: &mut Table<'_>, events: &[Event]) -> Option<Action> {
     let (keys, set) = (table.get("keys"), table.get("set"));
+    let allows_missing = table.optional("allow-missing", Node::boolean).unwrap_or(false);
     keys.or(set).or_else(|| table.needs_one_of(&["keys", "set"]))?;
     only_after_a_step(table.node, events)?;
     let entry = |node: Node<'_>| Some((node.key().to_owned(), expression(node)?));
     Some(Action::Promote {
+        allows_missing,
         keys: keys.and_then(|node| node.one_or_more(Late::read)).unwrap_or_default(),
         set: set.and_then(|node| node.entries(entry)).unwrap_or_default(),
     })

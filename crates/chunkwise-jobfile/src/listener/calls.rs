@@ -89,9 +89,12 @@ impl Listener {
                 }
                 command.run(cx)?;
             }
-            Action::Promote { keys, set } => {
+            Action::Promote { keys, allows_missing, set } => {
                 let keys = Binder::for_use(cx, |binder| binder.list(keys))?;
-                let kept = keys.into_iter().map(|key| Ok((promoted(&key, cx)?, key)));
+                let is_wanted =
+                    |key: &String| !allows_missing || cx.step_context().value(key).is_some();
+                let kept =
+                    keys.into_iter().filter(is_wanted).map(|key| Ok((promoted(&key, cx)?, key)));
                 let computed = set
                     .iter()
                     .map(|(key, (value, _))| Ok((facts.disclose(value, cx)?, key.clone())));

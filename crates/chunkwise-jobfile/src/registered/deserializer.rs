@@ -179,7 +179,7 @@ impl<'a> Deserializer<'a> for Setting<'a> {
             Some(path) if path.is_empty() => {
                 Err(Fault::Foreign("a path cannot be empty".to_owned()))
             }
-            Some(path) => visitor.visit_str(&self.tree.place.folder().join(path).to_string_lossy()),
+            Some(path) => visitor.visit_str(&self.tree.place.resolve(&path).to_string_lossy()),
             None => self.deserialize_str(visitor),
         }
     }

@@ -54,6 +54,10 @@ impl<B: ?Sized> Role<B> {
         Err(Error::config(format!("cannot register the {} `{name}`: {why}", self.noun)))
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.registered.contains_key(name)
+    }
+
     /// As [`Table::by_type`], with the registered types too.
     pub fn by_type<T>(
         &self,

@@ -27,7 +27,10 @@ pub(super) fn read(node: Node<'_>, outer: &Parameters) -> Option<Box<dyn Work>> 
         let file = table.required("file", |name| Some((load(name)?, name.place())));
         let given = table.get("parameters").map_or(Some(Vec::new()), |given| {
             given.entries(|node| {
-                let takes = file.as_ref().map(|(file, _)| file.declared());
+                let takes = file
+                    .as_ref()
+                    .filter(|(file, _)| !file.is_spring())
+                    .map(|(file, _)| file.declared());
                 if let Some(takes) = takes.filter(|takes| takes.type_of(node.key()).is_none()) {
                     let error = template::undeclared_parameter(node.key(), takes.names());
                     node.report(&node.key_place(), error);
@@ -92,6 +95,14 @@ fn inherited(
 impl ChildPlan {
     fn arguments(&self, binder: &mut Binder<'_>) -> Arguments {
         let (declared, mut arguments) = (self.file.declared(), Arguments::default());
+        // A job of Spring's gets all of its parent's.
+        let all = binder.parameters().iter().filter(|(name, parameter)| {
+            self.file.is_spring()
+                && !parameter.secret
+                && !self.inherited.iter().any(|own| own == name)
+                && self.given.iter().all(|(given, _)| given != name)
+        });
+        all.for_each(|(name, parameter)| arguments.add(name, Some(parameter.value.to_string())));
         for name in &self.inherited {
             arguments.add(name, binder.parameters().value(name).map(ToString::to_string));
         }
@@ -134,6 +145,12 @@ impl Work for ChildPlan {
         let arguments = self.arguments(binder);
         let (parameters, problems) = self.file.resolve(&arguments, binder.stage);
         adopt(problems, binder);
+        // With their Java classes, on which the child's identity depends.
+        let is_passed_on =
+            |name: &str| self.file.is_spring() && self.given.iter().all(|(given, _)| given != name);
+        let outer = binder.parameters().iter().filter(|(name, _)| is_passed_on(name));
+        let parameters = outer
+            .fold(parameters, |all, (name, parameter)| all.with_parameter(name, parameter.clone()));
         Some(Step::job_with(name, self.file.job(), move |_| Ok(parameters.clone())))
     }
 

@@ -40,6 +40,7 @@ pub(super) struct Keys<'a> {
     threads: Option<Node<'a>>,
     skip: Option<Node<'a>>,
     no_rollback: Option<Node<'a>>,
+    keep_outputs: Option<Node<'a>>,
     mask: Option<Node<'a>>,
     totals: Option<Node<'a>>,
 }
@@ -56,6 +57,7 @@ impl<'a> Keys<'a> {
             threads: step.get("threads"),
             skip: step.get("skip"),
             no_rollback: step.get("no-rollback"),
+            keep_outputs: step.get("keep-outputs"),
             mask: step.get("mask"),
             totals: step.get("totals"),
         }
@@ -67,7 +69,7 @@ impl<'a> Keys<'a> {
         let limits = [self.commit_interval, self.max_bytes, self.max_time, self.threads];
         // A tasklet of a job file starts over when it is called again, so `no-rollback` would
         // commit its first half for ever.
-        let faults = [self.skip, self.no_rollback, self.mask];
+        let faults = [self.skip, self.no_rollback, self.keep_outputs, self.mask];
         for node in parts.into_iter().chain(limits).chain(faults).flatten() {
             let error = Error::config(format!("a step with a `{work}` has no `{}`", node.key()));
             let hint = format!("a step either runs a {work}, or reads and writes rows");
@@ -87,6 +89,7 @@ pub(super) struct ChunkPlan {
     threads: Option<Late<Threads>>,
     skip: Option<SkipPlan>,
     no_rollback: Vec<Late<Class>>,
+    keeps_outputs: bool,
     mask: Option<(Vec<Late<String>>, Place)>,
 }
 
@@ -127,6 +130,7 @@ impl ChunkPlan {
             max_time: keys.max_time.and_then(Late::read),
             threads: keys.threads.and_then(Late::read),
             skip: keys.skip.and_then(SkipPlan::read),
+            keeps_outputs: keys.keep_outputs.and_then(Node::boolean).unwrap_or(false),
             no_rollback: keys.no_rollback.and_then(Class::read_list).unwrap_or_default(),
             mask: keys.mask.and_then(|node| Some((node.one_or_more(Late::read)?, node.place()))),
             totals: keys.totals.and_then(Aggregates::read).unwrap_or_default(),
@@ -180,6 +184,8 @@ impl ChunkPlan {
         let step = self.reader.bind(binder, connections, downstream())?;
         let step = if self.has_only_built_in_effects() {
             step.no_rollback("data").keep_outputs()
+        } else if self.keeps_outputs {
+            step.keep_outputs()
         } else {
             step
         };

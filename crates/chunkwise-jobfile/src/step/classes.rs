@@ -43,7 +43,8 @@ impl Setting for Class {
         let is_part = |part: &str| {
             !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
         };
-        (text.split('.').all(is_part) && meant(text).is_none()).then(|| Self(text.to_owned()))
+        (text == "*" || (text.split('.').all(is_part) && meant(text).is_none()))
+            .then(|| Self(text.to_owned()))
     }
 
     fn hint(text: &str) -> Option<String> {

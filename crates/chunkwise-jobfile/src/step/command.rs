@@ -15,6 +15,7 @@ use crate::step::Roles;
 pub(crate) struct Program {
     argv: Vec<Late<AnyText>>,
     env: Vec<(String, Late<AnyText>)>,
+    folder: Option<Late<String>>,
     timeout: Option<Late<TimeLimit>>,
 }
 
@@ -23,14 +24,16 @@ impl Program {
         let argv = table.required("argv", |node| node.list(word));
         let env = table.optional("env", |node| node.entries(variable)).unwrap_or_default();
         let timeout = table.optional("timeout", Late::read);
-        argv.map(|argv| Self { argv, env, timeout })
+        let folder = table.optional("folder", Late::read_path);
+        argv.map(|argv| Self { argv, env, folder, timeout })
     }
 
     pub fn bind(&self, binder: &mut Binder<'_>) -> Option<Command> {
         let (argv, env) = (binder.list(&self.argv), binder.entries(&self.env));
         let timeout = binder.optional(&self.timeout);
+        let folder = binder.if_any(&self.folder, |folder, binder| binder.path(folder));
         let mut argv = argv?.into_iter().map(|word| word.0);
-        let folder = self.argv.first()?.place.folder();
+        let folder = folder?.unwrap_or(self.argv.first()?.place.folder().to_owned());
         let command = Command::new(argv.next()?, argv).in_folder(folder);
         let command =
             env?.into_iter().fold(command, |command, (name, value)| command.env(name, value.0));

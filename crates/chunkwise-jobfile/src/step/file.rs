@@ -99,5 +99,5 @@ impl Work for FilePlan {
 }
 
 fn stored_path(late: &Late<String>, binder: &mut Binder<'_>) -> Option<PathBuf> {
-    binder.stored(late).map(|path| late.place.folder().join(path))
+    binder.stored(late).map(|path| late.place.resolve(&path))
 }

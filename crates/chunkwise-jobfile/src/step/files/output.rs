@@ -51,7 +51,7 @@ impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync + 'st
         &self,
         binder: &mut Binder<'_>,
     ) -> Option<impl Fn() -> FileWriter<F> + Send + Sync + use<F, B>> {
-        let path = binder.stored(&self.path).map(|path| self.path.place.folder().join(path));
+        let path = binder.stored(&self.path).map(|path| self.path.place.resolve(&path));
         let (create, overwrite, gzip) =
             ((self.format)(binder), binder.optional(&self.overwrite), binder.optional(&self.gzip));
         let (column, rows) = (binder.optional(&self.split_by), binder.optional(&self.split_rows));

@@ -1,5 +1,6 @@
 //! `partition`: what a step is cut by, and where its partitions run.
 
+mod files;
 #[cfg(feature = "kubernetes")]
 mod kubernetes;
 mod list;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use chunkwise_core::partition::Partition;
 use chunkwise_core::{Error, ExecutionContext, Scope};
 
+use super::files::FilesPlan;
 use super::list::ListPlan;
 use super::query::QueryPlan;
 use super::usage::{NUMBER, Usage};
@@ -19,6 +20,7 @@ use crate::step::Work;
 
 pub(super) enum Source {
     Input(Cut),
+    Files(FilesPlan, Place),
     List(ListPlan, Place),
     Query(QueryPlan, Place),
     Own(Registered<BuildPartitioner>),
@@ -29,6 +31,9 @@ impl Source {
     pub fn read(table: &mut Table<'_>) -> Option<Self> {
         if table.node.entry("type").is_some() {
             return table.node.reading.components.partitioners.read(table).map(Self::Own);
+        }
+        if let Some(files) = table.get("files") {
+            return Some(Self::Files(FilesPlan::read(files, table.get("key"))?, files.key_place()));
         }
         let [by, count, list, query, _] =
             ["by", "count", "list", "query", "type"].map(|key| table.get(key));
@@ -65,6 +70,12 @@ impl Source {
                     None if usage.competes => Some(fixed(vec![Partition::new(); count?])),
                     _ => work.partitioner(cut, binder, connections),
                 }
+            }
+            Self::Files(files, place) => {
+                let keys = std::slice::from_ref(&files.key);
+                usage.check(Some(keys), place, binder);
+                usage.check_manager(keys, binder);
+                files.bind(binder)
             }
             Self::List(list, place) => {
                 usage.check(Some(&list.keys()), place, binder);
@@ -114,7 +125,7 @@ impl Source {
                 usage.check(Some(&columns.collect::<Vec<_>>()), place, binder);
                 first
             }
-            Self::Input(_) | Self::Own(_) => Partition::new(),
+            Self::Input(_) | Self::Files(..) | Self::Own(_) => Partition::new(),
         }
     }
 
@@ -135,6 +146,7 @@ impl Source {
             Self::List(list, _) => {
                 format!("one partition for each member of its list, {} in all", list.count())
             }
+            Self::Files(..) => "one partition for each file".to_owned(),
             Self::Query(..) => "one partition for each row of the partitions' query".to_owned(),
             Self::Own(plan) => format!("the partitions that `{}` makes", plan.name),
         }

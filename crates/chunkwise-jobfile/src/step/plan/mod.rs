@@ -45,13 +45,15 @@ impl StepPlan {
     /// Reads the keys that say what the step does. `name` is `None` if it is faulty.
     pub fn read(table: &mut Table<'_>, name: Option<&str>, declared: &Parameters) -> Option<Self> {
         let reading = table.node.reading;
-        let ((work, listeners), of_work) = reading.with_step_values(|| {
+        let ((work, listeners), mut of_work) = reading.with_step_values(|| {
             let work = read_work(table, declared);
             let listeners = table.optional("listeners", |node| {
                 Listening::read_all(node, listener::OF_STEPS, &reading.components.step_listeners)
             });
             (work, listeners.unwrap_or_default())
         });
+        // Spring lets its partitions do the same work.
+        of_work.is_open |= reading.is_spring();
         let usage = Usage {
             of_work,
             of_manager: listeners.iter().flat_map(Listening::values_of_manager).cloned().collect(),
@@ -70,7 +72,8 @@ impl StepPlan {
             guarantee: table.optional("guarantee", |node| {
                 Some((node.choice("guarantee", GUARANTEES)?, node.place()))
             }),
-            has_transitions: table.node.entry("on").is_some(),
+            // Spring routes a failed step by whatever exit code it was given.
+            has_transitions: table.node.entry("on").is_some() && !reading.is_spring(),
             name: name?.to_owned(),
             place: table.node.place(),
             work: work?.into(),

@@ -1,0 +1,163 @@
+//! A bean in one of a step's roles: a stock one, or a user's that the program has registered.
+
+use toml::Value;
+
+use crate::context::{Bean, Property, Shape, all};
+use crate::table::Table;
+use crate::{Role, stock};
+
+pub(super) const ROLES: [Role; 8] = [
+    Role::Reader,
+    Role::Processor,
+    Role::Writer,
+    Role::Tasklet,
+    Role::Partitioner,
+    Role::StepListener,
+    Role::JobListener,
+    Role::Decider,
+];
+
+/// The tables that do its work, of which a composite has several. One that cannot be made is the table
+/// that its port will need.
+pub(crate) fn component(role: Role, property: &Property<'_>) -> Vec<Table> {
+    property.bean(|bean| Some(of_bean(role, bean))).unwrap_or_default()
+}
+
+pub(crate) fn components(role: Role, properties: &[Property<'_>]) -> Vec<Table> {
+    properties.iter().flat_map(|property| component(role, property)).collect()
+}
+
+/// Whether it is a stock reader or writer, which is listed as a stream only since another holds it.
+pub(super) fn is_a_delegate(stream: &Property<'_>) -> bool {
+    let is_one = |bean: &Bean<'_>| {
+        bean.ignore_the_rest();
+        let is_stock = bean.stock() != bean.class()
+            && ["ItemReader", "ItemWriter"].iter().any(|end| bean.stock().ends_with(end));
+        Some(
+            is_stock
+                || [Role::Reader, Role::Processor, Role::Writer]
+                    .iter()
+                    .any(|role| registered(*role, bean).is_some()),
+        )
+    };
+    stream.bean(is_one).unwrap_or(true)
+}
+
+/// Its id, its class, and its class's simple name, as a job file's `type` can spell them.
+fn names(bean: &Bean<'_>) -> Vec<String> {
+    let class = Some(bean.class())
+        .filter(|class| bean.stock() == *class && !class.is_empty() && !class.starts_with('<'));
+    let names = bean
+        .id()
+        .into_iter()
+        .chain(class)
+        .chain(class.and_then(|class| class.rsplit(['.', '$']).next()));
+    names
+        .map(|name| name.replace(|c: char| !c.is_alphanumeric() && !"_-.".contains(c), "_"))
+        .collect()
+}
+
+fn registered(role: Role, bean: &Bean<'_>) -> Option<String> {
+    names(bean).into_iter().find(|name| (bean.translator.is_registered)(role, name))
+}
+
+fn of_bean(role: Role, bean: &Bean<'_>) -> Vec<Table> {
+    let translator = bean.translator;
+    let name = names(bean)
+        .into_iter()
+        .next()
+        .unwrap_or_else(|| bean.stock().trim_matches(['<', '>']).to_owned());
+    let (reported, noted) = (translator.findings.borrow().len(), translator.notes.borrow().len());
+    translator.component.borrow_mut().push((role, name.clone()));
+    let tables = stock::map(role, bean).filter(|_| {
+        translator.findings.borrow().len() == reported || registered(role, bean).is_none()
+    });
+    translator.component.borrow_mut().pop();
+    if let Some(tables) = tables {
+        return tables;
+    }
+    // Only now, so that another file's bean of the same id does not take a stock one's place.
+    let port = registered(role, bean);
+    if port.is_some() {
+        translator.findings.borrow_mut().truncate(reported);
+        translator.notes.borrow_mut().truncate(noted);
+    }
+    let (mut table, kept) = (
+        Table::of_type(port.as_ref().unwrap_or(&name), bean.spot()),
+        translator.findings.borrow().len(),
+    );
+    let is_stock = bean.stock() != bean.class();
+    for (name, property) in bean.all().into_iter().filter(|(name, _)| !name.contains('-')) {
+        match data_source(&property) {
+            Some(connection) if table.get("connection").is_none() => {
+                table.set_some("connection", connection)
+            }
+            _ => setting(&property).into_iter().for_each(|value| {
+                table.set_at(
+                    if name == "type" { "javaType" } else { &name },
+                    value,
+                    property.spot(),
+                )
+            }),
+        }
+    }
+    if is_stock && port.is_none() {
+        // Its mapper has said what is wrong with them.
+        translator.findings.borrow_mut().truncate(kept);
+    }
+    vec![table]
+}
+
+/// If it is one, the name of its connection.
+fn data_source(property: &Property<'_>) -> Option<Option<String>> {
+    if !matches!(property.shape(), Shape::Bean(_) | Shape::Reference(_)) {
+        return None;
+    }
+    property.bean(|bean| {
+        match bean.class().contains("DataSource") && !bean.class().ends_with("TransactionManager") {
+            true => Some(stock::jdbc::connection(bean)),
+            false if bean.stock().ends_with("JdbcTemplate") => {
+                let source = bean.get_or_argument("dataSource", 0);
+                bean.ignore_the_rest();
+                data_source(&source?)
+            }
+            false => {
+                bean.ignore_the_rest();
+                None
+            }
+        }
+    })
+}
+
+/// A bean within it becomes a table of its own properties.
+fn setting(property: &Property<'_>) -> Option<Value> {
+    match property.shape() {
+        Shape::List(_) => all(property.list().iter().map(setting)).map(Value::from),
+        Shape::Map(_) => {
+            all(property.map()?.iter().map(|(key, value)| key.literal().zip(setting(value))))
+                .map(|it| Value::Table(it.into_iter().collect()))
+        }
+        Shape::Text(_) | Shape::Null => property.template().map(Value::from),
+        Shape::Bean(_) | Shape::Reference(_) => match data_source(property) {
+            Some(connection) => connection.map(Value::from),
+            None => property
+                .bean(|bean| {
+                    match bean.stock().ends_with("Resource")
+                        || bean.class().starts_with("java.lang.")
+                    {
+                        true => {
+                            bean.ignore_the_rest();
+                            Some(None)
+                        }
+                        false => Some(Some(Value::Table(
+                            bean.all()
+                                .iter()
+                                .filter_map(|(name, it)| Some((name.clone(), setting(it)?)))
+                                .collect(),
+                        ))),
+                    }
+                })?
+                .or_else(|| property.template().map(Value::from)),
+        },
+    }
+}
