@@ -7,6 +7,7 @@
 mod address;
 #[cfg(feature = "amqp10")]
 mod amqp10;
+mod body;
 mod broker;
 mod findings;
 #[cfg(feature = "kafka")]
@@ -23,6 +24,7 @@ mod stored_reject;
 mod table;
 mod writer;
 
+pub use self::body::Body;
 pub use self::broker::{Broker, BrokerKind};
 pub use self::findings::Findings;
 #[cfg(feature = "table")]

@@ -75,6 +75,8 @@ pub(crate) struct Destination {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Message {
     pub body: Vec<u8>,
+    /// What a JMS map message holds. `body` is then the same as a JSON object.
+    pub entries: Option<Vec<(String, Value)>>,
     pub id: Option<String>,
     pub redelivered: bool,
     /// What is nested is `Value::Json`. None may change when the message is delivered again.

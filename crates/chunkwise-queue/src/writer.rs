@@ -8,9 +8,9 @@ use chunkwise_files::JsonEncoder;
 use chunkwise_row::Row;
 
 use crate::seam::{Destination, Message, Sink};
-use crate::{Broker, BrokerKind, Findings};
+use crate::{Body, Broker, BrokerKind, Findings};
 
-/// Sends each row as a persistent message, whose body is a JSON object of all its columns.
+/// Sends each row as a persistent message, whose [body](Self::body) has all its columns.
 ///
 /// Where the step's decider is this very broker, the messages commit with the checkpoint, exactly once.
 /// Otherwise the broker confirms them just before the chunk commits, and a kill between the two sends
@@ -26,27 +26,46 @@ pub struct QueueWriter {
 #[derive(Clone)]
 struct Settings {
     destination: Destination,
+    body: Body,
     id: Option<String>,
     key: Option<String>,
     headers: Vec<String>,
+    fixed_headers: Vec<(String, Value)>,
     max_record_bytes: usize,
 }
 
 /// Where in a row the parts of a message are.
 struct Layout {
+    body: Body,
     encoder: JsonEncoder,
+    names: Vec<String>,
     id: Option<(String, usize)>,
     key: Option<usize>,
     headers: Vec<(String, usize)>,
+    fixed_headers: Vec<(String, Value)>,
     max_record_bytes: usize,
 }
 
 impl QueueWriter {
     pub(crate) fn new(broker: Broker, queue: String) -> Self {
-        let (id, key, headers) = Default::default();
+        let (body, id, key, headers, fixed_headers) = Default::default();
         let destination = Destination { queue, ..Destination::default() };
-        let settings = Settings { destination, id, key, headers, max_record_bytes: 16 << 20 };
+        let settings = Settings {
+            destination,
+            body,
+            id,
+            key,
+            headers,
+            fixed_headers,
+            max_record_bytes: 16 << 20,
+        };
         Self { broker, settings, opened: None, held: Vec::new() }
+    }
+
+    /// What the bodies are. JSON objects unless it is set.
+    pub fn body(mut self, body: Body) -> Self {
+        self.settings.body = body;
+        self
     }
 
     /// The column that is the message's id, by which a receiver can tell one that came twice. A NULL in it
@@ -59,6 +78,17 @@ impl QueueWriter {
     /// The columns that are also sent as headers, unless they are NULL.
     pub fn headers(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.settings.headers.extend(columns.into_iter().map(Into::into));
+        self
+    }
+
+    /// Headers that every message has, with their text.
+    pub fn fixed_headers(
+        mut self,
+        headers: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Self {
+        let headers =
+            headers.into_iter().map(|(name, text)| (name.into(), Value::from(text.into())));
+        self.settings.fixed_headers.extend(headers);
         self
     }
 
@@ -118,7 +148,16 @@ impl Layout {
                 || Error::config(format!("`{setting}` names `{name}`, which is no column"));
             schema.index_of(name).map(|index| (name.clone(), index)).ok_or_else(unknown)
         };
+        let names: Vec<_> = schema.columns().iter().map(|column| column.name.clone()).collect();
+        if settings.body == Body::Text && names.len() != 1 {
+            let message =
+                format!("a body of text is one column, and the rows have {}", names.join(", "));
+            return Err(Error::config(message).with_hint("choose one with the writer's `select`"));
+        }
         Ok(Self {
+            body: settings.body.of(names.len()),
+            names,
+            fixed_headers: settings.fixed_headers.clone(),
             encoder: JsonEncoder::new(schema)?,
             id: settings.id.as_ref().map(|name| find("id", name)).transpose()?,
             key: settings.key.as_ref().map(|name| find("key", name)).transpose()?.map(|key| key.1),
@@ -132,7 +171,16 @@ impl Layout {
     }
 
     fn message(&mut self, Row(values): &Row) -> Result<Message> {
-        let body = self.encoder.encode(values)?;
+        let body = match (self.body, values.first()) {
+            (Body::Text, Some(Value::Null) | None) => {
+                return Err(Error::new(class::MISSING, "the text of the body is NULL"));
+            }
+            (Body::Text, Some(Value::Bytes(bytes))) => bytes.to_vec(),
+            (Body::Text, Some(value)) => value.to_string().into_bytes(),
+            _ => self.encoder.encode(values)?,
+        };
+        let entries = self.names.iter().cloned().zip(values.iter().cloned());
+        let entries = (self.body == Body::Map).then(|| entries.collect());
         if body.len() > self.max_record_bytes {
             return Err(crate::reader::too_long(body.len(), self.max_record_bytes));
         }
@@ -149,8 +197,9 @@ impl Layout {
             key => Some(key.to_string().into_bytes()),
         });
         let headers = self.headers.iter().filter(|(_, index)| !values[*index].is_null());
-        let headers = headers.map(|(name, index)| (name.clone(), values[*index].clone())).collect();
-        Ok(Message { body, id: id.transpose()?, key, headers, ..Message::default() })
+        let headers = headers.map(|(name, index)| (name.clone(), values[*index].clone()));
+        let headers = headers.chain(self.fixed_headers.iter().cloned()).collect();
+        Ok(Message { body, entries, id: id.transpose()?, key, headers, ..Message::default() })
     }
 }
 

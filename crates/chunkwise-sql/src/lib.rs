@@ -17,6 +17,7 @@ mod heartbeat;
 pub mod messages;
 #[cfg(feature = "mysql")]
 mod mysql;
+mod names;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod query;
@@ -34,7 +35,7 @@ mod writing;
 
 pub use self::connection::Dialect;
 pub use self::database::Database;
-pub use self::query::{KeyRanges, Lookup, Missing, QueryPartitioner, QueryReader};
+pub use self::query::{KeyRanges, Lookup, Missing, QueryPartitioner, QueryReader, Resume};
 pub use self::repository::{RepositorySettings, SqlRepository};
 pub use self::state::{Mark, Overlap, Sequence, State};
 pub use self::statement::{Reach, Sql};

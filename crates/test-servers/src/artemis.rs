@@ -28,6 +28,8 @@ pub enum JmsKind {
     Bytes,
     /// `ObjectMessage`, of a string.
     Object,
+    /// `MapMessage`. The body is its entries in the order of their names, as `n:Integer:1,s:String:x`.
+    Map,
 }
 
 /// A message as the JMS client sends or receives it.
@@ -75,7 +77,11 @@ impl JmsMessage {
         let parts: Vec<_> = field.split(',').collect();
         let property = |parts: &[&str]| [text(parts[0]), parts[1].to_owned(), text(parts[2])];
         Self {
-            kind: if parts[0] == "Text" { JmsKind::Text } else { JmsKind::Bytes },
+            kind: match parts[0] {
+                "Text" => JmsKind::Text,
+                "Map" => JmsKind::Map,
+                _ => JmsKind::Bytes,
+            },
             id: text(parts[1]),
             body: bytes(parts[2]),
             properties: parts[3..].chunks(3).map(property).collect(),

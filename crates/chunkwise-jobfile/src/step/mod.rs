@@ -27,6 +27,7 @@ mod routing;
 mod share;
 mod skip;
 mod sql;
+mod sql_values;
 mod start;
 mod state;
 mod threads;

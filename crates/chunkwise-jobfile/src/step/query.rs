@@ -5,36 +5,69 @@ use std::sync::Arc;
 
 use chunkwise_core::{Error, Result, Schema, Step, Type};
 use chunkwise_row::GroupBy;
-use chunkwise_sql::{Mark, QueryReader, Reach, Sql};
+use chunkwise_sql::{Database, Mark, QueryReader, Reach, Resume, Sql};
 
 use super::partition::{By, Cut, NewPartitioner};
 use super::processor::column_entry;
+use super::sql_values::SqlValues;
 use super::state::{MarkPlan, StatePlan};
-use super::{Declared, Downstream, ReaderPlan, copies};
+use super::{Declared, Downstream, ReaderPlan, Roles, copies};
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::{Place, Table};
-use crate::facts::Facts;
-use crate::late::Late;
+use crate::late::{Late, with};
+use crate::report::Delivery;
+use crate::template::Language;
 
 const DEFAULT_RANGES: NonZeroUsize = NonZeroUsize::new(8).unwrap();
+
+const RESUMES: &[(&str, Resume)] =
+    &[("key", Resume::Key), ("count", Resume::Count), ("top", Resume::Top)];
 
 struct QueryReaderPlan {
     connection: Connection,
     sql: Sql,
     key: Vec<Late<String>>,
+    descending: Vec<Late<String>>,
+    resume: Resume,
+    max_rows: Option<Late<u64>>,
+    values: SqlValues,
     types: Vec<(String, Late<Type>)>,
+    property_names: Option<Late<bool>>,
+    spring_names: Vec<Late<String>>,
+    spring_page_size: Option<Late<NonZeroUsize>>,
     mark: Option<MarkPlan>,
     place: Place,
 }
 
 pub(super) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPlan>> {
     let connection = table.required("connection", Connection::read);
-    let sql = table.required("sql", |node| Facts::default().read_sql(node));
-    let key = table.required("key", |node| node.one_or_more(Late::read));
+    let values = SqlValues::read(table);
+    let sql = table.required("sql", |node| {
+        let sql = node.accept(Sql::parse(&Language::Sql.read(node)?))?;
+        for name in sql.placeholders().iter().filter(|name| !values.has(name)) {
+            Language::Sql.check_variable(node, name);
+        }
+        Some(sql)
+    });
+    let resume = table.optional("resume", |node| node.choice("resume mode", RESUMES));
+    let key = match resume {
+        None | Some(Resume::Key) => table.required("key", |node| node.one_or_more(Late::read)),
+        _ => table.optional("key", |node| node.one_or_more(Late::read)).or(Some(Vec::new())),
+    };
+    let descending = table.optional("descending", |node| node.one_or_more(Late::read));
     let types = table.optional("types", |node| node.entries(|node| column_entry(node, Late::read)));
     Some(Box::new(QueryReaderPlan {
         mark: table.optional("mark", MarkPlan::read),
+        max_rows: table.optional("max-rows", Late::read),
+        property_names: table.optional("property-names", Late::read),
+        spring_names: table
+            .optional("spring-name", |node| node.one_or_more(Late::read))
+            .unwrap_or_default(),
+        spring_page_size: table.optional("spring-page-size", Late::read),
+        descending: descending.unwrap_or_default(),
+        resume: resume.unwrap_or_default(),
+        values,
         connection: connection?,
         sql: sql?,
         key: key?,
@@ -47,7 +80,22 @@ impl QueryReaderPlan {
     fn reader(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<QueryReader> {
         let database = self.connection.bind(binder, connections);
         let (key, types) = (binder.list(&self.key), binder.entries(&self.types));
-        Some(database?.query(self.sql.clone()).key(key?).types(types?))
+        let (descending, max_rows) =
+            (binder.list(&self.descending), binder.optional(&self.max_rows));
+        let (names, page_size) =
+            (binder.list(&self.spring_names), binder.optional(&self.spring_page_size));
+        let values = self.values.bind(database.as_ref().map(Database::dialect), binder);
+        let called =
+            binder.optional(&self.property_names)?.filter(|on| *on).map(|_| &binder.called);
+        let reader = database?.query(self.sql.clone()).key(key?).descending(descending?);
+        let reader = reader.resume(self.resume).values(values?).types(types?);
+        let reader = with(reader, called, |reader, called| reader.property_names(called));
+        let (reader, page_size) = (with(reader, max_rows?, QueryReader::max_rows), page_size?);
+        let reader =
+            with(reader, Some(names?).filter(|names| !names.is_empty()), |reader, names| {
+                reader.spring_names(names, page_size)
+            });
+        binder.accept(&self.place, reader.validate()).map(|()| reader)
     }
 
     /// The reader, within the limits of its mark.
@@ -73,6 +121,11 @@ impl QueryReaderPlan {
                 &cut.place,
                 Err(error.with_hint("write `by = \"key\"`, or leave `by` out")),
             );
+        }
+        if self.resume != Resume::Key || self.max_rows.is_some() {
+            let why =
+                "a query is cut into ranges only if it resumes by its `key`, and has no `max-rows`";
+            return binder.accept(&cut.place, Err(Error::config(why)));
         }
         let (reader, count) = (self.limited(binder, connections), binder.optional(&cut.count));
         let ranges = copies(reader?.ranges(count?.unwrap_or(DEFAULT_RANGES)).by_leading(leading));
@@ -134,6 +187,22 @@ impl ReaderPlan for QueryReaderPlan {
             plan.require_shared(binder)?;
             plan.bind(self.reader(binder, connections), binder)
         })
+    }
+
+    fn delivery(&self, _: &Roles<'_>, is_absorbed: bool) -> Option<Delivery> {
+        match self.resume {
+            Resume::Count => Some(Delivery::exactly_once(
+                "a restart runs the query again and passes over the committed rows, and is refused if those have changed",
+            )),
+            Resume::Top if is_absorbed => Some(Delivery::exactly_once(
+                "a restart reads the query from the top, and every writer says that it is idempotent",
+            )),
+            Resume::Top => Some(Delivery::at_least_once(
+                "a restart reads the query from the top, so a committed row that it still selects comes again",
+                "have the step take each row out of the query, and say `idempotent = true` on its writers",
+            )),
+            _ => None,
+        }
     }
 
     /// Only the database knows the columns.

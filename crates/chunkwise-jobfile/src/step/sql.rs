@@ -2,8 +2,9 @@
 
 use chunkwise_core::{Error, Schema, Step, Writer};
 use chunkwise_row::Group;
-use chunkwise_sql::{Mode, Reach, RowSql, Sql, SqlWriter, TableWriter};
+use chunkwise_sql::{Database, Mode, Reach, RowSql, Sql, SqlWriter, TableWriter};
 
+use super::sql_values::SqlValues;
 use super::{NewWriter, Target, Work, WriterPlan};
 use crate::binder::{Binder, no_problems};
 use crate::connections::{Connection, Connections};
@@ -138,6 +139,10 @@ struct SqlWriterPlan {
     connection: Connection,
     entries: Vec<Entry>,
     allow_no_rows: Option<Late<bool>>,
+    require_rows: Option<Late<bool>>,
+    loose_names: Option<Late<bool>>,
+    blank_is_null: Option<Late<bool>>,
+    values: SqlValues,
 }
 
 /// One of the `sql` writer's list.
@@ -150,8 +155,15 @@ struct Entry {
 pub(super) fn sql_writer(table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {
     let connection = table.required("connection", Connection::read);
     let entries = table.required("sql", |node| node.one_or_more(Entry::read));
-    let allow_no_rows = table.optional("allow-no-rows", Late::read);
-    Some(Box::new(SqlWriterPlan { connection: connection?, entries: entries?, allow_no_rows }))
+    Some(Box::new(SqlWriterPlan {
+        allow_no_rows: table.optional("allow-no-rows", Late::read),
+        require_rows: table.optional("require-rows", Late::read),
+        loose_names: table.optional("loose-names", Late::read),
+        blank_is_null: table.optional("blank-is-null", Late::read),
+        values: SqlValues::read(table),
+        connection: connection?,
+        entries: entries?,
+    }))
 }
 
 impl Entry {
@@ -185,7 +197,15 @@ impl SqlWriterPlan {
             Some(with(sql, binder.optional(&entry.allow_no_rows)?, RowSql::allow_no_rows))
         });
         let allow_no_rows = binder.optional(&self.allow_no_rows);
-        Some(with(database?.statements(list?), allow_no_rows?, SqlWriter::allow_no_rows))
+        let [require_rows, loose_names, blank_is_null] =
+            [&self.require_rows, &self.loose_names, &self.blank_is_null]
+                .map(|late| binder.optional(late));
+        let values = self.values.bind(database.as_ref().map(Database::dialect), binder);
+        let writer = database?.statements(list?).values(values?);
+        let writer = with(writer, require_rows?, SqlWriter::require_rows);
+        let writer = with(writer, loose_names?, SqlWriter::loose_names);
+        let writer = with(writer, blank_is_null?, SqlWriter::blank_is_null);
+        Some(with(writer, allow_no_rows?, SqlWriter::allow_no_rows))
     }
 }
 
@@ -228,7 +248,8 @@ impl WriterPlan for SqlWriterPlan {
     }
 
     fn called(&self, _: &mut Binder<'_>) -> Vec<String> {
-        self.entries.iter().flat_map(|entry| entry.sql.placeholders()).collect()
+        let names = self.entries.iter().flat_map(|entry| entry.sql.placeholders());
+        names.filter(|name| !self.values.has(name)).collect()
     }
 
     fn picks_its_columns(&self) -> bool {

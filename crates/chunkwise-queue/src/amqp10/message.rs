@@ -3,21 +3,25 @@
 use std::fmt::{self, Display};
 
 use chunkwise_core::{Error, Value, class};
+use chunkwise_files::JsonEncoder;
 use fe2o3_amqp::types::messaging::{
-    self, AmqpValue, ApplicationProperties, Body, Data, Header, MessageId, Properties,
+    self, AmqpValue, ApplicationProperties, Body, Data, Header, MessageAnnotations, MessageId,
+    Properties,
 };
 use fe2o3_amqp::types::primitives::{self, SimpleValue, Timestamp};
 
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 
+use super::map;
 use crate::seam::Message;
 
 pub(super) type Incoming = messaging::Message<Body<Encoded>>;
-pub(super) type Outgoing = messaging::Message<Body<String>>;
+pub(super) type Outgoing = messaging::Message<Body<primitives::Value>>;
 
 /// The year 9000. A broker gives a lifetime of its own to a message that has none.
 const NEVER: i64 = 221_845_392_000_000;
 const PASSING_MILLISECONDS: u32 = 600_000;
+const JMS_MAP: i8 = 2;
 /// The beginnings of the properties in which brokers keep their own accounts.
 const BROKERS_OWN: [&str; 3] = ["_AMQ", "__AMQ", "JMSXDeliveryCount"];
 
@@ -45,17 +49,22 @@ impl Visitor<'_> for Encoded {
     }
 }
 
-/// A durable message. JMS sees a `TextMessage`, or a `BytesMessage` if it is not UTF-8.
+/// A durable message. JMS sees a `MapMessage`, a `TextMessage`, or a `BytesMessage` if it is not UTF-8.
 pub(super) fn outgoing(message: Message) -> Outgoing {
     let headers = message.headers.into_iter().filter(|(_, value)| !value.is_null());
     let headers = headers.map(|(name, value)| (name, property(value))).collect();
-    let body = match String::from_utf8(message.body) {
-        Ok(text) => Body::Value(AmqpValue(text)),
-        Err(bytes) => Body::Data(vec![Data(bytes.into_bytes().into())].into()),
+    // Qpid's client takes a map without this for an `ObjectMessage`.
+    let kind = MessageAnnotations::builder().insert("x-opt-jms-msg-type", JMS_MAP);
+    let annotations = message.entries.is_some().then(|| kind.build());
+    let body = match (message.entries, String::from_utf8(message.body)) {
+        (Some(entries), _) => Body::Value(AmqpValue(map::encoded(entries))),
+        (None, Ok(text)) => Body::Value(AmqpValue(text.into())),
+        (None, Err(bytes)) => Body::Data(vec![Data(bytes.into_bytes().into())].into()),
     };
     let message_id = message.id.map(MessageId::String);
     messaging::Message::builder()
         .header(Header { durable: true, ..Header::default() })
+        .message_annotations(annotations)
         .properties(Properties { message_id, ..Properties::default() })
         .application_properties(ApplicationProperties(headers))
         .body(body)
@@ -91,7 +100,7 @@ pub(super) fn passing<'a>(
         .header(Header { ttl: Some(PASSING_MILLISECONDS), ..Header::default() })
         .properties(Properties { reply_to, ..Properties::default() })
         .application_properties(ApplicationProperties(headers.collect()))
-        .body(Body::Value(AmqpValue(body)))
+        .body(Body::Value(AmqpValue(body.into())))
         .build()
 }
 
@@ -105,15 +114,23 @@ pub(super) fn header<'a>(message: &'a Incoming, name: &str) -> Option<&'a Simple
 
 pub(super) fn incoming(message: Incoming, wants_headers: bool) -> Message {
     let flawed = |why| Some(Error::new(class::PARSE, why));
-    let (body, flaw) = match body(&message) {
-        Ok(body) => (body, None),
-        Err(encoded) => (encoded, flawed("the body is neither text nor bytes".to_owned())),
+    let as_json = |entries: Vec<(String, Value)>| {
+        let json = JsonEncoder::object(entries.iter().map(|(name, value)| (name.as_str(), value)));
+        Some((json.ok()?, Some(entries), None))
+    };
+    let (body, entries, flaw) = match body(&message) {
+        Ok(body) => (body, None, None),
+        Err(encoded) => map::decoded(&encoded).and_then(as_json).unwrap_or_else(|| {
+            let why = "the body is neither text nor bytes, nor a map of plain values";
+            (encoded, None, flawed(why.to_owned()))
+        }),
     };
     let properties = message.application_properties.filter(|_| wants_headers);
     let headers = properties.into_iter().flat_map(|properties| properties.0);
     let headers = headers.filter(|(name, _)| !BROKERS_OWN.iter().any(|own| name.starts_with(own)));
     Message {
         body,
+        entries,
         id: message.properties.and_then(|properties| properties.message_id).map(id),
         redelivered: message.header.is_some_and(|header| header.delivery_count > 0),
         headers: headers.map(|(name, property)| (name, value(property))).collect(),
@@ -171,7 +188,7 @@ fn property(value: Value) -> SimpleValue {
     }
 }
 
-fn value(property: SimpleValue) -> Value {
+pub(super) fn value(property: SimpleValue) -> Value {
     let text = |text: String| Value::Text(text.into());
     match property {
         SimpleValue::Null => Value::Null,

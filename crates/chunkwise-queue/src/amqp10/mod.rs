@@ -4,6 +4,7 @@ mod checkpoints;
 mod connection;
 mod errors;
 mod inlet;
+mod map;
 mod message;
 mod rejects;
 mod session;

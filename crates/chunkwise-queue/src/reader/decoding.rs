@@ -8,6 +8,7 @@ use chunkwise_row::Row;
 use super::export::{self, HEADERS, ID, UNREADABLE};
 use super::keys::{self, BusinessKey};
 use super::{Settings, too_long};
+use crate::Body;
 use crate::seam::Message;
 
 /// How much of an oversized body its reject keeps, if a dead letter has all of it.
@@ -55,7 +56,11 @@ impl Decoding {
     }
 
     pub fn message(&mut self, message: &Message, keeps_text: bool) -> Result<Row> {
-        let text = export::trimmed(&message.body);
+        let (object, unfit) = match self.as_object(message) {
+            Ok(object) => (object, None),
+            Err(error) => (None, Some(error)),
+        };
+        let text = object.as_deref().unwrap_or_else(|| export::trimmed(&message.body));
         let id = self
             .settings
             .id_column
@@ -66,8 +71,12 @@ impl Decoding {
             Some(_) => headers_as_json(message)?,
             None => Value::Null,
         };
-        self.text = if keeps_text { self.text_of(text, &id, &headers)? } else { None };
-        let (mut row, error) = match message.flaw.clone().or_else(|| self.refusal(text)) {
+        self.text = if keeps_text {
+            self.text_of(text, &id, &headers)?.or_else(|| object.clone())
+        } else {
+            None
+        };
+        let (mut row, error) = match message.flaw.clone().or(unfit).or_else(|| self.refusal(text)) {
             Some(error) => (None, Some(error)),
             None => self.bodies.decode(text),
         };
@@ -81,6 +90,27 @@ impl Decoding {
         };
         self.key = key.clone().unwrap_or_else(|_| Some(keys::of_message(message)));
         outcome(row, error.or(key.err()))
+    }
+
+    /// A body of text as an object with the one column, so that a reject can be masked and replayed.
+    fn as_object(&self, message: &Message) -> Result<Option<Vec<u8>>> {
+        let refuse = |why| Err(Error::new(class::PARSE, why));
+        match (
+            self.settings.body.of(self.settings.fields.len()),
+            &message.entries,
+            str::from_utf8(&message.body),
+        ) {
+            (Body::Text, Some(_), _) => refuse("the body is a map, and text is expected"),
+            (Body::Text, None, Err(_)) => refuse("the body is not UTF-8"),
+            (Body::Text, None, Ok(text)) => {
+                let name = self.schema.columns()[0].name.as_str();
+                JsonEncoder::object([(name, &text.into())]).map(Some)
+            }
+            (Body::Map, None, _) if !export::trimmed(&message.body).starts_with(b"{") => {
+                refuse("the body is text or bytes, and a map is expected")
+            }
+            _ => Ok(None),
+        }
     }
 
     /// It has only a business key, since any other is the one that its own reject has recorded.

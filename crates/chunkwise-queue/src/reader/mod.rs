@@ -17,7 +17,7 @@ use self::decoding::Decoding;
 use self::reading::Opened;
 pub use self::reading::QueuePosition;
 use crate::seam::{Destination, Subscription};
-use crate::{Broker, Findings};
+use crate::{Body, Broker, Findings};
 
 /// Reads messages whose bodies are JSON objects as [`Row`](chunkwise_row::Row)s, until the queue is idle.
 ///
@@ -47,6 +47,7 @@ pub struct QueueReader {
 #[derive(Clone)]
 struct Settings {
     queue: String,
+    body: Body,
     fields: Vec<TreeField>,
     id_column: Option<String>,
     redelivered_column: Option<String>,
@@ -70,6 +71,7 @@ impl QueueReader {
     pub(crate) fn new(broker: Broker, queue: String) -> Self {
         let settings = Settings {
             queue,
+            body: Body::Json,
             fields: Vec::new(),
             id_column: None,
             redelivered_column: None,
@@ -85,6 +87,12 @@ impl QueueReader {
             max_nesting: 128,
         };
         Self { broker, settings, export: None, opened: None }
+    }
+
+    /// What the bodies are. JSON objects unless it is set.
+    pub fn body(mut self, body: Body) -> Self {
+        self.settings.body = body;
+        self
     }
 
     /// Adds columns, each from the key of its name. What a message lacks is NULL, and its other keys are
@@ -205,6 +213,8 @@ impl Settings {
             ("the queue has no name", "set `queue`")
         } else if self.fields.is_empty() {
             ("the columns of the messages are not known", "list them in `types`")
+        } else if self.body == Body::Text && self.fields.len() > 1 {
+            ("a body of text is one column", "list only that one in `types`")
         } else if self.idle_timeout.is_zero() {
             ("with an `idle-timeout` of 0, the step would end before a message came", "raise it")
         } else if self.retention.is_zero() {

@@ -53,16 +53,21 @@ impl Filter {
 /// The columns of a key. Its values are the stored ones, which the database compares as it sorts.
 pub(super) struct Keyset {
     pub columns: Vec<usize>,
+    /// For each of `columns`.
+    descends: Vec<bool>,
     names: String,
 }
 
 impl Keyset {
-    pub fn of(shape: &Shape, names: &[String]) -> Result<Self> {
+    pub fn of(shape: &Shape, names: &[String], descending: &[String]) -> Result<Self> {
+        if let Some(stray) = descending.iter().find(|name| !names.contains(name)) {
+            return Err(Error::config(format!("`descending` names `{stray}`, and `key` does not")));
+        }
         if names.is_empty() {
             return Err(Error::config("a query needs a `key`").with_hint(UNIQUE));
         }
         let column = |name: &String| {
-            let at = shape.index_of(name).map_err(|error| error.about("`key`"))?;
+            let at = shape.find(name).map_err(|error| error.about("`key`"))?;
             require_order(shape, at)?;
             match shape.stored_type(at) {
                 ty @ (Type::Float | Type::Json) => Err(Error::config(format!(
@@ -74,6 +79,7 @@ impl Keyset {
         };
         Ok(Self {
             columns: names.iter().map(column).collect::<Result<_>>()?,
+            descends: names.iter().map(|name| descending.contains(name)).collect(),
             names: names.join(", "),
         })
     }
@@ -126,7 +132,7 @@ impl Keyset {
         filter: &Filter,
         source: &mut dyn Source,
     ) -> Result<Option<Key>> {
-        let order = format!("ORDER BY {}", list(&self.columns, |at| format!("{} DESC", name(at))));
+        let order = self.order(usize::MAX, true);
         let key = filter.first(shape, &shape.outputs(&self.columns), &order, source)?.map(Key);
         key.iter().try_for_each(|key| self.check_limit(shape, key))?;
         Ok(key)
@@ -148,6 +154,13 @@ impl Keyset {
         last: Option<&Key>,
         upper: &Key,
     ) -> Filter {
+        if self.descends.contains(&true) {
+            let limits = last.map(|last| ("", last)).into_iter().chain([("NOT ", upper)]);
+            return limits.fold(filter, |filter, (not, key)| {
+                let (condition, values) = self.behind(shape, key);
+                filter.and(format!("{not}({condition})"), values)
+            });
+        }
         let limits = last.map(|last| (">", ">=", last)).into_iter().chain([("<=", "<=", upper)]);
         limits.fold(filter, |filter, (operator, implied, Key(key))| {
             let filter = self.compared(shape, filter, operator, key);
@@ -163,16 +176,34 @@ impl Keyset {
 
     fn compared(&self, shape: &Shape, filter: Filter, operator: &str, key: &[Value]) -> Filter {
         let columns = &self.columns[..key.len().min(self.columns.len())];
-        // As text, which takes the column's own type.
-        let values = columns.iter().zip(key).map(|(at, value)| {
-            shape.columns[*at].cast.map_or_else(|| value.clone(), |_| value.to_string().into())
-        });
+        let values = columns.iter().zip(key).map(|(at, value)| bound(shape, *at, value));
         let marks = list(columns, |_| "?".to_owned());
         filter.and(format!("({}) {operator} ({marks})", list(columns, name)), values)
     }
 
+    /// The condition for the rows behind `key`, where no single comparison finds them.
+    fn behind(&self, shape: &Shape, Key(key): &Key) -> (String, Vec<Value>) {
+        let (mut condition, mut values) = ("1 = 0".to_owned(), Vec::new());
+        for ((at, descends), value) in self.columns.iter().zip(&self.descends).zip(key).rev() {
+            let (column, operator) = (name(*at), if *descends { "<" } else { ">" });
+            condition =
+                format!("{column} {operator}= ? AND ({column} {operator} ? OR {condition})");
+            values.splice(..0, [bound(shape, *at, value), bound(shape, *at, value)]);
+        }
+        (condition, values)
+    }
+
+    /// The ORDER BY of the `leading` columns.
+    pub fn order(&self, leading: usize, is_reversed: bool) -> String {
+        let columns =
+            self.columns.iter().zip(&self.descends).take(leading).map(|(at, descends)| {
+                name(*at) + if *descends == is_reversed { "" } else { " DESC" }
+            });
+        format!("ORDER BY {}", columns.collect::<Vec<_>>().join(", "))
+    }
+
     pub fn ordered(&self, shape: &Shape, filter: &Filter) -> String {
-        let clauses = format!("{} ORDER BY {}", filter.clause(), list(&self.columns, name));
+        let clauses = format!("{} {}", filter.clause(), self.order(usize::MAX, false));
         shape.select(&shape.all_outputs(), &clauses)
     }
 
@@ -223,6 +254,11 @@ impl Keyset {
             .with_detail(format!("the database takes it to be {key} in several rows"))
             .with_hint(UNIQUE)
     }
+}
+
+/// As text where the column needs a cast, since text takes the column's own type.
+fn bound(shape: &Shape, at: usize, value: &Value) -> Value {
+    shape.columns[at].cast.map_or_else(|| value.clone(), |_| value.to_string().into())
 }
 
 const UNIQUE: &str =

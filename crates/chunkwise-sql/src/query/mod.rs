@@ -1,13 +1,16 @@
 //! A user's query: read in the order of a key, asked for each row, or made into partitions.
 
 mod cache;
+mod handover;
 mod keyset;
 mod lookup;
 mod partitioner;
+mod position;
 mod ranges;
 mod reader;
 mod scan;
 mod shape;
+mod tally;
 
 use std::collections::VecDeque;
 
@@ -16,7 +19,7 @@ use chunkwise_core::{Error, Result, Scope, Type, Value};
 pub use self::lookup::{Lookup, Missing};
 pub use self::partitioner::QueryPartitioner;
 pub use self::ranges::KeyRanges;
-pub use self::reader::QueryReader;
+pub use self::reader::{QueryReader, Resume};
 #[cfg(feature = "mysql")]
 pub(crate) use self::shape::select;
 use crate::statement::Marked;
@@ -88,11 +91,15 @@ struct Query {
     database: Database,
     sql: Sql,
     types: Vec<(String, Type)>,
+    /// What `:NAME` stands for.
+    constants: Vec<(String, Value)>,
+    /// If columns are named as properties: the spellings that are wanted.
+    properties: Option<Vec<String>>,
 }
 
 impl Query {
     fn new(database: Database, sql: Sql) -> Self {
-        Self { database, sql, types: Vec::new() }
+        Self { database, sql, types: Vec::new(), constants: Vec::new(), properties: None }
     }
 
     fn statement(&self) -> Result<Marked> {
@@ -104,7 +111,12 @@ impl Query {
 
     /// The values of its variables.
     fn values(&self, scope: &Scope) -> Result<Vec<Value>> {
-        self.statement()?.names.iter().map(|name| variable(scope, name).cloned()).collect()
+        self.statement()?.names.iter().map(|name| self.value(scope, name).cloned()).collect()
+    }
+
+    fn value<'a>(&'a self, scope: &'a Scope, name: &str) -> Result<&'a Value> {
+        let constant = self.constants.iter().find(|(known, _)| known == name);
+        constant.map_or_else(|| variable(scope, name), |(_, value)| Ok(value))
     }
 
     fn connect(&self) -> Result<Box<dyn Source>> {

@@ -7,8 +7,8 @@ use chunkwise_core::{Key, Result, Scope};
 use serde::{Deserialize, Serialize};
 
 use super::keyset::{Filter, Keyset};
-use super::scan::QueryPosition;
-use super::shape::{Shape, list, name};
+use super::position::QueryPosition;
+use super::shape::Shape;
 use super::{QueryReader, Source};
 
 /// Shares out the rows of a [`QueryReader`] as ranges of its key. See [`QueryReader::ranges`].
@@ -53,7 +53,8 @@ pub(super) struct KeyRange {
 impl KeyRange {
     pub fn narrow(&self, filter: Filter, shape: &Shape) -> Result<Filter> {
         let Some(upper) = &self.start.upper else { return Ok(filter.and_nothing()) };
-        Ok(Keyset::of(shape, &self.start.key)?.between(shape, filter, self.above.as_ref(), upper))
+        let keyset = Keyset::of(shape, &self.start.key, &self.start.descending)?;
+        Ok(keyset.between(shape, filter, self.above.as_ref(), upper))
     }
 }
 
@@ -75,7 +76,7 @@ impl KeyRanges {
         filter: Filter,
         source: &mut dyn Source,
     ) -> Result<Vec<(Key, u64)>> {
-        let keyset = Keyset::of(shape, &self.reader.key)?;
+        let keyset = Keyset::of(shape, &self.reader.key, &self.reader.descending)?;
         keyset.refuse_nulls(shape, &filter, source)?;
         let Some(highest) = keyset.highest(shape, &filter, source)? else { return Ok(Vec::new()) };
         let filter = keyset.between(shape, filter, None, &highest);
@@ -108,7 +109,7 @@ impl KeyRanges {
         total: u64,
     ) -> String {
         let columns = &keyset.columns[..self.leading.get().min(keyset.columns.len())];
-        let window = format!("OVER (ORDER BY {})", list(columns, name));
+        let window = format!("OVER ({})", keyset.order(columns.len(), false));
         // A window's count takes in the rest of the row's group, and costs more than its number.
         let rows = if columns.len() < keyset.columns.len() { "count(*)" } else { "row_number()" };
         let keys = columns.iter().enumerate();
@@ -126,6 +127,7 @@ impl KeyRanges {
 
 impl Partitioner for KeyRanges {
     fn partition(&mut self, scope: &Scope) -> Result<Vec<Partition>> {
+        self.reader.require_ranges()?;
         let (mut source, shape, filter) = self.reader.select(Vec::new(), scope)?;
         let ends = self.ends(&shape, filter, &mut *source);
         let ends = ends.map_err(|error| error.at(&self.reader.query.database))?;
@@ -135,7 +137,7 @@ impl Partitioner for KeyRanges {
             let upper = ends.get(at).map(|(key, _)| key.clone());
             Partition::new().sharing(&KeyRange {
                 above: before.map(|(key, _)| key.clone()),
-                start: QueryPosition::before(upper, &self.reader.key, &shape),
+                start: QueryPosition::before(upper, &self.reader, &shape),
                 rows_before: before.map_or(0, |(_, rows)| *rows),
             })
         });

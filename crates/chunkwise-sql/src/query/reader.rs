@@ -10,11 +10,13 @@ use chunkwise_core::{
 use chunkwise_files::{CsvFormat, CsvReader};
 use chunkwise_row::Row;
 
+use super::handover::SpringReader;
 use super::keyset::{Filter, Keyset, Marker};
+use super::position::QueryPosition;
 use super::ranges::{KeyRange, KeyRanges};
-use super::scan::{QueryPosition, Scan};
+use super::scan::Scan;
 use super::shape::{Misfit, Shape};
-use super::{Query, SPARE_COLUMNS, Source, bytes_of, variable};
+use super::{Query, SPARE_COLUMNS, Source, bytes_of};
 use crate::{Database, Sql};
 
 /// Reads the rows of a query in the order of a key, on a connection of its own.
@@ -33,6 +35,7 @@ use crate::{Database, Sql};
 ///
 /// A restart goes on behind the last committed key, up to the highest that there was at the first
 /// start. So the job may update or delete the rows that it selects, but must leave their keys alone.
+/// A query with no key keeps its own order, and must say how to [`resume`](Self::resume).
 ///
 /// A value that does not fit its column's type is a `data.conversion` error, behind which reading
 /// goes on. Rejects are CSV records, and their line is the row's number.
@@ -42,10 +45,28 @@ use crate::{Database, Sql};
 pub struct QueryReader {
     pub(super) query: Query,
     pub(super) key: Vec<String>,
+    pub(super) descending: Vec<String>,
+    resume: Resume,
+    max_rows: u64,
+    spring: Option<SpringReader>,
     within: Option<Within>,
     /// An export of rejects, to read instead.
     rejects: Option<PathBuf>,
     input: Input,
+}
+
+/// Where a restart of a [`QueryReader`] goes on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Resume {
+    /// Behind the last committed key.
+    #[default]
+    Key,
+    /// For a query with no key: behind as many rows as are committed. If it no longer begins with
+    /// those, that is a `config.changed-input` error.
+    Count,
+    /// At the first row, for a job that takes each row out of the query as it writes it.
+    Top,
 }
 
 #[derive(Clone)]
@@ -76,13 +97,80 @@ struct Rows {
 
 impl QueryReader {
     pub(crate) fn new(database: Database, sql: Sql) -> Self {
-        let query = Query::new(database, sql);
-        Self { query, key: Vec::new(), within: None, rejects: None, input: Input::Closed }
+        Self {
+            query: Query::new(database, sql),
+            key: Vec::new(),
+            descending: Vec::new(),
+            resume: Resume::Key,
+            max_rows: u64::MAX,
+            spring: None,
+            within: None,
+            rejects: None,
+            input: Input::Closed,
+        }
     }
 
     /// The columns that it sorts and restarts by. They must be unique together, and never NULL.
     pub fn key(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { key: columns.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// The columns of the [`key`](Self::key) that sort from the highest value down.
+    pub fn descending(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { descending: columns.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Where a restart goes on. Behind the key, unless it is set.
+    pub fn resume(self, resume: Resume) -> Self {
+        Self { resume, ..self }
+    }
+
+    /// Ends after this many rows, bad ones included.
+    pub fn max_rows(self, max_rows: u64) -> Self {
+        Self { max_rows, ..self }
+    }
+
+    /// Binds each `:NAME` in the SQL to its value.
+    pub fn values(mut self, values: impl IntoIterator<Item = (impl Into<String>, Value)>) -> Self {
+        self.query.constants.extend(values.into_iter().map(|(name, value)| (name.into(), value)));
+        self
+    }
+
+    /// Names the rows' columns as Java's properties: `customer_id` becomes `customerId`, or the one of
+    /// the `wanted` names that differs from it only in case and punctuation. Other settings keep the
+    /// database's names.
+    pub fn property_names(mut self, wanted: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.query.properties = Some(wanted.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Lets it finish a step that failed under Spring Batch, where it had one of these `names`: as a
+    /// paging reader with this `page_size`, or else as a cursor.
+    pub fn spring_names(
+        self,
+        names: impl IntoIterator<Item = impl Into<String>>,
+        page_size: Option<NonZeroUsize>,
+    ) -> Self {
+        let names = names.into_iter().map(Into::into).collect();
+        Self { spring: Some(SpringReader { names, page_size }), ..self }
+    }
+
+    /// Fails if its settings contradict each other. It does not connect.
+    pub fn validate(&self) -> Result<()> {
+        let is_paged = self.spring.as_ref().is_some_and(|spring| spring.page_size.is_some());
+        let needs_key = is_paged || self.within.is_some() || !self.descending.is_empty();
+        let (message, hint) = match (self.key.is_empty(), self.resume) {
+            (true, Resume::Key) => (
+                "a query needs a `key`",
+                "name its unique columns, or keep its own order with `resume = \"count\"`",
+            ),
+            (true, _) if needs_key => {
+                ("a mark, `descending` and a page size need a `key`", "name its unique columns")
+            }
+            (false, Resume::Count) => ("a query with a `key` resumes by it", "leave `resume` out"),
+            _ => return Ok(()),
+        };
+        Err(Error::config(message).with_hint(hint))
     }
 
     /// Gives columns other types than the database does. The order of the rows stays the database's.
@@ -112,13 +200,17 @@ impl QueryReader {
     /// The columns that its rows will have. This also checks the key's columns, and changes nothing.
     /// A variable that has no value yet counts as NULL.
     pub fn columns(&self, scope: &Scope) -> Result<Schema> {
+        self.validate()?;
         let names = self.query.statement()?.names;
-        let values = names.iter().map(|name| variable(scope, name).cloned().unwrap_or_default());
+        let values =
+            names.iter().map(|name| self.query.value(scope, name).cloned().unwrap_or_default());
         let values: Vec<_> = values.collect();
         let mut source = self.query.connect()?;
         let shape = Shape::of(&self.query, &mut *source, &values, Vec::new())?;
         shape.require_rights(&mut *source, values.len())?;
-        Keyset::of(&shape, &self.key)?;
+        if !self.key.is_empty() {
+            Keyset::of(&shape, &self.key, &self.descending)?;
+        }
         self.within.iter().try_for_each(|within| Marker::of(&shape, &within.column).map(drop))?;
         Ok(shape.schema)
     }
@@ -131,6 +223,15 @@ impl QueryReader {
         let highest =
             Marker::of(&shape, column)?.highest(&shape, Filter::none(values), &mut *source);
         highest.map_err(|error| error.at(&self.query.database))
+    }
+
+    pub(super) fn require_ranges(&self) -> Result<()> {
+        if self.resume == Resume::Key && self.max_rows == u64::MAX {
+            return Ok(());
+        }
+        Err(Error::config(
+            "a query is cut into ranges only if it resumes by its `key`, and has no `max-rows`",
+        ))
     }
 
     /// Whether `scope` has a value for each variable of its SQL.
@@ -153,20 +254,22 @@ impl QueryReader {
         Ok((source, shape, filter))
     }
 
-    fn rows(&self, from: Option<QueryPosition>, scope: &Scope) -> Result<Rows> {
-        let range = scope.share::<KeyRange>()?;
+    fn rows(&self, from: Option<QueryPosition>, cx: &mut ChunkContext<'_>) -> Result<Rows> {
+        self.validate()?;
+        let range = cx.share::<KeyRange>()?;
         let planned = range.as_ref().map(|range| range.start.clone());
-        let position = QueryPosition::resume(from, planned, &self.key)?;
-        let (source, shape, mut filter) = self.select(position.guessed()?, scope)?;
+        let mut position = QueryPosition::resume(from, planned, self)?;
+        let (source, shape, mut filter) = self.select(position.guessed()?, cx)?;
+        self.take_over(&shape, &mut position, cx)?;
         if let Some(range) = &range {
             filter = range.narrow(filter, &shape)?;
         }
         let names: Vec<_> =
-            shape.columns.iter().map(|column| column.name.as_str().into()).collect();
+            shape.schema.columns().iter().map(|column| column.name.as_str().into()).collect();
         let mut heading = Vec::new();
         CsvFormat::default().push_record(&names, &mut heading);
         heading.push(b'\n');
-        let scan = Scan::new(self.query.clone(), source, shape, filter, position)?;
+        let scan = Scan::new(self.query.clone(), source, shape, filter, position, self.max_rows)?;
         Ok(Rows {
             scan,
             rows_before: range.map_or(0, |range| range.rows_before),
@@ -176,6 +279,31 @@ impl QueryReader {
             size: None,
             remains: None,
         })
+    }
+
+    fn take_over(
+        &self,
+        shape: &Shape,
+        position: &mut QueryPosition,
+        cx: &mut ChunkContext<'_>,
+    ) -> Result<()> {
+        self.spring.iter().flat_map(|it| &it.names).for_each(|name| cx.note_spring_name(name));
+        let (Some(spring), Some(saved)) = (&self.spring, cx.handover()) else { return Ok(()) };
+        if self.resume != Resume::Top
+            && !position.is_begun()
+            && !spring.take_over(saved, shape, position)?
+        {
+            return Ok(());
+        }
+        if position.ahead > 0 {
+            tracing::warn!(
+                "{}: passing over {} rows of the query, which Spring Batch has only counted",
+                self.query.database,
+                position.ahead
+            );
+        }
+        cx.accept_handover();
+        Ok(())
     }
 
     fn rejects(&self, file: &Path, cx: &mut ChunkContext<'_>) -> Result<CsvReader> {
@@ -190,8 +318,16 @@ impl QueryReader {
 
 impl Clone for QueryReader {
     fn clone(&self) -> Self {
-        let (query, key, within) = (self.query.clone(), self.key.clone(), self.within.clone());
-        Self { query, key, within, rejects: self.rejects.clone(), input: Input::Closed }
+        Self {
+            query: self.query.clone(),
+            key: self.key.clone(),
+            descending: self.descending.clone(),
+            spring: self.spring.clone(),
+            within: self.within.clone(),
+            rejects: self.rejects.clone(),
+            input: Input::Closed,
+            ..*self
+        }
     }
 }
 
@@ -221,7 +357,12 @@ impl Rows {
         let Some(Misfit { error, columns }) = misfit else { return Ok(Some(Row(values))) };
         columns.into_iter().for_each(|at| values[at] = Value::Null);
         self.remains = Some(Row(values));
-        Err(error.about(format_args!("the row with the key {}", self.scan.position.last)))
+        Err(match &self.scan.position {
+            QueryPosition { key, rows, .. } if key.is_empty() => {
+                error.about(format_args!("row {rows}"))
+            }
+            QueryPosition { last, .. } => error.about(format_args!("the row with the key {last}")),
+        })
     }
 }
 
@@ -230,6 +371,9 @@ impl Reader for QueryReader {
     type Position = QueryPosition;
 
     fn open(&mut self, from: Option<QueryPosition>, cx: &mut ChunkContext<'_>) -> Result<()> {
+        // Only a new execution starts over.
+        let from =
+            from.filter(|_| self.resume != Resume::Top || matches!(self.input, Input::Rows(_)));
         self.input = Input::Closed;
         self.input = match &self.rejects {
             Some(file) => Input::Rejects(Box::new(self.rejects(file, cx)?)),

@@ -1,79 +1,39 @@
 //! One pass over a query. A single ordered statement gives all the rows, since asking for each page
-//! would run a join or a sort again each time. The key is for going on after a break.
+//! would run a join or a sort again each time. The key is for going on after a break. Without
+//! one, the statement runs again, and the rows that were read are checked and passed over.
 
 use std::collections::VecDeque;
 
-use chunkwise_core::{Error, Key, Result, Type, Value};
-use serde::{Deserialize, Serialize};
+use chunkwise_core::{Error, Key, Result, Value, class};
 
 use super::keyset::{Filter, Keyset};
+use super::position::QueryPosition;
 use super::shape::Shape;
+use super::tally::Tally;
 use super::{Cursor, Query, Source};
-
-/// Where a [`QueryReader`](super::QueryReader) stands.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct QueryPosition {
-    /// The key's columns.
-    pub(super) key: Vec<String>,
-    /// The key of the last row that was delivered.
-    pub(super) last: Key,
-    /// The highest key at the first start, or the end of a partition's range.
-    pub(super) upper: Option<Key>,
-    pub(super) rows: u64,
-    /// Columns and the names of their types.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    guessed: Vec<(String, String)>,
-}
-
-impl QueryPosition {
-    /// The start of a read that ends at `upper`.
-    pub(super) fn before(upper: Option<Key>, key: &[String], shape: &Shape) -> Self {
-        Self { key: key.to_vec(), upper, guessed: guesses(shape), ..Self::default() }
-    }
-
-    /// The position to go on from with this `key`, which may have gained columns at its end: no
-    /// commit has parted rows that the shorter one takes for equal.
-    /// Until a row is committed, it is the `planned` one.
-    pub(super) fn resume(
-        from: Option<Self>,
-        planned: Option<Self>,
-        key: &[String],
-    ) -> Result<Self> {
-        match from.filter(|from| from.rows > 0).or(planned) {
-            None => Ok(Self { key: key.to_vec(), ..Self::default() }),
-            Some(from) if key.starts_with(&from.key) => Ok(Self { key: key.to_vec(), ..from }),
-            Some(from) => Err(Error::config(format!(
-                "the {} by the key ({}), and it is now ({})",
-                if from.rows > 0 { "committed rows were read" } else { "partitions were cut" },
-                from.key.join(", "),
-                key.join(", ")
-            ))
-            .with_hint(
-                "put the key back, or undo what is committed and run the job as a new instance",
-            )),
-        }
-    }
-
-    pub(super) fn guessed(&self) -> Result<Vec<(String, Type)>> {
-        self.guessed.iter().map(|(name, ty)| Ok((name.clone(), ty.parse()?))).collect()
-    }
-}
-
-fn guesses(shape: &Shape) -> Vec<(String, String)> {
-    shape.guessed.iter().map(|(name, ty)| (name.clone(), ty.to_string())).collect()
-}
 
 pub(super) struct Scan {
     query: Query,
     pub shape: Shape,
-    keyset: Keyset,
+    bookmark: Bookmark,
     filter: Filter,
     pub position: QueryPosition,
+    max_rows: u64,
     link: Link,
     /// Holds a row beyond the one that is delivered, so that no commit parts two with one key.
     fetched: VecDeque<Vec<Value>>,
     /// False after a break until a row is delivered, so that a break which lasts fails the step.
     may_reconnect: bool,
+}
+
+/// How it finds its place again.
+enum Bookmark {
+    Keyed(Keyset),
+    /// `again` counts the next rows that were delivered before the statement started.
+    Counted {
+        tally: Tally,
+        again: u64,
+    },
 }
 
 enum Link {
@@ -90,30 +50,91 @@ impl Scan {
         source: Box<dyn Source>,
         shape: Shape,
         filter: Filter,
-        mut position: QueryPosition,
+        position: QueryPosition,
+        max_rows: u64,
     ) -> Result<Self> {
-        let keyset = Keyset::of(&shape, &position.key)?;
-        position.guessed = guesses(&shape);
-        let (link, fetched) = (Link::Idle(source), VecDeque::new());
-        Ok(Self { query, shape, keyset, filter, position, link, fetched, may_reconnect: true })
+        let bookmark = match &position.key[..] {
+            [] => Bookmark::Counted { tally: Tally::new(&shape), again: 0 },
+            key => Bookmark::Keyed(Keyset::of(&shape, key, &position.descending)?),
+        };
+        Ok(Self {
+            position: position.guessing(&shape),
+            query,
+            shape,
+            bookmark,
+            filter,
+            max_rows,
+            link: Link::Idle(source),
+            fetched: VecDeque::new(),
+            may_reconnect: true,
+        })
     }
 
     /// The next row, as it is stored.
     #[inline]
     pub fn next(&mut self) -> Result<Option<Vec<Value>>> {
-        while self.fetched.len() < 2 && !matches!(self.link, Link::Ended) {
-            self.fetch().or_else(|error| self.recover(error))?;
+        while self.position.ahead > 0 {
+            // Spring also counts the read that finds no more rows.
+            if self.advance()?.is_none() && self.position.ahead > 1 {
+                return Err(self.changed("the query has fewer rows than Spring Batch read from it"));
+            }
+            self.position.ahead -= 1;
         }
-        let Some(row) = self.fetched.front() else { return Ok(None) };
-        self.keyset
-            .check(&self.shape, row, self.fetched.get(1))
-            .map_err(|e| e.at(&self.query.database))?;
-        let Key(last) = &mut self.position.last;
-        last.clear();
-        last.extend(self.keyset.columns.iter().map(|at| row[*at].clone()));
+        if self.position.rows < self.max_rows { self.advance() } else { Ok(None) }
+    }
+
+    #[inline]
+    fn advance(&mut self) -> Result<Option<Vec<Value>>> {
+        loop {
+            while self.fetched.len() < 2 && !matches!(self.link, Link::Ended) {
+                self.fetch().or_else(|error| self.recover(error))?;
+            }
+            if !self.pass_over()? {
+                break;
+            }
+        }
+        let (Some(row), next) = (self.fetched.front(), self.fetched.get(1)) else {
+            return Ok(None);
+        };
+        match &mut self.bookmark {
+            Bookmark::Keyed(keyset) => {
+                keyset.check(&self.shape, row, next).map_err(|e| e.at(&self.query.database))?;
+                let Key(last) = &mut self.position.last;
+                last.clear();
+                last.extend(keyset.columns.iter().map(|at| row[*at].clone()));
+            }
+            Bookmark::Counted { tally, .. } => self.position.digest = Some(tally.add(row, next)),
+        }
         self.position.rows += 1;
         self.may_reconnect = true;
         Ok(self.fetched.pop_front())
+    }
+
+    /// Drops the next row if it comes a second time, and says whether it did.
+    #[inline]
+    fn pass_over(&mut self) -> Result<bool> {
+        let Bookmark::Counted { tally, again: again @ 1.. } = &mut self.bookmark else {
+            return Ok(false);
+        };
+        *again -= 1;
+        let found = self.fetched.pop_front().map(|row| tally.add(&row, self.fetched.front()));
+        if found
+            .zip(self.position.digest)
+            .is_some_and(|(now, then)| *again > 0 || now.confirms(&then))
+        {
+            return Ok(true);
+        }
+        (self.link, self.fetched) = (Link::Broken, VecDeque::new());
+        let rows = self.position.rows;
+        Err(self
+            .changed(&format!("the query no longer begins with the {rows} rows that were read")))
+    }
+
+    fn changed(&self, message: &str) -> Error {
+        Error::new(class::CHANGED_INPUT, message).at(&self.query.database).with_hint(
+            "put those rows back. If the job takes its rows out of the query, set `resume = \"top\"` \
+             (`saveState=\"false\"` in XML); if it changes them, give the query a unique ORDER BY",
+        )
     }
 
     fn fetch(&mut self) -> Result<()> {
@@ -130,7 +151,14 @@ impl Scan {
     }
 
     fn start(&mut self, mut source: Box<dyn Source>) -> Result<Link> {
-        let Self { shape, keyset, filter, position, .. } = self;
+        let Self { shape, bookmark, filter, position, .. } = self;
+        let keyset = match bookmark {
+            Bookmark::Keyed(keyset) => keyset,
+            Bookmark::Counted { tally, again } => {
+                (*tally, *again) = (Tally::new(shape), position.rows);
+                return Ok(Link::Streaming(source.stream(&shape.as_written(), &filter.values)?));
+            }
+        };
         keyset.refuse_nulls(shape, filter, &mut *source)?;
         if position.upper.is_none() {
             position.upper = keyset.highest(shape, filter, &mut *source)?;

@@ -3,7 +3,8 @@
 use chunkwise_core::{Column, Error, Result, Schema, Type, Value};
 
 use super::{Query, ResultColumn, Source};
-use crate::{Dialect, fit};
+use crate::statement::shape::{Slot, sort_columns};
+use crate::{Dialect, fit, names};
 
 pub(super) struct Shape {
     pub dialect: Dialect,
@@ -49,7 +50,11 @@ impl Shape {
             .collect();
         shape.guess(&mut types, source, values).map_err(|error| error.at(&query.database))?;
         let typed = shape.columns.iter().zip(types.into_iter().flatten());
-        shape.schema = Schema::new(typed.map(|(column, ty)| Column::new(&column.name, ty)))
+        let name = |column: &ResultColumn| match &query.properties {
+            Some(wanted) => names::property(&column.name, wanted),
+            None => column.name.clone(),
+        };
+        shape.schema = Schema::new(typed.map(|(column, ty)| Column::new(name(column), ty)))
             .map_err(|error| error.with_hint("give one of them another name with AS"))?;
         Ok(shape)
     }
@@ -87,6 +92,30 @@ impl Shape {
             let names: Vec<_> = self.columns.iter().map(|column| column.name.as_str()).collect();
             Error::config(format!("the query has no column `{name}`, only {}", names.join(", ")))
         })
+    }
+
+    /// As [`index_of`](Self::index_of), but as SQL finds a name without quotes.
+    pub fn find(&self, name: &str) -> Result<usize> {
+        let alike = || self.columns.iter().position(|own| own.name.eq_ignore_ascii_case(name));
+        self.index_of(name).or_else(|error| alike().ok_or(error))
+    }
+
+    /// The query in its own order. MariaDB drops the ORDER BY of a subquery, and PostgreSQL, which
+    /// alone needs casts, keeps it.
+    pub fn as_written(&self) -> String {
+        match self.columns.iter().any(|column| column.cast.is_some()) {
+            true => self.select(&self.all_outputs(), ""),
+            false => self.sql.clone(),
+        }
+    }
+
+    /// The columns that the query's ORDER BY names, if it names nothing else.
+    pub fn sorted_by(&self) -> Option<Vec<usize>> {
+        let column = |slot| match slot {
+            Slot::Named(name) => self.find(&name).ok(),
+            Slot::Position(at) => (at < self.columns.len()).then_some(at),
+        };
+        sort_columns(&self.sql, self.dialect)?.into_iter().map(column).collect()
     }
 
     /// The type of the column's values in a row.

@@ -187,6 +187,32 @@ pub(crate) fn words(sql: &str, dialect: Dialect) -> Vec<String> {
     words.map(|token| token.text.to_lowercase()).collect()
 }
 
+/// What the outermost ORDER BY of `sql` sorts by, if that is only names and numbers of its columns.
+pub(crate) fn sort_columns(sql: &str, dialect: Dialect) -> Option<Vec<Slot>> {
+    let all = read(sql, dialect);
+    let order = all.windows(2).rposition(|two| two[0].depth == 0 && two[0].is("ORDER"))?;
+    let list = until(&all[order + 2..], |token| token.is_any(&["LIMIT", "OFFSET", "FETCH", "FOR"]));
+    let selected = until(&all, |token| token.depth == 0 && token.is("FROM"));
+    // Another table's column of that name may be the one that is selected.
+    let selects = |table: &Token, column: &Token| {
+        selected.windows(3).any(|three| match three {
+            [own, dot, name] if dot.is(".") => {
+                own.text == table.text && (name.text == column.text || name.is("*"))
+            }
+            _ => false,
+        }) || matches!(selected, [_, star] if star.is("*"))
+    };
+    let slot = |item: &[Token]| match until(item, |token| token.is_any(&["ASC", "DESC", "NULLS"])) {
+        [name] if name.is_name() => Some(Slot::Named(name.text.clone())),
+        [digit] => digit.text.parse::<usize>().ok()?.checked_sub(1).map(Slot::Position),
+        [table, dot, name] if dot.is(".") && selects(table, name) => {
+            Some(Slot::Named(name.text.clone()))
+        }
+        _ => None,
+    };
+    items(list, 0).map(slot).collect()
+}
+
 impl Target {
     /// `tokens` begin with the verb.
     fn read(tokens: &[Token]) -> Option<Self> {

@@ -10,12 +10,37 @@ use super::{Fit, Prepared, Purpose, Table, TableColumn, Writable, check, order};
 use crate::statement::shape::{Assigned, Shape, Slot, words};
 use crate::statement::{Marked, refuse_transaction_control};
 use crate::table::TableName;
-use crate::{Dialect, fit};
+use crate::{Dialect, fit, names};
 
 pub(super) struct Entry {
     pub statement: Marked,
     pub each: bool,
     pub allows_no_rows: bool,
+}
+
+/// What a writer says of all its statements.
+#[derive(Clone, Default)]
+pub(super) struct Rules {
+    /// What `:NAME` stands for, before any column.
+    pub constants: Vec<(String, Value)>,
+    pub has_loose_names: bool,
+    pub blank_is_null: bool,
+    pub inserts_must_add: bool,
+}
+
+impl Rules {
+    pub fn constant(&self, name: &str) -> Option<&Value> {
+        self.constants.iter().find(|(known, _)| known == name).map(|(_, value)| value)
+    }
+
+    fn column(&self, schema: &Schema, name: &str) -> Option<usize> {
+        let columns = schema.columns();
+        let alike = || columns.iter().position(|column| names::are_alike(&column.name, name));
+        let numbered = || name.strip_prefix('_')?.parse::<usize>().ok()?.checked_sub(1);
+        (schema.index_of(name))
+            .or_else(|| numbered().filter(|at| *at < columns.len()))
+            .or_else(|| self.has_loose_names.then(alike)?)
+    }
 }
 
 /// A statement, and the tables that its targets name, where they exist.
@@ -36,6 +61,7 @@ pub(super) struct Compiler<'a> {
     /// Whether a statement has failed that might have returned any name.
     has_gap: bool,
     runs_once: bool,
+    pub rules: Rules,
     pub problems: Vec<Error>,
 }
 
@@ -66,6 +92,7 @@ impl<'a> Compiler<'a> {
             written,
             has_gap,
             runs_once,
+            rules: Rules::default(),
             problems,
         }
     }
@@ -138,6 +165,9 @@ impl<'a> Compiler<'a> {
         let types: Vec<_> = bindings.iter().map(|b| b.ty.filter(|_| b.fit.is_none())).collect();
         let mut statement = self.connection.prepare_for_rows(sql, &types, self.purpose)?;
         adopt_fits(&mut bindings, &mut statement)?;
+        for binding in bindings.iter_mut().filter(|_| self.rules.blank_is_null) {
+            binding.fit = binding.fit.take().map(|fit| Arc::new(OrNull(fit)) as _);
+        }
         if self.purpose == Purpose::Check {
             problems.extend(check::never_fitting(&bindings));
             for (target, table) in written.shape.targets.iter().zip(&written.tables) {
@@ -146,13 +176,19 @@ impl<'a> Compiler<'a> {
                 }
             }
         }
-        let must_find = matches!(written.shape.verb.as_str(), "UPDATE" | "DELETE");
+        let if_no_row = match written.shape.verb.as_str() {
+            "UPDATE" | "DELETE" => Some(no_row("it found no row")),
+            "INSERT" | "REPLACE" | "MERGE" if self.rules.inserts_must_add => {
+                Some(no_row("it changed no row"))
+            }
+            _ => None,
+        };
         self.program.steps.push(Step {
             label: Some(label.to_owned()),
             statement,
             bindings,
             each: entry.each,
-            if_no_row: (must_find && !entry.allows_no_rows).then(|| no_row("it found no row")),
+            if_no_row: if_no_row.filter(|_| !entry.allows_no_rows),
             wanted: Vec::new(),
             allows_no_rows: entry.allows_no_rows,
         });
@@ -163,17 +199,19 @@ impl<'a> Compiler<'a> {
     /// The nearest source of `name`: what belongs to the member comes before what belongs to the
     /// group, and of each, what was returned last comes before the columns.
     fn find(&mut self, name: &str, each: bool) -> Result<(Source, Option<Type>)> {
+        if let Some(value) = self.rules.constant(name) {
+            self.program.variables.push(name.to_owned());
+            return Ok((Source::Variable(self.program.variables.len() - 1), value.ty()));
+        }
         let column = |schema: Option<&Schema>, source: fn(usize) -> Source| {
-            let at = schema?.index_of(name)?;
+            let at = self.rules.column(schema?, name)?;
             Some((source(at), Some(schema?.columns()[at].ty)))
         };
         let (schema, members) =
             (self.schema, self.schema.and_then(Schema::members).filter(|_| each));
+        let (in_member, in_row) = (column(members, Source::Member), column(schema, Source::Column));
         let of_member = if each { self.returned(name, true) } else { None };
-        let found = of_member
-            .or_else(|| column(members, Source::Member))
-            .or_else(|| self.returned(name, false))
-            .or_else(|| column(schema, Source::Column));
+        let found = of_member.or(in_member).or_else(|| self.returned(name, false)).or(in_row);
         if let Some(found) = found {
             return Ok(found);
         }
@@ -268,6 +306,18 @@ struct Term(Type);
 impl Fit for Term {
     fn fit_value<'a>(&self, value: &'a Value) -> Result<Cow<'a, Value>> {
         fit::exactly(value, self.0).map(Cow::Owned)
+    }
+}
+
+/// Blank text is NULL in a place that does not take it.
+struct OrNull(Arc<dyn Fit>);
+
+impl Fit for OrNull {
+    fn fit_value<'a>(&self, value: &'a Value) -> Result<Cow<'a, Value>> {
+        self.0.fit_value(value).or_else(|error| match value {
+            Value::Text(text) if text.trim_ascii().is_empty() => Ok(Cow::Owned(Value::Null)),
+            _ => Err(error),
+        })
     }
 }
 

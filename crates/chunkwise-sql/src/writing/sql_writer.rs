@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use chunkwise_core::protocol::Decider;
-use chunkwise_core::{ChunkContext, Error, Result, Schema, Scope, Writer};
+use chunkwise_core::{ChunkContext, Error, Result, Schema, Scope, Value, Writer};
 use chunkwise_row::{Group, Row};
 
-use super::compile::{Compiler, Entry, no_groups, no_value};
+use super::compile::{Compiler, Entry, Rules, no_groups, no_value};
 use super::program::{Item, Program};
 use super::{Purpose, Writable, check};
 use crate::session::SqlSession;
@@ -44,24 +44,51 @@ impl RowSql {
 /// any for the next. See [`Database::statements`].
 ///
 /// They bind `:column`, `:params.x`, `:job.x`, `:step.x`, and the columns that earlier ones return.
+/// `:_1` is the first column.
 #[derive(Clone)]
 #[must_use]
 pub struct SqlWriter {
     database: Database,
     list: Vec<RowSql>,
     allow_no_rows: bool,
+    rules: Rules,
     program: Option<Arc<Program>>,
 }
 
 impl SqlWriter {
     pub(crate) fn new(database: Database, list: Vec<RowSql>) -> Self {
-        Self { database, list, allow_no_rows: false, program: None }
+        Self { database, list, allow_no_rows: false, rules: Rules::default(), program: None }
     }
 
     /// Whether an `UPDATE` or `DELETE` may find no row, and a statement may return none for later
     /// ones, which then get NULL. Otherwise either is a `data.missing` error.
     pub fn allow_no_rows(self, allow_no_rows: bool) -> Self {
         Self { allow_no_rows, ..self }
+    }
+
+    /// Whether an `INSERT` that changes no row is a `data.missing` error too.
+    pub fn require_rows(mut self, require: bool) -> Self {
+        self.rules.inserts_must_add = require;
+        self
+    }
+
+    /// Whether a name also finds a column that differs in case and punctuation, as `:customerId`
+    /// finds `customer_id`.
+    pub fn loose_names(mut self, are_loose: bool) -> Self {
+        self.rules.has_loose_names = are_loose;
+        self
+    }
+
+    /// Whether blank text is NULL where a number, a date or their like is needed.
+    pub fn blank_is_null(mut self, is_null: bool) -> Self {
+        self.rules.blank_is_null = is_null;
+        self
+    }
+
+    /// Binds each `:NAME` to its value, also if there is a column of that name.
+    pub fn values(mut self, values: impl IntoIterator<Item = (impl Into<String>, Value)>) -> Self {
+        self.rules.constants.extend(values.into_iter().map(|(name, value)| (name.into(), value)));
+        self
     }
 
     /// Connects, changes nothing, and returns all that would keep it from writing items with the
@@ -81,6 +108,7 @@ impl SqlWriter {
     ) -> Compiler<'a> {
         let dialect = self.database.dialect();
         let mut compiler = Compiler::new(connection, dialect, schema, scope, purpose);
+        compiler.rules = self.rules.clone();
         let entries = self.list.iter().flat_map(|RowSql { sql, each, allow_no_rows }| {
             let (each, allows_no_rows) = (*each, allow_no_rows.unwrap_or(self.allow_no_rows));
             sql.statements(dialect).into_iter().map(move |statement| Entry {
@@ -119,7 +147,7 @@ impl SqlWriter {
         let variables = program.variables.iter().map(|name| {
             let value =
                 name.split_once('.').and_then(|(namespace, key)| cx.variable(namespace, key));
-            value.cloned().ok_or_else(|| no_value(name))
+            self.rules.constant(name).or(value).cloned().ok_or_else(|| no_value(name))
         });
         let variables = variables.collect::<Result<Vec<_>>>()?;
         SqlSession::of(cx, &self.database)?

@@ -12,6 +12,7 @@ mod mysql_writers;
 mod partitions;
 mod queries;
 mod repository;
+mod resuming;
 mod skips;
 mod spring;
 mod sql_writer;

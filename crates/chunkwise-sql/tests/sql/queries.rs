@@ -46,12 +46,12 @@ impl Reading {
     }
 
     /// As a restart would go on, with `reader`.
-    fn resume(self, reader: QueryReader) -> Result<Self> {
+    pub fn resume(self, reader: QueryReader) -> Result<Self> {
         Self::from(reader, Some(SavedState::of(&self.0.position())?), self.1)
     }
 
     /// The next rows, with `|` between values.
-    fn some(&mut self, count: usize) -> Result<Vec<String>> {
+    pub fn some(&mut self, count: usize) -> Result<Vec<String>> {
         let text =
             |value: &Value| if value.is_null() { "NULL".to_owned() } else { value.to_string() };
         let line = |Row(row)| row.iter().map(text).collect::<Vec<_>>().join("|");

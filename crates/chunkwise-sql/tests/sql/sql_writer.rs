@@ -271,3 +271,36 @@ fn the_members_of_a_group_get_its_generated_key() {
         }
     }
 }
+
+#[test]
+fn text_fields_reach_typed_columns_by_loose_names_and_by_number() {
+    let columns = ["customer_id", "Amount", "day", "note"].map(|name| (name, Type::Text));
+    for scratch in Scratch::all() {
+        scratch.prepare(&[
+            "CREATE TABLE t (id integer, amount decimal(9, 2), day date, note text, tag text)",
+        ]);
+        let insert =
+            writer(&scratch, &["INSERT INTO t VALUES (:customerId, :amount, :_3, :note, :day)"]);
+        let insert = insert.values([("day", "mine".into())]);
+        let rows: &[&[&str]] = &[&["007", "1.25", "2024-01-31", "a"], &["8", "", " ", ""]];
+        let strict = write(insert.clone().blank_is_null(true), &columns, rows).unwrap_err();
+        assert!(strict.message().contains("`:customerId` is no column"), "{strict}");
+        let insert = insert.loose_names(true);
+        assert!(write(insert.clone(), &columns, rows).unwrap_err().is(class::CONVERSION));
+        write(insert.blank_is_null(true), &columns, rows).unwrap();
+        assert_eq!(
+            scratch.sql("SELECT * FROM t ORDER BY id"),
+            ["7|1.25|2024-01-31|a|mine", "8|NULL|NULL||mine"]
+        );
+    }
+}
+
+#[test]
+fn an_insert_that_adds_no_row_is_an_error_only_if_rows_are_required() {
+    for scratch in Scratch::all() {
+        scratch.prepare(&["CREATE TABLE t (id integer)"]);
+        let copy = writer(&scratch, &["INSERT INTO t SELECT id FROM t WHERE id = :id"]);
+        write(copy.clone(), ID, &[&["1"]]).unwrap();
+        assert!(write(copy.require_rows(true), ID, &[&["1"]]).unwrap_err().is(class::MISSING));
+    }
+}

@@ -3,7 +3,7 @@
 mod reader;
 mod writer;
 
-use chunkwise_queue::{Broker, Findings};
+use chunkwise_queue::{Body, Broker, Findings};
 use chunkwise_sql::Reach;
 
 pub(super) use self::reader::reader;
@@ -12,6 +12,13 @@ use crate::binder::{Binder, no_problems};
 use crate::connections::{Connection, Connections};
 use crate::document::{Place, Table};
 use crate::late::Late;
+
+const BODIES: &[(&str, Body)] =
+    &[("json", Body::Json), ("text", Body::Text), ("map", Body::Map), ("plain", Body::Plain)];
+
+fn body(table: &mut Table<'_>) -> Body {
+    table.optional("body", |node| node.choice("body kind", BODIES)).unwrap_or_default()
+}
 
 /// A queue, and where it is.
 struct Address {

@@ -1,13 +1,14 @@
 //! The `queue` reader.
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
 use chunkwise_core::{Column, Error, Result, Schema, Step, Type};
-use chunkwise_queue::{BrokerKind, QueueReader};
+use chunkwise_queue::{Body, BrokerKind, QueueReader};
 use jiff::SignedDuration;
 
 use super::Address;
-use crate::binder::Binder;
+use crate::binder::{Binder, Stage};
 use crate::connections::{Connection, Connections};
 use crate::document::{Node, Place, Table};
 use crate::late::{Late, Retention, TimeLimit, with};
@@ -22,6 +23,7 @@ const FACTS: [(&str, Type); 3] =
 
 struct QueueReaderPlan {
     address: Address,
+    body: Body,
     types: Vec<(String, TypePlan)>,
     fields: Vec<FieldPlan>,
     spelling: SpellingPlan,
@@ -75,7 +77,11 @@ pub(in crate::step) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPla
     let facts = table.optional("message", |node| {
         node.table("`message`", |table| Some(FACTS.map(|(key, _)| table.optional(key, Late::read))))
     });
-    if table.node.entry("types").is_none() && table.node.entry("fields").is_none() {
+    let body = super::body(table);
+    if body == Body::Json
+        && table.node.entry("types").is_none()
+        && table.node.entry("fields").is_none()
+    {
         let error = Error::config(
             "a `queue` reader needs `types`, which names the columns of its messages",
         );
@@ -87,6 +93,7 @@ pub(in crate::step) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPla
     Some(Box::new(QueueReaderPlan {
         fields: FieldPlan::read_all(table, &types).map(|(fields, _)| fields).unwrap_or_default(),
         types,
+        body,
         spelling: SpellingPlan::of_file(table),
         facts: facts.unwrap_or_default(),
         idle_timeout: table.optional("idle-timeout", Late::read),
@@ -101,6 +108,20 @@ pub(in crate::step) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPla
 }
 
 impl QueueReaderPlan {
+    /// The body, and its columns if `types` does not name them. A map has those that the step uses.
+    fn implied(&self, binder: &Binder<'_>) -> (Body, Vec<String>) {
+        if !self.types.is_empty() || !self.fields.is_empty() {
+            return (self.body, Vec::new());
+        }
+        let mut seen: HashSet<_> = self.facts.iter().flatten().filter_map(Late::known).collect();
+        let called = binder.called.iter().filter(|name| !name.contains('.') && seen.insert(name));
+        match (self.body, called.cloned().collect::<Vec<_>>()) {
+            (Body::Map, called) => (Body::Map, called),
+            (Body::Plain, called) if !called.is_empty() => (Body::Map, called),
+            _ => (Body::Text, vec!["text".to_owned()]),
+        }
+    }
+
     fn reader(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<QueueReader> {
         let spelling = self.spelling.bind(binder);
         let types = TypePlan::bind_all(&self.types, spelling.as_ref(), binder);
@@ -120,6 +141,8 @@ impl QueueReaderPlan {
         let mut reader = types?
             .into_iter()
             .fold(broker.reader(queue), |reader, (name, ty, own)| reader.column(name, ty, own));
+        let (body, implied) = self.implied(binder);
+        reader = reader.body(body).types(implied.into_iter().map(|name| (name, Type::Text)));
         reader = with(reader.fields(fields?), id?, QueueReader::id_column);
         reader = with(reader, redelivered?, QueueReader::redelivered_column);
         reader = with(reader, headers?, QueueReader::headers_column);
@@ -153,6 +176,12 @@ impl ReaderPlan for QueueReaderPlan {
             Some(Column::new(name, binder.get(&plan.ty)?))
         })?;
         columns.extend(binder.each(&self.fields, |binder, field| field.column(binder))?);
+        // While the file is loaded, it is not known yet which columns the step uses.
+        if columns.is_empty() && self.body != Body::Text && binder.stage == Stage::Load {
+            return None;
+        }
+        columns
+            .extend(self.implied(binder).1.into_iter().map(|name| Column::new(name, Type::Text)));
         for (name, (_, ty)) in self.facts.iter().zip(FACTS) {
             columns.extend(binder.optional(name)?.map(|name| Column::new(name, ty)));
         }

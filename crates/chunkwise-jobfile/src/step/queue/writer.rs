@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use chunkwise_core::Schema;
-use chunkwise_queue::{BrokerKind, QueueWriter};
+use chunkwise_queue::{Body, BrokerKind, QueueWriter};
 use chunkwise_sql::Reach;
 
 use super::Address;
@@ -16,8 +16,10 @@ use crate::step::{NewWriter, Roles, Target, Use, WriterPlan, copies};
 
 struct QueueWriterPlan {
     address: Address,
+    body: Body,
     id: Option<Late<String>>,
     headers: Vec<Late<String>>,
+    fixed_headers: Vec<(String, Late<String>)>,
     key: Option<Late<String>>,
     exchange: Option<Late<String>>,
     create: Option<Late<bool>>,
@@ -27,8 +29,14 @@ struct QueueWriterPlan {
 pub(in crate::step) fn writer(table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {
     let address = Address::read(table);
     Some(Box::new(QueueWriterPlan {
+        body: super::body(table),
         id: table.optional("id", Late::read),
         headers: table.optional("headers", |node| node.any_number(Late::read)).unwrap_or_default(),
+        fixed_headers: table
+            .optional("fixed-headers", |node| {
+                node.entries(|node| Some((node.key().to_owned(), Late::read(node)?)))
+            })
+            .unwrap_or_default(),
         key: table.optional("key", Late::read),
         exchange: table.optional("exchange", Late::read),
         create: table.optional("create", Late::read),
@@ -42,11 +50,12 @@ impl QueueWriterPlan {
         let [id, key, exchange] =
             [&self.id, &self.key, &self.exchange].map(|late| binder.optional(late));
         let (headers, max_bytes) = (binder.list(&self.headers), binder.optional(&self.max_bytes));
-        let create = binder.optional(&self.create);
+        let (create, fixed) = (binder.optional(&self.create), binder.entries(&self.fixed_headers));
         let (broker, queue) = self.address.bind(binder, connections)?;
-        let writer = with(broker.writer(queue).headers(headers?), id?, QueueWriter::id);
+        let writer =
+            with(broker.writer(queue).body(self.body).headers(headers?), id?, QueueWriter::id);
         let writer = with(with(writer, key?, QueueWriter::key), exchange?, QueueWriter::exchange);
-        let writer = with(writer, create?, QueueWriter::create);
+        let writer = with(writer.fixed_headers(fixed?), create?, QueueWriter::create);
         Some(with(writer, max_bytes?, |writer, max| writer.max_record_bytes(max.get())))
     }
 }

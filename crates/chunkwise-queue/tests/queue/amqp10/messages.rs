@@ -1,6 +1,7 @@
 //! What JMS clients send and see.
 
-use chunkwise_core::class;
+use chunkwise_core::{Type, class};
+use chunkwise_queue::Body;
 use serde_json::json;
 use test_servers::{JmsKind, JmsMessage};
 
@@ -79,4 +80,46 @@ fn a_message_that_cannot_be_decoded_is_never_taken() {
         rig.assert_taken([1]);
         assert_eq!(artemis().depth(&rig.queue), 3);
     }
+}
+
+#[test]
+fn maps_pass_both_ways() {
+    let Some(jms) = Jms::plain() else { return };
+    let map = |body: &str| JmsMessage { kind: JmsKind::Map, ..JmsMessage::text(body) };
+    for sends in [test_servers::Artemis::send, test_servers::Artemis::send_over_amqp] {
+        let (rig, long) = (Rig::new(&jms), "ü".repeat(300));
+        let second = map(&format!("n:String:2,note:String:{long}"));
+        sends(
+            artemis(),
+            &rig.queue,
+            vec![map("n:Integer:1,note:String:"), JmsMessage::text("3"), second],
+        );
+        let execution = rig.run(skipping(rig.load(rig.reader().body(Body::Map))));
+        assert_eq!(rig.taken("n, note"), ["1|".to_owned(), format!("2|{long}")]);
+        assert!(rig.rejects(&execution)[0].message.contains("a map is expected"));
+    }
+
+    let rig = Rig::new(&jms);
+    rig.run(send(payments(2), jms.broker().writer(&rig.queue).body(Body::Map)));
+    let message = &artemis().take(&rig.queue)[1];
+    assert_eq!(message.kind, JmsKind::Map);
+    let entries = "amount:String:0.10,number:Integer:1,payee:String:O'Hara \"ü\"";
+    assert_eq!(str::from_utf8(&message.body), Ok(entries));
+}
+
+#[test]
+fn plain_text_passes_unchanged() {
+    let Some(jms) = Jms::plain() else { return };
+    let (rig, onward, texts) = (Rig::new(&jms), jms.queue(), [" a \"b\"\n", "{ü", "{}"]);
+    artemis().send(&rig.queue, texts.map(JmsMessage::text));
+    let reader = jms.broker().reader(&rig.queue).body(Body::Text).types([("line", Type::Text)]);
+    let step = chunkwise_core::Step::chunk("pass", 10)
+        .reader(crate::suite::copies(reader.idle_timeout(jms.idle_timeout())))
+        .writer(jms.broker().writer(&onward).body(Body::Text));
+    rig.run(step);
+    let sent = artemis().take(&onward).into_iter().map(|message| (message.kind, message.body));
+    assert_eq!(
+        sent.collect::<Vec<_>>(),
+        texts.map(|text| (JmsKind::Text, text.as_bytes().to_vec()))
+    );
 }

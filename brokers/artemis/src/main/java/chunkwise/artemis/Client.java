@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import jakarta.jms.BytesMessage;
 import jakarta.jms.JMSContext;
 import jakarta.jms.JMSException;
+import jakarta.jms.MapMessage;
 import jakarta.jms.Message;
 import jakarta.jms.TextMessage;
 import java.io.BufferedReader;
@@ -15,6 +16,7 @@ import java.util.Arrays;
 import java.util.Enumeration;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.activemq.artemis.api.jms.management.JMSManagementHelper;
 import org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory;
@@ -116,8 +118,15 @@ public final class Client {
         switch (parts[0]) {
           case "Text" -> jms.createTextMessage(text(parts[2]));
           case "Bytes" -> jms.createBytesMessage();
+          case "Map" -> jms.createMapMessage();
           default -> jms.createObjectMessage(text(parts[2]));
         };
+    if (message instanceof MapMessage map) {
+      for (var entry : text(parts[2]).split(",")) {
+        var part = entry.split(":", 3);
+        map.setObject(part[0], part[1].equals("Integer") ? Integer.valueOf(part[2]) : part[2]);
+      }
+    }
     if (message instanceof BytesMessage bytes) {
       bytes.writeBytes(HEX.parseHex(parts[2]));
     }
@@ -143,10 +152,20 @@ public final class Client {
 
   private static String print(Message message) throws JMSException {
     var parts = new ArrayList<String>();
-    parts.add(message instanceof TextMessage ? "Text" : "Bytes");
+    parts.add(
+        message instanceof TextMessage ? "Text" : message instanceof MapMessage ? "Map" : "Bytes");
     parts.add(hex(String.valueOf(message.getJMSMessageID())));
     if (message instanceof TextMessage text) {
       parts.add(hex(text.getText()));
+    } else if (message instanceof MapMessage map) {
+      var entries = new TreeSet<String>();
+      for (Enumeration<?> names = map.getMapNames(); names.hasMoreElements(); ) {
+        var name = (String) names.nextElement();
+        var value = map.getObject(name);
+        var type = value == null ? "" : value.getClass().getSimpleName();
+        entries.add(name + ":" + type + ":" + value);
+      }
+      parts.add(hex(String.join(",", entries)));
     } else {
       var body = message.getBody(byte[].class);
       parts.add(body == null ? "" : HEX.formatHex(body));
