@@ -155,6 +155,11 @@ impl Translator<'_> {
         name
     }
 
+    /// The beans that are being read, from the outermost.
+    pub fn enclosing(&self) -> Vec<Rc<Element>> {
+        self.open.borrow().clone()
+    }
+
     /// Runs `read` on the bean of `element`, unless that is already being read.
     pub fn within<T>(&self, element: &Rc<Element>, read: impl FnOnce() -> Option<T>) -> Option<T> {
         let is_cycle = self.open.borrow().iter().any(|open| Rc::ptr_eq(open, element));

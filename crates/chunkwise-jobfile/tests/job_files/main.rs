@@ -19,6 +19,7 @@ mod running;
 mod schedules;
 mod secrets;
 mod splits;
+mod spring_data;
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,5 +1,6 @@
 //! The beans that Spring ships, as our components.
 
+mod address;
 mod commands;
 mod files;
 pub(crate) mod jdbc;

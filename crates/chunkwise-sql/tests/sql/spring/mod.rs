@@ -2,6 +2,7 @@
 
 mod contexts;
 mod handover;
+mod queries;
 mod sharing;
 
 use chunkwise_core::protocol::Decider;
