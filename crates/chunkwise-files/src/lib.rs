@@ -9,8 +9,10 @@ mod csv;
 mod encoding;
 mod failure;
 mod fixed;
+mod handover;
 mod input;
 mod json;
+mod lines;
 mod many;
 mod matching;
 mod output;
@@ -34,6 +36,7 @@ pub use self::fixed::{
 };
 pub use self::input::Input;
 pub use self::json::{JsonReader, JsonWriter};
+pub use self::lines::{Aggregator, LinesReader, LinesWriter, RecordEnd, Tokenizer};
 pub use self::many::Files;
 pub use self::matching::matching_files;
 pub use self::partition::{Divisible, FilePartitioner};
@@ -49,5 +52,6 @@ pub use self::xlsx::XlsxReader;
 pub use self::xml::{XmlReader, XmlWriter};
 #[doc(hidden)]
 pub use self::{
-    control::Controlled, fixed::FixedFormat, json::JsonEncoder, tree::JsonDecoder, writer::Format,
+    control::Controlled, fixed::FixedFormat, json::JsonEncoder, lines::LinesFormat,
+    tree::JsonDecoder, writer::Format,
 };

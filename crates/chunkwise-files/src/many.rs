@@ -9,7 +9,8 @@ use chunkwise_core::{
 };
 use chunkwise_row::Row;
 
-use crate::matching::{glob_of, matching_files};
+use crate::handover::{self, SpringReader};
+use crate::matching::{all_matching, glob_of, matching_files};
 use crate::partition::Share;
 
 /// Each file's share of the progress.
@@ -36,6 +37,10 @@ pub struct Files<R: Reader> {
     is_empty: fn(&R) -> bool,
     max_files: usize,
     listed_under: Option<String>,
+    others: Vec<PathBuf>,
+    sorts: bool,
+    may_be_none: bool,
+    spring: SpringReader,
     file_column: Option<String>,
     line_column: Option<String>,
     replayed: Option<PathBuf>,
@@ -64,6 +69,10 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
             is_empty: |_| false,
             max_files: 10_000,
             listed_under: None,
+            others: Vec::new(),
+sorts: true,
+            may_be_none: false,
+            spring: SpringReader::default(),
             file_column,
             line_column,
             replayed,
@@ -106,6 +115,23 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
         Self { listed_under: Some(key.into()), ..self }
     }
 
+    /// Also reads the files that these paths name. If it `sorts`, all are read in the order of their
+    /// names, whatever their folders, and otherwise path by path.
+    pub fn also(self, others: Vec<PathBuf>, sorts: bool) -> Self {
+        Self { others, sorts, ..self }
+    }
+
+    /// Whether a glob that matches nothing is an empty input. Its readers must know their columns unopened.
+    pub fn allow_no_match(self, may_be_none: bool) -> Self {
+        Self { may_be_none, ..self }
+    }
+
+    /// In a step that failed under Spring Batch, goes on from the count of the reader that has one of these `names`,
+    /// and that began at `first`. `files_names` are those of a `MultiResourceItemReader` around it.
+    pub fn spring_names(self, names: Vec<String>, files_names: Vec<String>, first: u64) -> Self {
+        Self { spring: SpringReader { names, files_names, first }, ..self }
+    }
+
     /// Each file's path, under the name by which a restart knows it. A single file needs none.
     pub(crate) fn list(&self, scope: &Scope) -> Result<Vec<(String, PathBuf)>> {
         if let Some(Share { files, .. }) = &self.share {
@@ -114,7 +140,7 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
                 .map(|file| (file.name.clone(), self.path_of(&file.name)))
                 .collect());
         }
-        if self.replayed.is_some() || glob_of(&self.pattern).is_none() {
+        if self.replayed.is_some() || !self.is_several() {
             return Ok(vec![(String::new(), self.pattern.clone())]);
         }
         let paths = match self.listed_under.as_ref().and_then(|key| scope.step_context().value(key))
@@ -124,7 +150,8 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
                 .split_terminator('/')
                 .map(|name| self.pattern.with_file_name(name))
                 .collect(),
-            None => matching_files(&self.pattern)?,
+            None if self.others.is_empty() => matching_files(&self.pattern)?,
+            None => all_matching(std::iter::once(&self.pattern).chain(&self.others), self.sorts)?,
         };
         if paths.len() > self.max_files {
             let message =
@@ -133,10 +160,59 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
                 .at(self.pattern.display())
                 .with_hint("raise `max-files`"));
         }
-        Ok(paths
-            .into_iter()
-            .map(|path| (file_name(&path.to_string_lossy()).to_owned(), path))
-            .collect())
+        // An absolute path as a name leads `path_of` out of the pattern's folder.
+        let name =
+            |path: &str| if self.others.is_empty() { file_name(path) } else { path }.to_owned();
+        Ok(paths.into_iter().map(|path| (name(&path.to_string_lossy()), path)).collect())
+    }
+
+    pub(crate) fn is_several(&self) -> bool {
+        !self.others.is_empty() || glob_of(&self.pattern).is_some()
+    }
+
+    /// Passes what Spring Batch has committed, if the step failed under that.
+    fn take_over(&mut self, cx: &mut ChunkContext<'_>) -> Result<()> {
+        let committed = cx.handover().map(|saved| self.spring.committed(saved)).transpose()?;
+        let Some(committed) = committed.flatten() else { return Ok(()) };
+        // Once Spring has come to the end of the last file, its index is one more.
+        if committed.files > self.waiting.len() + 1 {
+            let message =
+                format!("Spring Batch has read {} files, and there are fewer now", committed.files);
+            return Err(handover::shorter(message).at(self.pattern.display()));
+        }
+        for _ in 0..committed.files.min(self.waiting.len()) {
+            self.current
+                .iter_mut()
+                .try_for_each(|(_, it)| handover::pass(it, u64::MAX, cx).map(drop))?;
+            self.advance(cx)?;
+        }
+        let path =
+            self.current.as_ref().map_or(self.pattern.clone(), |(name, _)| self.path_of(name));
+        (self.current.iter_mut().try_for_each(|(_, reader)| committed.pass_reads(reader, cx)))
+            .and_then(|()| committed.pass_scanned(self, cx))
+            .map_err(|error| error.at(path.display()))?;
+        cx.accept_handover();
+        Ok(())
+    }
+
+    /// Goes on to the next file, or returns false behind the last.
+    fn advance(&mut self, cx: &mut ChunkContext<'_>) -> Result<bool> {
+        let Some((name, path, start)) = self.waiting.pop_front() else { return Ok(false) };
+        // No record is to blame, so skipping one would drop the whole file.
+        let next = self.opened(&path, Some(start), cx).map_err(|error| {
+            if error.is("data") { Error::config(error.to_string()) } else { error }
+        })?;
+        self.finished.extend(
+            self.current.replace((name, next)).map(|(name, reader)| (name, reader.position())),
+        );
+        Ok(true)
+    }
+
+    fn with_added_columns(&self, own: Option<Schema>) -> Result<Option<Schema>> {
+        let added = [(&self.file_column, Type::Text), (&self.line_column, Type::Integer)];
+        let added =
+            added.into_iter().filter_map(|(name, ty)| Some(Column::new(name.as_ref()?, ty)));
+        own.map(|own| Schema::new(own.columns().iter().cloned().chain(added))).transpose()
     }
 
     pub(crate) fn path_of(&self, name: &str) -> PathBuf {
@@ -216,6 +292,8 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Reader for Files<R> {
     const VERIFIES_INPUT: bool = R::VERIFIES_INPUT;
 
     fn open(&mut self, from: Option<Self::Position>, cx: &mut ChunkContext<'_>) -> Result<()> {
+        self.spring.names.iter().for_each(|name| cx.note_spring_name(name));
+        let is_fresh = from.is_none();
         (self.finished, self.current) = (from.unwrap_or_default(), None);
         let begun: HashSet<_> = self.finished.iter().map(|(name, _)| name.clone()).collect();
         let mut waiting: VecDeque<_> =
@@ -230,6 +308,11 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Reader for Files<R> {
         }
         let (name, path, from) = match self.finished.pop() {
             Some((name, at)) => (name.clone(), self.path_of(&name), Some(at)),
+            None if waiting.is_empty() && self.may_be_none => {
+                tracing::warn!("no file matches {}", self.pattern.display());
+                self.schema = self.with_added_columns(self.built(&self.pattern).schema())?;
+                return Ok(());
+            }
             None => {
                 let none = || Error::new(class::IO, "no file matches").at(self.pattern.display());
                 let is_filled = |(_, path): &(_, PathBuf)| {
@@ -255,14 +338,8 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Reader for Files<R> {
             self.opened(&path, None, cx).map(|reader| (name, path, reader.position()))
         });
         self.waiting = waiting.collect::<Result<_>>()?;
-
-        let added = [(&self.file_column, Type::Text), (&self.line_column, Type::Integer)];
-        let added =
-            added.into_iter().filter_map(|(name, ty)| Some(Column::new(name.as_ref()?, ty)));
-        let own = self.reader().and_then(R::schema);
-        self.schema =
-            own.map(|own| Schema::new(own.columns().iter().cloned().chain(added))).transpose()?;
-        Ok(())
+        self.schema = self.with_added_columns(self.reader().and_then(R::schema))?;
+        if is_fresh { self.take_over(cx) } else { Ok(()) }
     }
 
     fn read(&mut self, cx: &mut ChunkContext<'_>) -> Result<Option<Row>> {
@@ -270,14 +347,9 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Reader for Files<R> {
             if let Some(row) = reader.read(cx)? {
                 return Ok(Some(self.placed(row)));
             }
-            let Some((name, path, start)) = self.waiting.pop_front() else { break };
-            // No record is to blame, so skipping one would drop the whole file.
-            let next = self.opened(&path, Some(start), cx).map_err(|error| {
-                if error.is("data") { Error::config(error.to_string()) } else { error }
-            })?;
-            self.finished.extend(
-                self.current.replace((name, next)).map(|(name, reader)| (name, reader.position())),
-            );
+            if !self.advance(cx)? {
+                break;
+            }
         }
         Ok(None)
     }
@@ -318,7 +390,8 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Reader for Files<R> {
     }
 
     fn masker(&self, columns: &[String]) -> Result<Box<dyn Masker>> {
-        self.reader().ok_or_else(|| Error::internal("no file is open"))?.masker(columns)
+        self.reader()
+            .map_or_else(|| self.built(&self.pattern).masker(columns), |it| it.masker(columns))
     }
 
     fn redirect(&mut self, file: &Path) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Which files a path names.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use chunkwise_core::{Error, Result, class};
@@ -31,6 +32,22 @@ pub fn matching_files(path: &Path) -> Result<Vec<PathBuf>> {
         )));
     }
     glob_of(path).map_or(Ok(Vec::new()), |glob| matches(folder, glob))
+}
+
+/// The absolute paths of what each of `paths` names, by their last parts if it `sorts`. One that is no glob is
+/// listed even if it does not exist.
+pub(crate) fn all_matching<'a>(paths: impl Iterator<Item = &'a PathBuf>, sorts: bool) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        let path = std::path::absolute(path).map_err(cannot("use the input path", path))?;
+        files.extend(if glob_of(&path).is_some() { matching_files(&path)? } else { vec![path] });
+    }
+    let mut seen = HashSet::new();
+    if let Some(twice) = files.iter().find(|file| !seen.insert(*file)) {
+        return Err(Error::config("the reader's paths name this file twice").at(twice.display()));
+    }
+    if sorts { files.sort_by(|a, b| a.file_name().cmp(&b.file_name())); }
+    Ok(files)
 }
 
 /// The last part of `path`, if that is a glob and no file's name.

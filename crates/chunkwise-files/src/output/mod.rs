@@ -10,6 +10,7 @@
 //! that it did not make, since the checkpoint of another run may name that one.
 
 mod acquire;
+mod base;
 mod extent;
 mod identity;
 mod names;
@@ -20,15 +21,16 @@ mod publish;
 mod replay;
 mod staging;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chunkwise_core::protocol::Rewindable;
 use chunkwise_core::{Error, Result, SavedState, Scope};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::base::Seed;
 use self::extent::Extent;
 use self::identity::Identity;
-use self::names::Names;
+use self::names::{Names, plain_file};
 use self::overwrite::Overwrite;
 use self::part::PartFile;
 pub(crate) use self::piece::Piece;
@@ -75,11 +77,26 @@ struct Mark {
     /// Kept here, since a writer that has only publishing left is not opened.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     replay: bool,
+    /// The file of its name as the step found it, if the step continues that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    base: Option<Extent>,
+}
+
+/// Settings that only some formats offer.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Habits {
+    pub appends: bool,
+    pub drops_empty: bool,
+    pub creates_folder: bool,
 }
 
 pub(crate) struct OutputFile {
     path: PathBuf,
     overwrite: bool,
+    pub habits: Habits,
+    /// What it starts with, behind its preamble.
+    seed: Option<Seed>,
+    base: Option<Extent>,
     layout: Layout,
     replay_round: Option<i64>,
     /// The file that an earlier pass of the step published, if it is still as that left it.
@@ -92,6 +109,9 @@ impl OutputFile {
         Self {
             path,
             overwrite: false,
+            habits: Habits::default(),
+            seed: None,
+            base: None,
             layout: Layout::default(),
             replay_round: None,
             former: None,
@@ -117,6 +137,25 @@ impl OutputFile {
         Ok(())
     }
 
+    /// Makes it start with `heading` and `seed`, unless something is committed to it. Called after `prepare`.
+    pub fn start_with(&mut self, heading: &[u8], seed: Seed) {
+        self.layout.preamble.extend(heading);
+        self.seed = Some(seed);
+    }
+
+    /// The file at `published`, if the output is to continue that.
+    fn find_base(&mut self, published: &Path) -> Result<Option<Extent>> {
+        let is_seeded = self.seed.as_ref().is_some_and(|seed| seed.path == published);
+        if self.replay_round.is_some() || !(is_seeded || self.habits.appends) {
+            return Ok(None);
+        }
+        let base = base::measure(published)?;
+        if !is_seeded {
+            self.seed = Some(Seed { path: published.to_owned(), length: base.length });
+        }
+        Ok(Some(base))
+    }
+
     /// Writes `bytes` at once. Nothing is buffered here, so no error waits for a flush.
     pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
         self.begun()?.append(bytes)
@@ -128,6 +167,7 @@ impl OutputFile {
         let part = self.part.as_mut().ok_or_else(not_acquired)?;
         if part.extent().is_empty() {
             part.append(&self.layout.preamble)?;
+            self.seed.iter().try_for_each(|seed| seed.copy_to(part))?;
         }
         Ok(part)
     }
@@ -135,6 +175,7 @@ impl OutputFile {
     fn overwrite(&self, names: &Names, is_replay: bool) -> Overwrite {
         match (is_replay, self.overwrite || self.former.as_ref() == Some(&names.published)) {
             (true, _) => Overwrite::Never,
+            (false, _) if self.base.is_some() => Overwrite::Continued,
             (false, true) => Overwrite::Yes,
             (false, false) => Overwrite::No,
         }
@@ -163,6 +204,17 @@ impl Rewindable for OutputFile {
         if let Some(mark) = &committed {
             self.check_layout(mark, &names)?;
         }
+        if self.habits.creates_folder {
+            names.create_folder()?;
+        }
+        self.base = match committed.as_ref().filter(|mark| !mark.extent.is_empty()) {
+            Some(Mark { base, .. }) => {
+                base.iter()
+                    .try_for_each(|base| base::require_unchanged(*base, &names.published))?;
+                *base
+            }
+            None => self.find_base(&names.published)?,
+        };
         let overwrite = self.overwrite(&names, self.replay_round.is_some());
         self.part = Some(acquire::acquire(names, committed.as_ref(), epoch, overwrite)?);
         self.mark()
@@ -183,7 +235,14 @@ impl Rewindable for OutputFile {
         let (path, extent) = (part.names().published.clone(), part.extent());
         let own = if extent.is_empty() { part.own_files()? } else { Vec::new() };
         let replay = self.replay_round.is_some();
-        SavedState::of(&Mark { path, extent, layout: self.layout.fingerprint, own, replay })
+        SavedState::of(&Mark {
+            path,
+            extent,
+            layout: self.layout.fingerprint,
+            own,
+            replay,
+            base: self.base,
+        })
     }
 
     fn sync(&mut self) -> Result<()> {
@@ -191,10 +250,20 @@ impl Rewindable for OutputFile {
     }
 
     fn publish(&mut self, mark: &SavedState) -> Result<()> {
-        let Mark { path, extent, replay, .. } = mark.restore()?;
+        let Mark { path, extent, replay, base, .. } = mark.restore()?;
         let names = Names::of(&path)?;
+        self.base = base;
+        if let Some(base) = base
+            && plain_file(&names.part)?.is_some()
+            && !extent.is_all_of(&path)?
+        {
+            base::require_unchanged(base, &path)?;
+        }
         let overwrite = self.overwrite(&names, replay);
         match &self.part {
+            _ if self.habits.drops_empty && extent.is_empty() => {
+                publish::nothing(&names, overwrite)?
+            }
             Some(part) => publish::held(part, extent, overwrite)?,
             None => publish::left_behind(&names, extent, overwrite)?,
         }

@@ -65,7 +65,7 @@ impl Names {
     /// Fails if publishing would replace a file that it may not.
     pub fn check_free(&self, overwrite: Overwrite) -> Result<()> {
         match plain_file(&self.published)? {
-            Some(_) if overwrite != Overwrite::Yes => Err(self.taken(overwrite)),
+            Some(_) if !overwrite.replaces_published() => Err(self.taken(overwrite)),
             _ => Ok(()),
         }
     }
@@ -74,6 +74,14 @@ impl Names {
         Error::config("the output file already exists")
             .at(self.published.display())
             .with_hint(overwrite.hint("move it away"))
+    }
+
+    pub fn create_folder(&self) -> Result<()> {
+        let missing = self.folder.ancestors().take_while(|folder| !folder.exists()).count();
+        let failed = cannot("create the output folder", &self.folder);
+        fs::create_dir_all(&self.folder).map_err(&failed)?;
+        let mut parents = self.folder.ancestors().skip(1).take(missing);
+        parents.try_for_each(|parent| File::open(parent)?.sync_all()).map_err(failed)
     }
 
     /// Makes the folder's new and changed names durable.

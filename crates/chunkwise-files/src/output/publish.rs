@@ -47,10 +47,22 @@ pub(super) fn left_behind(names: &Names, complete: Extent, overwrite: Overwrite)
     rename(names, &file, overwrite)
 }
 
+/// Ends an output that is empty with no file at all. The part file goes last, since it shows that this is not done.
+pub(super) fn nothing(names: &Names, overwrite: Overwrite) -> Result<()> {
+    if plain_file(&names.part)?.is_none_or(|part| part.len() > 0) {
+        return Ok(());
+    }
+    if overwrite.replaces_published() {
+        remove(&names.published)?;
+        names.sync_folder()?;
+    }
+    remove(&names.part).and_then(|()| names.sync_folder())
+}
+
 fn rename(names: &Names, file: &File, overwrite: Overwrite) -> Result<()> {
     if !is_name_of(&names.published, file)? {
         let renamed = match overwrite {
-            Overwrite::Yes => fs::rename(&names.part, &names.published),
+            Overwrite::Yes | Overwrite::Continued => fs::rename(&names.part, &names.published),
             Overwrite::No | Overwrite::Never => rename_without_replacing(names),
         };
         renamed.map_err(|error| match error.kind() {

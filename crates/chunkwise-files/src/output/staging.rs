@@ -51,8 +51,13 @@ impl Staging {
     }
 
     pub fn append(spool: &mut OutputFile, name: &str, bytes: &[u8]) -> Result<()> {
-        spool.append(format!("{} {name}\n", bytes.len()).as_bytes())?;
+        spool.append(Self::heading(name, bytes.len() as u64).as_bytes())?;
         spool.append(bytes)
+    }
+
+    /// What stands before a piece in a spool.
+    pub fn heading(name: &str, length: u64) -> String {
+        format!("{length} {name}\n")
     }
 
     /// Makes the outputs from all that is in `spool`.

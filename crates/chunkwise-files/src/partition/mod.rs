@@ -150,7 +150,7 @@ impl<R: Divisible> FilePartitioner<R> {
     }
 
     fn is_glob(&self) -> bool {
-        crate::matching::glob_of(&self.files.pattern).is_some()
+        self.files.is_several()
     }
 
     /// Opens the files of `share` as one input, which proves that they have the same columns.

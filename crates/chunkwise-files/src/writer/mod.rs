@@ -1,6 +1,7 @@
 //! The writer of every format: one file or many, packed or not.
 
 mod join;
+mod legacy;
 mod outputs;
 mod piece;
 mod split;
@@ -17,9 +18,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::join::FileOutput;
+pub(crate) use self::legacy::Legacy;
 use self::outputs::{Outputs, Shard};
 use crate::input::has_gzip_name;
-use crate::output::Layout;
+use crate::output::{Layout, OutputFile};
 
 /// Bytes go to the file in pieces of about this size, so that no chunk is held twice.
 const FLUSH_BYTES: usize = 256 << 10;
@@ -61,6 +63,11 @@ pub trait Format: Send + 'static {
         false
     }
 
+    /// What each record ends with, if that is always the same.
+    fn ending(&self) -> Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
+
     /// Once it is open, says that it gets only some of a file's rows, to find those that it cannot write.
     /// `has_first` says whether they begin the file.
     fn rehearse(&mut self, _has_first: bool) {}
@@ -89,6 +96,7 @@ pub struct FileWriter<F: Format> {
     /// If it writes a partition's piece: that one's number, and the piece's key in the step context.
     piece: Option<(usize, String)>,
     outputs: Outputs<F::State>,
+    pub(crate) legacy: Option<Legacy>,
     max_files: usize,
     columns: usize,
     split_column: Option<usize>,
@@ -109,6 +117,7 @@ impl<F: Format> FileWriter<F> {
             format,
             path,
             piece: None,
+            legacy: None,
             outputs,
             max_files: 10_000,
             columns,
@@ -140,7 +149,7 @@ impl<F: Format> FileWriter<F> {
     }
 
     /// Begins another file after so many rows. Its number stands for `{part}` in the file's name, or else
-    /// before the extension, as in `out-0001.csv`.
+    /// before the extension, as in `out-0001.csv`. `{number}` is the same with no leading zeros.
     pub fn split_every(mut self, rows: NonZeroU64) -> Self {
         self.outputs.book.split.rows = Some(rows.get());
         self
@@ -168,16 +177,25 @@ impl<F: Format> FileWriter<F> {
         self.format.check(schema, variables)
     }
 
+    pub(crate) fn file(&mut self) -> &mut OutputFile {
+        &mut self.outputs.file
+    }
+
     fn settle_path(&mut self, path: PathBuf) -> Result<()> {
         let Outputs { file, book, .. } = &mut self.outputs;
         book.split.name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let folder = path.parent().unwrap_or(&path).to_string_lossy();
         let is_amiss = book.split.name.contains('\n')
             || folder.contains("{value}")
-            || folder.contains("{part}");
+            || folder.contains("{part}")
+            || folder.contains("{number}");
         if book.is_spooled() && is_amiss {
             let message = "only a file's name can hold `{value}` or `{part}`, and it has one line";
             return Err(Error::config(message).at(path.display()));
+        }
+        if book.is_spooled() && file.habits.appends {
+            return Err(Error::config("an output that is split or packed cannot be appended to")
+                .at(path.display()));
         }
         file.set_path(if book.is_spooled() { path.with_added_extension("spool") } else { path });
         Ok(())
@@ -228,8 +246,9 @@ impl<F: Format> Writer<Row> for FileWriter<F> {
                 .with_hint("make the reader, or the last processor, state its schema")
         })?;
         let path = self.take_role(cx)?;
-        self.settle_path(path)?;
-        self.prepare(schema, cx).map(drop)
+        self.settle_path(path.clone())?;
+        self.prepare(schema, cx)?;
+        self.take_over(&path, cx)
     }
 
     fn write(&mut self, rows: &[Row], cx: &mut ChunkContext<'_>) -> Result<()> {
@@ -259,7 +278,8 @@ impl<F: Format> Writer<Row> for FileWriter<F> {
             )?;
             return file.append(&out);
         }
-        if self.split_column.is_none() && self.outputs.book.files == 0 {
+        let drops_empty = self.outputs.file.habits.drops_empty;
+        if self.split_column.is_none() && self.outputs.book.files == 0 && !drops_empty {
             self.file_with_room("", cx)?;
         }
         let book = &mut self.outputs.book;
@@ -270,6 +290,7 @@ impl<F: Format> Writer<Row> for FileWriter<F> {
                 self.pending.entry(book.split.file_name(label, *part)).or_default(),
             )?;
         }
+        self.pending.retain(|_, bytes| !(drops_empty && bytes.is_empty()));
         self.flush()?;
         let Outputs { file, staging, book } = &mut self.outputs;
         book.staged = staging.expand(file, book.gzip)?;

@@ -22,7 +22,11 @@ impl Split {
 
     /// The name of file number `part` of those for one [`label`].
     pub fn file_name(&self, label: &str, part: u32) -> String {
-        let mut name = self.name.clone();
+        let is_padded = self.rows.is_none() || !self.name.contains("{number}");
+        let (mut name, number) = match is_padded {
+            true => (self.name.clone(), format!("{part:04}")),
+            false => (self.name.replace("{number}", "{part}"), part.to_string()),
+        };
         // The value comes last, so that nothing in it is taken for the other mark or for an extension.
         for (mark, is_used) in [("{value}", self.column.is_some()), ("{part}", self.rows.is_some())]
         {
@@ -30,8 +34,7 @@ impl Split {
                 add_to_stem(&mut name, &format!("-{mark}"));
             }
         }
-        let name =
-            if self.rows.is_some() { name.replace("{part}", &format!("{part:04}")) } else { name };
+        let name = if self.rows.is_some() { name.replace("{part}", &number) } else { name };
         if self.column.is_some() { name.replace("{value}", label) } else { name }
     }
 }

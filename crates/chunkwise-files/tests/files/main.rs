@@ -9,6 +9,7 @@ mod engine;
 mod fixed_reading;
 mod fixed_writing;
 mod fuzz;
+mod lines;
 mod many;
 mod masking;
 mod output_file;

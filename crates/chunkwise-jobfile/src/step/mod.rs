@@ -12,6 +12,7 @@ mod consumers;
 mod file;
 mod files;
 mod group;
+mod list;
 mod lookup;
 mod outbox;
 mod partition;
@@ -62,6 +63,8 @@ pub(crate) const READERS: &[(&str, ReadType<Box<dyn ReaderPlan>>)] = &[
     ("json", files::trees::json_reader),
     ("xml", files::trees::xml_reader),
     ("xlsx", files::xlsx::reader),
+    ("lines", files::lines::reader),
+    ("list", list::reader),
     ("query", query::reader),
     ("queue", queue::reader),
 ];
@@ -72,6 +75,8 @@ pub(crate) const WRITERS: &[(&str, ReadType<Box<dyn WriterPlan>>)] = &[
     ("jsonl", files::trees::jsonl_writer),
     ("json", files::trees::json_writer),
     ("xml", files::trees::xml_writer),
+    ("lines", files::lines::writer),
+    ("discard", list::discard),
     ("table", sql::table_writer),
     ("sql", sql::sql_writer),
     ("queue", queue::writer),

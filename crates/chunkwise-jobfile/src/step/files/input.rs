@@ -29,11 +29,18 @@ const NO_FILES: &str = "no_files";
 /// Makes the reader of one file.
 pub(super) type Opener<R> = Arc<dyn Fn(Input) -> R + Send + Sync>;
 
+/// Applies the settings that only one format has for its set of files.
+pub(super) type Arrange<R> = Box<dyn Fn(Files<R>) -> Files<R> + Send + Sync>;
+
 /// The settings of one format's reader.
 pub(super) trait InputFormat: Send + Sync + 'static {
     type Reader: Divisible;
 
     fn bind(&self, binder: &mut Binder<'_>) -> Option<Opener<Self::Reader>>;
+
+    fn arrange(&self, _: &mut Binder<'_>) -> Option<Arrange<Self::Reader>> {
+        Some(Box::new(|files| files))
+    }
 
     /// What the job file says about the columns.
     fn declared(&self, binder: &mut Binder<'_>) -> Option<Declared>;
@@ -104,6 +111,7 @@ impl<F: InputFormat> InputPlan<F> {
             (binder.path(&self.path), self.opener(binder), binder.optional(&self.max_files));
         let (file_column, line_column) =
             (binder.optional(&self.file_column), binder.optional(&self.line_column));
+        let arrange = self.format.arrange(binder)?;
         let (path, open, max_files, file_column, line_column) =
             (path?, open?, max_files?, file_column?, line_column?);
         let is_intake = self.intake.is_some();
@@ -111,7 +119,7 @@ impl<F: InputFormat> InputPlan<F> {
             let files = Files::matching(&path, open.clone())
                 .following(F::following)
                 .led_by_filled(F::is_empty);
-            let files = with(files, max_files, |files, max| files.max_files(max.get()));
+            let files = with(arrange(files), max_files, |files, max| files.max_files(max.get()));
             let files = with(files, file_column.clone(), Files::file_column);
             let files = with(files, line_column.clone(), Files::line_column);
             with(files, is_intake.then_some(LISTED), Files::listed_under)

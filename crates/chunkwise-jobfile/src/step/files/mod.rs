@@ -6,6 +6,7 @@ mod fields;
 pub(super) mod fixed;
 mod input;
 mod intake;
+pub(super) mod lines;
 mod output;
 mod partition;
 mod records;
