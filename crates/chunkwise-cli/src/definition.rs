@@ -2,16 +2,17 @@
 
 use std::path::Path;
 
-use chunkwise::jobfile::JobFile;
+use chunkwise::jobfile::{JobFile, XmlOptions, jobs_in_xml};
 use chunkwise::{Error, Job};
-pub use chunkwise_control::{Definition, Given};
+pub use chunkwise_control::{Definition, Given, is_xml};
 
 use crate::args::Global;
 use crate::outcome::{Failure, Outcome};
 
 impl Global {
-    /// A registered job's name goes before a file's, which can also be written `./NAME`.
-    pub fn definition(&self, name: &Path) -> Outcome<Definition> {
+    /// A registered job's name goes before a file's, which can also be written `./NAME`. `job` picks one
+    /// of an XML file's.
+    pub fn definition(&self, name: &Path, job: Option<&str>) -> Outcome<Definition> {
         if let Some(job) = name.to_str().and_then(|name| self.own.jobs.get(name)) {
             return Ok(job.clone().into());
         }
@@ -22,10 +23,38 @@ impl Global {
                 error.with_hint(format!("the jobs are {}", registered.join(", "))),
             ));
         }
-        self.job_file(name).map(Definition::from)
+        self.job_file(name, job).map(Definition::from)
     }
 
-    pub fn job_file(&self, path: &Path) -> Outcome<JobFile> {
-        Ok(JobFile::load_with(path, self.max_job_file_bytes, &self.own.components)?)
+    pub fn job_file(&self, path: &Path, job: Option<&str>) -> Outcome<JobFile> {
+        let (max_bytes, components) = (self.max_job_file_bytes, &self.own.components);
+        Ok(match is_xml(path) {
+            true => JobFile::load_xml(path, job, &self.xml_options(), max_bytes, components)?,
+            false => JobFile::load_with(path, max_bytes, components)?,
+        })
+    }
+
+    /// For a command that wants only the file's repository: its first job that is sound.
+    pub fn any_job_of(&self, path: &Path) -> Outcome<JobFile> {
+        let names = self.jobs_in(path)?;
+        let sound = names.iter().find_map(|name| self.job_file(path, Some(name)).ok());
+        sound.map_or_else(|| self.job_file(path, names.first().map(String::as_str)), Ok)
+    }
+
+    /// The names of an XML file's jobs, and none for any other file.
+    pub fn jobs_in(&self, path: &Path) -> Outcome<Vec<String>> {
+        match is_xml(path) {
+            true => Ok(jobs_in_xml(path, &self.xml_options(), self.max_job_file_bytes)?),
+            false => Ok(Vec::new()),
+        }
+    }
+
+    pub fn class_folders(&self) -> impl Iterator<Item = &Path> {
+        self.classpath.iter().filter(|folder| !folder.is_empty()).map(Path::new)
+    }
+
+    pub fn xml_options(&self) -> XmlOptions {
+        let options = self.class_folders().fold(XmlOptions::default(), XmlOptions::classpath);
+        self.properties.iter().fold(options, |options, (name, value)| options.property(name, value))
     }
 }

@@ -32,7 +32,7 @@ use chunkwise::Registry;
 use chunkwise::jobfile::Components;
 use clap::Parser;
 
-use self::args::Args;
+use self::args::{Args, Ordered};
 use self::outcome::Status;
 
 /// The command line, with what a program adds to it.
@@ -63,7 +63,10 @@ impl Cli {
 
     /// Runs the command line of this process, and returns its exit status.
     pub fn main(self) -> ExitCode {
-        let mut args = match Args::try_parse() {
+        let Ordered { arguments, is_spring } = Ordered::of(std::env::args_os());
+        // Spring Batch does not tell bad usage from a failure.
+        let refusal = |status| if is_spring { Status::FAILED } else { status };
+        let mut args = match Args::try_parse_from(arguments) {
             Ok(args) => args,
             Err(help) if !help.use_stderr() => help.exit(),
             Err(usage) => {
@@ -74,13 +77,13 @@ impl Cli {
                         serde_json::json!({ "errors": [chunkwise::Error::config(usage)] }),
                     );
                 }
-                return Status::USAGE.into();
+                return refusal(Status::USAGE).into();
             }
         };
         args.global.own = self;
         report::log_to_stderr();
         commands::dispatch(&args)
-            .unwrap_or_else(|failure| Status::reporting(&failure, args.global.json))
+            .unwrap_or_else(|failure| refusal(Status::reporting(&failure, args.global.json)))
             .into()
     }
 }

@@ -44,6 +44,10 @@ impl Status {
         if as_json {
             report::print_after_the_fact(json!({ "errors": failure.causes() }));
         }
+        Self::of(failure)
+    }
+
+    pub fn of(failure: &Failure) -> Self {
         if matches!(failure, Failure::Failed(_)) { Self::FAILED } else { Self::USAGE }
     }
 }

@@ -1,6 +1,6 @@
 //! Quoting the user's own command line back to them, without its secrets.
 
-use chunkwise::Job;
+use chunkwise::ParameterSpec;
 
 fn arguments() -> impl Iterator<Item = String> {
     std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned())
@@ -28,7 +28,7 @@ pub fn without_password(argument: &str) -> String {
 /// `text`, which may quote arguments that no job file has yet called secret or harmless.
 pub fn arguments_in(text: &str) -> String {
     arguments().fold(text.to_owned(), |text, argument| match argument.split_once('=') {
-        Some((name, _)) if !name.starts_with('-') && !name.contains(':') => {
+        Some((name, _)) if !name.starts_with("--") && !name.contains(':') => {
             text.replace(&argument, &format!("{name}=***"))
         }
         _ => text.replace(&argument, &without_password(&argument)),
@@ -36,12 +36,21 @@ pub fn arguments_in(text: &str) -> String {
 }
 
 /// This process's command line, ready to paste once its stars are filled in.
-pub fn command_line(job: &Job) -> String {
-    let is_secret =
-        |name: &str| job.parameters().iter().any(|spec| spec.name == name && spec.secret);
-    let words = arguments().map(|argument| match argument.split_once('=') {
-        Some((name, _)) if is_secret(name) => format!("{name}=***"),
-        _ => without_password(&argument),
+pub fn command_line(specs: &[ParameterSpec]) -> String {
+    let is_secret = |written: &str| {
+        // Spring's older form is `-name(type)`.
+        let bare = written.trim().trim_start_matches(['-', '+']).split('(').next();
+        specs.iter().any(|spec| spec.secret && (spec.name == written || Some(&*spec.name) == bare))
+    };
+    let mut is_property = false;
+    let words = arguments().map(|argument| {
+        let follows_option = std::mem::replace(&mut is_property, argument == "-D");
+        match argument.split_once('=') {
+            Some((name, _)) if follows_option || name.starts_with("-D") || is_secret(name) => {
+                format!("{name}=***")
+            }
+            _ => without_password(&argument),
+        }
     });
     let is_plain = |c: char| c.is_alphanumeric() || "-_=./:@,+%".contains(c);
     let program = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();

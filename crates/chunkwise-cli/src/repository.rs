@@ -16,6 +16,8 @@ pub struct Location {
     pub database: Database,
     pub settings: RepositorySettings,
     pub is_default: bool,
+    /// Unless it is left at its default.
+    pub table_prefix: Option<String>,
 }
 
 impl Location {
@@ -31,14 +33,21 @@ impl Location {
         let is_default = named.is_none();
         let default = || Database::parse(&format!("sqlite:{DEFAULT_FOLDER}/repository.db"));
         let database = named.map_or_else(default, Ok)?;
-        Ok(Self { database, settings: settings(global), is_default })
+        let table_prefix = global.table_prefix.as_deref().or(job.and_then(|(file, _)| file.table_prefix()));
+        Ok(Self { table_prefix: table_prefix.map(str::to_owned), database, settings: settings(global, table_prefix), is_default })
     }
 
     /// For a command that takes no parameters, and only perhaps a job file.
     pub fn with_file(global: &Global, file: Option<&Path>) -> Outcome<Self> {
-        let file = file.map(|path| global.job_file(path)).transpose()?;
-        let defaults = file.as_ref().map(|file| file.known_parameters(&[])).transpose()?;
-        Self::of(global, file.as_ref().zip(defaults.as_ref()))
+        match file {
+            Some(path) => Self::named_by(global, &global.any_job_of(path)?),
+            None => Self::of(global, None),
+        }
+    }
+
+    /// As far as the defaults of the file's parameters tell.
+    pub fn named_by(global: &Global, file: &JobFile) -> Outcome<Self> {
+        Self::of(global, Some((file, &file.known_parameters(&[])?)))
     }
 
     /// Fails if this is the default repository, and `file` would keep in it what outlives an instance.
@@ -87,9 +96,9 @@ impl Location {
     }
 }
 
-fn settings(global: &Global) -> RepositorySettings {
+fn settings(global: &Global, table_prefix: Option<&str>) -> RepositorySettings {
     let mut settings = RepositorySettings::default();
-    if let Some(prefix) = &global.table_prefix {
+    if let Some(prefix) = table_prefix {
         settings = settings.table_prefix(prefix);
     }
     if let Some(schema) = &global.schema {

@@ -1,6 +1,8 @@
 //! The job that a command or a request is about: a job file, or one that the program has registered.
 
-use chunkwise_core::{Error, Job, JobExecution, JobParameters, LaunchError, Launcher};
+use std::path::Path;
+
+use chunkwise_core::{Error, Job, JobExecution, JobParameter, JobParameters, LaunchError, Launcher, ParameterSpec};
 use chunkwise_jobfile::{AllowedPaths, JobFile, Purpose, StepReport};
 
 use crate::{Failure, Outcome};
@@ -8,27 +10,38 @@ use crate::{Failure, Outcome};
 /// `NAME=VALUE` pairs.
 pub type Given = Vec<(String, String)>;
 
+/// Whether `path` is to be read as Spring XML, and not as TOML.
+pub fn is_xml(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("xml"))
+}
+
 /// A job, and its file if it has one.
 pub struct Definition {
     /// The job.
     pub job: Job,
     /// The file that defines it.
     pub file: Option<JobFile>,
+    specs: Vec<ParameterSpec>,
 }
 
 impl From<Job> for Definition {
     fn from(job: Job) -> Self {
-        Self { job, file: None }
+        Self { specs: job.parameters().to_vec(), job, file: None }
     }
 }
 
 impl From<JobFile> for Definition {
     fn from(file: JobFile) -> Self {
-        Self { job: file.job(), file: Some(file) }
+        Self { job: file.job(), specs: file.specs(), file: Some(file) }
     }
 }
 
 impl Definition {
+    /// The parameters that it declares, also if it takes others too.
+    pub fn specs(&self) -> &[ParameterSpec] {
+        &self.specs
+    }
+
     /// As [`JobFile::check`]. A job without a file has only its parameters checked.
     pub fn check(&self, given: &Given, purpose: Purpose) -> Outcome<Vec<StepReport>> {
         match &self.file {
@@ -80,12 +93,50 @@ impl Definition {
         given: &Given,
         known: &JobParameters,
     ) -> Result<Given, LaunchError> {
-        let typed = given.iter().filter_map(|(name, _)| Some((name, known.value(name)?.clone())));
-        let typed =
-            typed.fold(JobParameters::new(), |typed, (name, value)| typed.with(name, value));
+        let typed = among(known, given);
         let next = launcher.next_parameters(&self.job, typed.clone())?;
-        let added = next.iter().filter(|(name, _)| typed.value(name).is_none());
-        Ok(added.map(|(name, parameter)| (name.to_owned(), parameter.value.to_string())).collect())
+        let mut added = self.given(&next);
+        added.retain(|(name, _)| typed.value(name).is_none());
+        Ok(added)
+    }
+
+    /// Just `given`, without the defaults that would replace what an execution has recorded.
+    pub fn only(&self, given: &Given) -> Outcome<JobParameters> {
+        Ok(among(&self.known_parameters(given)?, given))
+    }
+
+    /// The pairs that give this job `parameters`.
+    pub fn given(&self, parameters: &JobParameters) -> Given {
+        parameters.iter().map(|(name, parameter)| self.pair(name, parameter)).collect()
+    }
+
+    fn pair(&self, name: &str, parameter: &JobParameter) -> (String, String) {
+        let text = self.file.as_ref().map(|file| file.text_of(parameter));
+        (name.to_owned(), text.unwrap_or_else(|| parameter.value.to_string()))
+    }
+
+    /// Whether it takes parameters that it does not declare, in Spring's notation.
+    pub fn is_spring(&self) -> bool {
+        self.file.as_ref().is_some_and(JobFile::is_spring)
+    }
+
+    /// As [`only`](Self::only), for an instance that they are to leave what it is.
+    pub fn further(&self, further: &Given) -> Outcome<JobParameters> {
+        Ok(self.only(further)?.iter().fold(JobParameters::new(), |all, (name, parameter)| {
+            let mut parameter = parameter.clone();
+            parameter.identifying = false;
+            all.with_parameter(name, parameter)
+        }))
+    }
+
+    /// Fails if the relative paths of `execution` went by another working directory than this one.
+    pub fn require_folder(execution: &JobExecution) -> Result<(), Error> {
+        let Some(folder) = &execution.details.folder else { return Ok(()) };
+        if Path::new(folder).canonicalize().ok() == Some(std::env::current_dir()?) {
+            return Ok(());
+        }
+        let id = execution.id;
+        Err(Error::config(format!("the relative paths of execution {id} go by the folder {folder}")))
     }
 
     /// Fails if `further` would make another instance than that of `execution`.
@@ -101,14 +152,20 @@ impl Definition {
     /// `further`, and the parameters of `execution` that they leave and that still matter.
     pub fn with_recorded(&self, mut further: Given, execution: &JobExecution) -> Given {
         for (name, parameter) in execution.parameters.iter() {
-            let is_declared = self.job.parameters().iter().any(|spec| spec.name == name);
-            if (parameter.identifying || is_declared)
+            let is_declared = self.specs().iter().any(|spec| spec.name == name);
+            if (parameter.identifying || is_declared || self.is_spring())
                 && further.iter().all(|(known, _)| known != name)
             {
-                further.push((name.to_owned(), parameter.value.to_string()));
+                further.push(self.pair(name, parameter));
             }
         }
         further
+    }
+
+    /// As [`with_recorded`](Self::with_recorded), for the same instance. What is new does not identify.
+    pub fn for_restart(&self, further: Given, execution: &JobExecution) -> Outcome<Given> {
+        let further = if self.is_spring() { self.given(&self.further(&further)?) } else { further };
+        Ok(self.with_recorded(further, execution))
     }
 
     /// Fails if what a caller has `chosen` may lead the job out of the `allowed` folders. It goes with the
@@ -121,7 +178,7 @@ impl Definition {
     ) -> Outcome<()> {
         let (mut texts, mut problems) = (Vec::new(), Vec::new());
         for (name, _) in chosen {
-            let spec = self.job.parameters().iter().find(|spec| spec.name == *name);
+            let spec = self.specs().iter().find(|spec| spec.name == *name);
             match (spec, known.value(name)) {
                 (Some(spec), value) if spec.default.as_ref() == value => {}
                 (Some(spec), Some(path)) if spec.is_path => {
@@ -137,4 +194,9 @@ impl Definition {
             .extend(self.file.iter().filter_map(|file| file.confine(known, &texts, allowed).err()));
         if problems.is_empty() { Ok(()) } else { Err(Failure::Usage(problems)) }
     }
+}
+
+/// Those of `known` that are `given`.
+fn among(known: &JobParameters, given: &Given) -> JobParameters {
+    known.only(|name, _| given.iter().any(|(given, _)| given == name))
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use axum::Router;
 use chunkwise_core::{Error, Launcher, Registry, Result};
-use chunkwise_jobfile::{AllowedPaths, Components, JobFile, Schedule};
+use chunkwise_jobfile::{AllowedPaths, Components, JobFile, Schedule, XmlOptions};
 use sha2::{Digest, Sha256};
 
 use crate::app::{App, Open};
@@ -114,6 +114,12 @@ impl ServerBuilder {
     /// Lets those files name these components.
     pub fn components(mut self, components: Components) -> Self {
         self.folder.components = components;
+        self
+    }
+
+    /// The class path and the properties of those that are Spring XML.
+    pub fn xml_options(mut self, options: XmlOptions) -> Self {
+        self.folder.xml = options;
         self
     }
 
@@ -232,6 +238,7 @@ impl ServerBuilder {
         }
         let allowed =
             folders.fold(AllowedPaths::default(), |allowed, folder| allowed.allow(folder));
+        let allowed = self.folder.path.iter().fold(allowed, |allowed, folder| allowed.served(folder));
         Ok(self.withheld.iter().fold(allowed, |allowed, file| allowed.withhold(file)))
     }
 }

@@ -8,7 +8,7 @@ use chunkwise_control::{ChosenRejects, Definition, Given, Selection};
 use chunkwise_core::{
     BatchStatus, Error, JobExecution, JobParameters, Operator, Registry, Replay, Type,
 };
-use chunkwise_jobfile::Purpose;
+use chunkwise_jobfile::{AllowedPaths, Purpose};
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::app::{App, execution};
@@ -28,7 +28,7 @@ impl App {
         let definition = &served.definition;
         let known = definition.known_parameters(&given)?;
         // Before the check, which reads the input's header.
-        definition.confine(&given, &known, &self.allowed)?;
+        definition.confine(&given, &known, &self.allowed())?;
         self.runs.in_turn(job, || {
             if is_next {
                 given.extend(definition.next(&self.launcher()?, &given, &known)?);
@@ -50,20 +50,21 @@ impl App {
         })?;
         let _place = self.runs.reserve(self)?;
         let queued = self.launcher()?.enqueue(job, parameters)?;
-        self.runs.accept(self, Admitted { job: queued, order: Order::new(job, given), input: None })
+        self.runs.accept(self, Admitted { job: queued, order: Order::new(definition, given), input: None })
     }
 
     pub fn restart(self: &Arc<Self>, id: i64, further: Given) -> Answer<JobExecution> {
         let last = execution(&self.launcher()?, id)?;
         let served = self.served_for(&last, &further)?;
         let definition = &served.definition;
+        require_folder(&last)?;
         if definition.file.is_some() && last.details.replay_of.is_none() {
-            definition.check(&definition.with_recorded(further.clone(), &last), Purpose::Run)?;
+            definition.check(&definition.for_restart(further.clone(), &last)?, Purpose::Run)?;
         }
         self.runs.in_turn(served.name(), || {
             self.refuse_if_live(|live| live.instance == last.instance)?;
             let _place = self.runs.reserve(self)?;
-            self.enqueue_restart(&served, Order::new(&definition.job, &further), &last, &further)
+            self.enqueue_restart(&served, Order::new(definition, &further), &last, &further)
         })
     }
 
@@ -78,6 +79,7 @@ impl App {
         let launcher = self.launcher()?;
         let of = execution(&launcher, id)?;
         let served = self.served_for(&of, &further)?;
+        require_folder(&of)?;
         let only = selection.only.clone();
         let chosen = ChosenRejects::new(&launcher, &of, selection)?;
         let steps = match mended {
@@ -87,7 +89,7 @@ impl App {
         self.runs.in_turn(served.name(), || {
             let _place = self.runs.reserve(self)?;
             let mut spooled = mended.map(|bytes| self.spooled(bytes)).transpose()?;
-            let mut order = Order::new(&served.definition.job, &further);
+            let mut order = Order::new(&served.definition, &further);
             let parameters =
                 further.iter().filter(|pair| !order.secrets.contains(pair)).cloned().collect();
             let mended = spooled.as_ref().map(|file| file.to_path_buf());
@@ -153,10 +155,7 @@ impl App {
             let known = definition.known_parameters(&all)?;
             // A new text may lead elsewhere together with recorded ones than it did before.
             let is_text = |name: &str| {
-                let is_path = definition
-                    .job
-                    .parameters()
-                    .iter()
+                let is_path = definition.specs().iter()
                     .any(|spec| spec.name == name && spec.is_path);
                 !is_path
                     && known
@@ -165,9 +164,17 @@ impl App {
             };
             let has_text = further.iter().any(|(name, _)| is_text(name));
             all.retain(|pair| further.contains(pair) || (has_text && is_text(&pair.0)));
-            definition.confine(&all, &known, &self.allowed)?;
+            definition.confine(&all, &known, &self.allowed())?;
         }
         Ok(served)
+    }
+
+    /// Less what the served jobs are made of now, whatever those files are called.
+    fn allowed(&self) -> AllowedPaths {
+        let listing = self.catalog.listing();
+        let jobs = listing.values().filter_map(|entry| entry.served()?.definition.file.as_ref());
+        let files = jobs.filter(|file| file.is_spring()).flat_map(|file| file.files());
+        files.fold(self.allowed.clone(), |allowed, file| allowed.withhold(file))
     }
 
     /// Spares the wait for a lease that is this server's own.
@@ -189,7 +196,12 @@ impl App {
     ) -> Answer<JobExecution> {
         let mut registry = Registry::new();
         registry.register(served.definition.job.clone())?;
-        let further = typed(&served.definition, further)?;
+        let definition = &served.definition;
+        // The engine has none of a Spring job's declarations, and so none of its defaults.
+        let further = match definition.is_spring() && last.details.replay_of.is_none() {
+            true => definition.parameters(&definition.for_restart(further.clone(), last)?)?,
+            false => definition.further(further)?,
+        };
         let job = Operator::new(self.launcher()?, registry).enqueue_restart(last.id, further)?;
         self.runs.accept(self, Admitted { job, order, input: None })
     }
@@ -202,7 +214,7 @@ impl App {
     ) -> Answer<Option<JobExecution>> {
         let (launcher, replay) = (self.launcher()?, order.replay.take().unwrap_or_default());
         let further =
-            typed(&served.definition, &[&order.secrets[..], &replay.parameters].concat())?;
+            served.definition.further(&[&order.secrets[..], &replay.parameters].concat())?;
         let of = execution(&launcher, replay.of)?;
         for (done, step) in replay.steps.iter().enumerate().skip(replay.done) {
             let selection = Selection { step: Some(step.clone()), only: replay.only.clone() };
@@ -237,16 +249,13 @@ impl App {
     }
 }
 
+fn require_folder(execution: &JobExecution) -> Answer<()> {
+    Definition::require_folder(execution)
+        .map_err(|error| Refusal::of_action(error.with_hint("use the command line, in that folder")))
+}
+
 fn identity(
     parameters: &JobParameters,
 ) -> impl Iterator<Item = (&str, &chunkwise_core::JobParameter)> {
     parameters.iter().filter(|(_, parameter)| parameter.identifying)
-}
-
-/// Just `further`, without the defaults that would replace what an execution has recorded.
-fn typed(definition: &Definition, further: &Given) -> Answer<JobParameters> {
-    let known = definition.known_parameters(further)?;
-    let values = further.iter().filter_map(|(name, _)| Some((name, known.value(name)?.clone())));
-    Ok(values
-        .fold(JobParameters::new(), |typed, (name, value)| typed.with_non_identifying(name, value)))
 }

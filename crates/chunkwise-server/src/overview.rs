@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+pub(crate) use chunkwise_control::{is_alive, lease_key};
 use chunkwise_core::repository::Query;
 use chunkwise_core::{BatchStatus, JobExecution, JobInstance, Launcher, Result};
 
@@ -90,23 +91,6 @@ pub(crate) fn running(launcher: &Launcher) -> Result<Vec<JobExecution>> {
     }
     running.sort_by_key(|execution| -execution.id);
     Ok(running)
-}
-
-/// Whether a live process has its instance. SQLite cannot tell without taking the lease.
-pub(crate) fn is_alive(launcher: &Launcher, execution: &JobExecution) -> Option<bool> {
-    // Spring Batch takes no lease.
-    if execution.details.by_spring {
-        return None;
-    }
-    launcher
-        .repository()
-        .are_leased(&execution.instance.job, &[lease_key(execution).to_owned()])
-        .ok()?
-        .pop()
-}
-
-pub(crate) fn lease_key(execution: &JobExecution) -> &str {
-    execution.details.replay_of.as_ref().unwrap_or(&execution.instance.key)
 }
 
 /// From its start to its end, in seconds.

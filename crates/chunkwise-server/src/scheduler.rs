@@ -184,7 +184,7 @@ impl Turn<'_> {
     /// No check goes before it, so that what is wrong fails a step, and stands in the history.
     fn launch(&self, launcher: &Launcher, time: Timestamp) -> Answer<()> {
         let (definition, name) = (&self.served.definition, &self.schedule.parameter);
-        let spec = definition.job.parameters().iter().find(|spec| spec.name == *name);
+        let spec = definition.specs().iter().find(|spec| spec.name == *name);
         let value = self.schedule.value(time, spec.map_or(Type::Timestamptz, |spec| spec.ty))?;
         let given = [&self.schedule.parameters[..], &[(name.clone(), value.to_string())]].concat();
         // A launch would restart it, as after a kill just before the cursor was saved.

@@ -1,6 +1,8 @@
 //! The command line's grammar. Its doc comments are the help text.
 
+mod order;
 mod serve;
+mod spring;
 mod values;
 mod worker;
 
@@ -12,7 +14,9 @@ use chunkwise::BatchStatus;
 use clap::{Parser, Subcommand, ValueEnum};
 use jiff::Timestamp;
 
+pub use self::order::Ordered;
 pub use self::serve::Serve;
+pub use self::spring::{Convert, Spring};
 pub use self::worker::Worker;
 
 /// Runs batch jobs that can be killed at any moment: run the same command again, and every record
@@ -53,6 +57,18 @@ pub struct Global {
     /// How long a silent process keeps its run in a repository on a server [default: 15s]
     #[arg(long, global = true, value_name = "DURATION", env = "CHUNKWISE_LEASE", value_parser = values::lease)]
     pub lease: Option<Duration>,
+    /// Folders in which Spring XML finds `classpath:` resources; may be repeated
+    #[arg(
+        long,
+        global = true,
+        value_name = "FOLDER[:FOLDER]",
+        env = "CHUNKWISE_CLASSPATH",
+        value_delimiter = ':'
+    )]
+    pub classpath: Vec<String>,
+    /// The value of a ${placeholder} in Spring XML; may be repeated
+    #[arg(short = 'D', global = true, value_name = "NAME=VALUE", value_parser = values::pair)]
+    pub properties: Vec<(String, String)>,
     /// The largest job file that is read
     #[arg(long, global = true, value_name = "BYTES", default_value_t = 8 << 20)]
     pub max_job_file_bytes: u64,
@@ -92,6 +108,10 @@ pub enum Command {
     Worker(Worker),
     /// Launch and watch the jobs of a folder over HTTP, on their schedules and in a console
     Serve(Serve),
+    /// Take the arguments of Spring Batch's CommandLineJobRunner, and give its exit statuses
+    Spring(Spring),
+    /// Write the jobs of a Spring Batch XML file as job files, with a report of what is left to port
+    Convert(Convert),
     /// Print definitions for other tools
     #[command(subcommand)]
     Schema(Schema),
@@ -99,9 +119,9 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Launch {
-    /// The job file
+    /// The job file, or Spring Batch XML
     pub file: PathBuf,
-    /// The job's parameters, which its name may precede
+    /// The job's parameters, behind its name if the file has several jobs
     #[arg(value_name = "NAME=VALUE")]
     pub parameters: Vec<String>,
 }

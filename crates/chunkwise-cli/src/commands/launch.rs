@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use chunkwise::sql::SqlRepository;
-use chunkwise::{BatchStatus, Checkpoints, Error, Job, JobExecution, LaunchError, Launcher, class};
+use chunkwise::{BatchStatus, Checkpoints, Error, JobExecution, LaunchError, Launcher, class};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
@@ -36,6 +36,12 @@ impl Launching {
         })
     }
 
+    /// For a command that goes on after a signal as it does after a kill.
+    pub fn suspending_launcher(self, repository: SqlRepository) -> Launcher {
+        let stop = Arc::clone(&self.stop);
+        self.launcher(repository).suspend_when(stop)
+    }
+
     pub fn launcher(self, repository: SqlRepository) -> Launcher {
         let launcher = Launcher::new(repository).checkpoints(self.checkpoints).stop_when(self.stop);
         self.crashes.into_iter().fold(launcher.observer(ProgressReport::new()), Launcher::observer)
@@ -61,14 +67,14 @@ pub fn concluded(
 ) -> Outcome {
     match outcome {
         Ok(execution) => {
-            Ok(ended(global, &execution, &definition.job)
+            Ok(ended(global, &execution, definition)
                 .or_as_in(definition, &execution.exit.code))
         }
         Err(refusal) => refused(global, definition, refusal),
     }
 }
 
-fn ended(global: &Global, execution: &JobExecution, job: &Job) -> Status {
+fn ended(global: &Global, execution: &JobExecution, definition: &Definition) -> Status {
     report::print_after_the_fact(match global.json {
         true => report::execution_json(execution).to_string(),
         false => report::summary(execution),
@@ -95,8 +101,8 @@ fn ended(global: &Global, execution: &JobExecution, job: &Job) -> Status {
             ),
         });
     }
-    if job.is_restartable() && !execution.failures().any(|error| error.is(class::START_LIMIT)) {
-        report::say(format!("  to resume: {}", redact::command_line(job)));
+    if definition.job.is_restartable() && !execution.failures().any(|error| error.is(class::START_LIMIT)) {
+        report::say(format!("  to resume: {}", redact::command_line(definition.specs())));
     }
     if execution.status == BatchStatus::Stopped { Status::STOPPED } else { Status::FAILED }
 }

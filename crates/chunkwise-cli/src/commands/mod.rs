@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod check;
+mod convert;
 mod dry_run;
 mod history;
 mod init;
@@ -12,14 +13,18 @@ mod replay;
 mod run;
 mod schema;
 mod serve;
+mod spring;
 mod state;
 mod worker;
+
+use std::path::Path;
 
 use chunkwise::Error;
 
 use crate::args::{Args, Command, Global, Launch, Schema};
-use crate::definition::{Definition, Given};
+use crate::definition::{Definition, Given, is_xml};
 use crate::outcome::{Failure, Outcome};
+use crate::report;
 
 pub fn dispatch(Args { command, global }: &Args) -> Outcome {
     match command {
@@ -38,6 +43,8 @@ pub fn dispatch(Args { command, global }: &Args) -> Outcome {
         Command::Rejects(args) => rejects::rejects(global, args),
         Command::Replay(args) => replay::replay(global, args),
         Command::Serve(args) => serve::serve(global, args),
+        Command::Spring(args) => spring::spring(global, args),
+        Command::Convert(args) => convert::convert(global, args),
         Command::Worker(args) => worker::worker(global, args),
         Command::Schema(Schema::Sql { dialect, target, spring }) => {
             schema::sql(global, *dialect, *target, *spring)
@@ -46,9 +53,18 @@ pub fn dispatch(Args { command, global }: &Args) -> Outcome {
 }
 
 impl Launch {
+    fn job(&self) -> Option<&str> {
+        self.parameters.first().map(String::as_str).filter(|word| !word.contains('='))
+    }
+
     /// The job, and the names and values that were given for it.
     fn load(&self, global: &Global) -> Outcome<(Definition, Given)> {
-        let definition = global.definition(&self.file)?;
+        self.load_job(global, self.job())
+    }
+
+    fn load_job(&self, global: &Global, job: Option<&str>) -> Outcome<(Definition, Given)> {
+        let definition = global.definition(&self.file, job)?;
+        warn_of_properties(global, &self.file);
         let mut given = Vec::new();
         for (index, word) in self.parameters.iter().enumerate() {
             match word.split_once('=') {
@@ -66,5 +82,11 @@ impl Launch {
             }
         }
         Ok((definition, given))
+    }
+}
+
+fn warn_of_properties(global: &Global, file: &Path) {
+    if !global.properties.is_empty() && !is_xml(file) {
+        report::say("warning: -D fills only the placeholders of XML; a job file reads ${env.NAME}");
     }
 }

@@ -22,6 +22,16 @@ impl Execution {
         })
     }
 
+    /// As [`definition`](Self::definition), for a command that runs the job's steps.
+    pub(super) fn runnable(&self, global: &Global, execution: &JobExecution) -> Outcome<Definition> {
+        if self.file.is_none() {
+            Definition::require_folder(execution).map_err(|error| {
+                Failure::usage(error.with_hint("run this there, or name the file with --file to go on here"))
+            })?;
+        }
+        self.definition(global, execution)
+    }
+
     /// The file that `--file` names, or else the file or the registered job that `execution` ran.
     pub(super) fn definition(
         &self,
@@ -43,7 +53,7 @@ impl Execution {
             }
             (None, None) => return Err(unusable("another program defines its job".to_owned())),
         };
-        let definition = global.definition(name)?;
+        let definition = global.definition(name, Some(job))?;
         match definition.job.name() {
             found if found == job => Ok(definition),
             found => {
@@ -62,25 +72,35 @@ impl Reachable {
             Err(_) if secrets.is_empty() => None,
             definition => Some(definition?),
         };
-        let (launcher, mut registry) = (Launcher::new(repository), Registry::new());
-        definition.iter().try_for_each(|definition| registry.register(definition.job.clone()))?;
-        for child in launcher.explorer().unfinished_children(&execution.instance)? {
-            let job = &child.instance.job;
-            let name = Path::new(child.details.source.as_deref().unwrap_or(job));
-            // The operator names a child whose definition it needs and lacks.
-            if let Ok(found) = global.definition(name)
-                && found.job.name() == job
-                && registry.get(job).is_none()
-            {
-                registry.register(found.job)?;
-            }
-        }
-        let mut operator = Operator::new(launcher, registry);
+        let mut operator = reaching(global, Launcher::new(repository), definition.as_ref(), &execution)?;
         if let Some(definition) = definition.filter(|_| !secrets.is_empty()) {
             operator = operator.with_secrets(definition.known_parameters(&secrets)?);
         }
         Ok((operator, execution))
     }
+}
+
+/// An operator of the job of `execution`, and of those that it has begun and not finished.
+pub(super) fn reaching(
+    global: &Global,
+    launcher: Launcher,
+    definition: Option<&Definition>,
+    execution: &JobExecution,
+) -> Outcome<Operator> {
+    let mut registry = Registry::new();
+    definition.iter().try_for_each(|definition| registry.register(definition.job.clone()))?;
+    for child in launcher.explorer().unfinished_children(&execution.instance)? {
+        let job = &child.instance.job;
+        let name = Path::new(child.details.source.as_deref().unwrap_or(job));
+        // The operator names a child whose definition it needs and lacks.
+        if let Ok(found) = global.definition(name, Some(job))
+            && found.job.name() == job
+            && registry.get(job).is_none()
+        {
+            registry.register(found.job)?;
+        }
+    }
+    Ok(Operator::new(launcher, registry))
 }
 
 pub(super) fn operator(launcher: Launcher, definition: Option<&Definition>) -> Outcome<Operator> {

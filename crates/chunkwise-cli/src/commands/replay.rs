@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use chunkwise::{BatchStatus, Error, JobParameters, Replay};
+use chunkwise::{BatchStatus, Error, Replay};
 use serde_json::json;
 
 use super::launch::{Launching, concluded};
@@ -16,10 +16,8 @@ pub fn replay(global: &Global, args: &args::Replay) -> Outcome {
     let (repository, execution) = args.execution.find(global)?;
     let (mended, words) = mended_file(&args.words)?;
 
-    let definition = args.execution.definition(global, &execution)?;
-    let given = further_parameters(words, &execution)?.into_iter();
-    let given = given
-        .fold(JobParameters::new(), |given, (name, text)| given.with_non_identifying(name, text));
+    let definition = args.execution.runnable(global, &execution)?;
+    let given = definition.further(&further_parameters(words, &execution)?)?;
     let job = &definition.job;
     let launcher = launching.launcher(repository);
     let chosen = args.selection.among(&launcher, &execution)?;

@@ -41,14 +41,14 @@ pub fn run(global: &Global, args: &args::Run) -> Outcome {
 pub fn restart(global: &Global, args: &args::Restart) -> Outcome {
     let launching = Launching::begin(&args.doubts)?;
     let (repository, execution) = args.execution.find(global)?;
-    let definition = args.execution.definition(global, &execution)?;
+    let definition = args.execution.runnable(global, &execution)?;
     let operator = operator(launching.launcher(repository), Some(&definition))?;
     // The operator says what to run instead for a replay, whose parameters no job declares.
     let parameters = match execution.details.replay_of {
         Some(_) => JobParameters::new(),
         None => {
-            let given = definition
-                .with_recorded(further_parameters(&args.parameters, &execution)?, &execution);
+            let further = further_parameters(&args.parameters, &execution)?;
+            let given = definition.for_restart(further, &execution)?;
             definition.check(&given, Purpose::Run)?;
             definition.parameters(&given)?
         }

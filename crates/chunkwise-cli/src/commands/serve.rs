@@ -89,6 +89,7 @@ fn token(variable: &str) -> Result<Option<String>> {
 fn configured(global: &Global, args: &Serve) -> Outcome<ServerBuilder> {
     let location = repository(global, args)?;
     let (own, is_chosen_by_files) = (location.clone(), global.repository.is_none());
+    let is_prefixed_by_files = global.table_prefix.is_none();
     let database = location.database.to_string();
     report::say(format!("executions are recorded in {database}"));
     let crashes = Crash::from_environment().map_err(Failure::usage)?;
@@ -100,8 +101,12 @@ fn configured(global: &Global, args: &Serve) -> Outcome<ServerBuilder> {
         .jobs(global.own.jobs.clone())
         .folder(&args.folder)
         .components(global.own.components.clone())
+        .xml_options(global.xml_options())
         .max_job_file_bytes(global.max_job_file_bytes)
         .accept_files_if(move |file| {
+            if is_prefixed_by_files {
+                shares_tables(file, &own)?;
+            }
             fits(file, &own, is_chosen_by_files).map_err(Failure::into_error)
         });
     builder = args.allow_path.iter().fold(builder, ServerBuilder::allow_path);
@@ -119,8 +124,8 @@ fn configured(global: &Global, args: &Serve) -> Outcome<ServerBuilder> {
 /// The command line's or the environment's, else the first that a job file names, else the default one.
 fn repository(global: &Global, args: &Serve) -> Outcome<Location> {
     let files = job_files_in(&args.folder).map_err(Failure::usage)?;
-    let mut named = files.iter().filter_map(|path| Location::with_file(global, Some(path)).ok());
-    let location = named.find(|location| !location.is_default);
+    let named = files.iter().filter_map(|path| Location::with_file(global, Some(path)).ok());
+    let location = named.min_by_key(|it| (it.is_default, it.table_prefix.is_none()));
     let location = location.map_or_else(|| Location::of(global, None), Ok)?;
     location.check_settings().map(|()| location)
 }
@@ -138,4 +143,16 @@ fn fits(file: &JobFile, location: &Location, is_chosen_by_files: bool) -> Outcom
         location.require_server()?;
     }
     location.clone().fit_for(Some((file, &defaults))).map(drop)
+}
+
+/// A job that ran in other tables than it does from the command line would run its instances twice.
+fn shares_tables(file: &JobFile, location: &Location) -> Result<()> {
+    let [wanted, own] =
+        [file.table_prefix(), location.table_prefix.as_deref()].map(|it| it.unwrap_or("BATCH_"));
+    if wanted == own {
+        return Ok(());
+    }
+    let message = format!("its table prefix is {wanted}, and the server's is {own}");
+    let hint = "serve it from another folder, or name one prefix for all with --table-prefix";
+    Err(Error::config(message).with_hint(hint))
 }

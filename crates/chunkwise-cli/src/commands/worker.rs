@@ -58,7 +58,7 @@ pub fn worker(global: &Global, args: &args::Worker) -> Outcome {
 
 /// A partition gets the manager's parameters from the repository, which has no secret.
 fn check_parameters(definition: &Definition, given: &Given, known: &JobParameters) -> Outcome<()> {
-    let secrets: Vec<_> = definition.job.parameters().iter().filter(|spec| spec.secret).collect();
+    let secrets: Vec<_> = definition.specs().iter().filter(|spec| spec.secret).collect();
     let missing =
         secrets.iter().filter(|spec| spec.default.is_none() && known.value(&spec.name).is_none());
     let missing = missing.map(|spec| {

@@ -38,7 +38,7 @@ pub fn say_error(error: &Error) {
     say(described(error));
 }
 
-pub(super) fn described(error: &Error) -> String {
+pub fn described(error: &Error) -> String {
     let hint = error.hint().map(|hint| format!("\n  hint: {hint}")).unwrap_or_default();
     format!("error[{}]: {error}{hint}", error.class())
 }

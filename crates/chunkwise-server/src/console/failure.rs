@@ -137,7 +137,7 @@ fn abandon(run: &Run, open: &[&&Row<'_>]) -> Markup {
                 @for row in open { option value=(row.step.name) { "only step " (row.step.name) } }
             }
         }
-        @for spec in run.served.iter().flat_map(|served| served.definition.job.parameters()).filter(|spec| spec.secret) {
+        @for spec in run.served.iter().flat_map(|served| served.definition.specs()).filter(|spec| spec.secret) {
             (forms::field(spec, false, None))
         }
         button.danger data-confirm="What is committed stays, and the rest never runs. Abandon it?" { "Abandon" }

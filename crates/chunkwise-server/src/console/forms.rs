@@ -60,20 +60,30 @@ pub(super) fn field(
     } }
 }
 
+/// For a Spring job, which takes parameters that it does not declare.
+pub(super) fn undeclared(example: &str) -> Markup {
+    html! { label.field {
+        span { "Parameters " small.muted { "one a line: name=value, or name=value,type,identifying" } }
+        textarea name="lines" rows="3" placeholder=(example) autocapitalize="off" spellcheck="false" {}
+    } }
+}
+
 /// The parameters that a further execution of its instance can be given.
 pub(super) fn further(served: Option<&Served>, execution: &JobExecution) -> Markup {
-    let specs = served.iter().flat_map(|served| served.definition.job.parameters());
+    let specs = served.iter().flat_map(|served| served.definition.specs());
     let (needed, optional): (Vec<_>, Vec<_>) = specs
         .filter(|spec| !spec.identifying)
         .partition(|spec| spec.secret && spec.default.is_none());
+    let is_spring = served.is_some_and(|served| served.definition.is_spring());
     html! {
         @for spec in needed { (field(spec, true, None)) }
-        @if !optional.is_empty() {
+        @if is_spring || !optional.is_empty() {
             details {
                 summary { "Change parameters" }
                 @for spec in optional {
                     (field(spec, false, execution.parameters.value(&spec.name).map(ToString::to_string)))
                 }
+                @if is_spring { (undeclared("limit=10,java.lang.Long")) }
             }
         }
     }

@@ -72,10 +72,11 @@ fn launch_form(served: &Served) -> Markup {
     let route = format!("jobs/{}", encoded(served.name()));
     let fields = html! {
         div.fields {
-            @for spec in served.definition.job.parameters() {
+            @for spec in served.definition.specs() {
                 (forms::field(spec, spec.default.is_none(), forms::shown_default(spec)))
             }
         }
+        @if served.definition.is_spring() { (forms::undeclared("day=2025-01-31,java.time.LocalDate")) }
         div.buttons {
             button.primary #launch { "Launch" }
             // The incrementer may fill a required parameter in.

@@ -237,13 +237,3 @@ fn run(app: &Arc<App>, Admitted { job, mut order, input: _input }: Admitted) {
         place.owed = Some(order);
     }
 }
-
-/// Whether nobody wanted `execution` to end where it did, or where its process may have died.
-fn is_cut_short(execution: &JobExecution) -> bool {
-    match execution.status {
-        BatchStatus::Failed | BatchStatus::Stopped => {
-            execution.is_interrupted() && !execution.details.ended_on_request
-        }
-        status => status.is_running(),
-    }
-}

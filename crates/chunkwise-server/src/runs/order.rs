@@ -4,11 +4,10 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use chunkwise_control::Given;
-use chunkwise_core::{BatchStatus, Error, Job, JobExecution};
+use chunkwise_control::{Definition, Given, is_cut_short};
+use chunkwise_core::{BatchStatus, Error, JobExecution};
 use serde::{Deserialize, Serialize};
 
-use super::is_cut_short;
 use crate::app::App;
 use crate::refusal::Answer;
 
@@ -46,12 +45,12 @@ pub(crate) struct ReplayOrder {
 }
 
 impl Order {
-    pub fn new(job: &Job, given: &Given) -> Self {
+    pub fn new(definition: &Definition, given: &Given) -> Self {
         let is_secret =
-            |name: &str| job.parameters().iter().any(|spec| spec.secret && spec.name == name);
+            |name: &str| definition.specs().iter().any(|spec| spec.secret && spec.name == name);
         let secrets: Given = given.iter().filter(|(name, _)| is_secret(name)).cloned().collect();
         Self {
-            job: job.name().to_owned(),
+            job: definition.job.name().to_owned(),
             has_secrets: !secrets.is_empty(),
             secrets,
             ..Self::default()

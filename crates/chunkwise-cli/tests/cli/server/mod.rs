@@ -7,6 +7,7 @@ mod mounted;
 mod running;
 mod schedules;
 mod security;
+mod xml;
 
 use std::fs::File;
 use std::io::Write;

@@ -108,6 +108,24 @@ function base64(file) {
   });
 }
 
+/** What is wrong with a form, which is then not sent. */
+class Unfit extends Error {}
+
+/**
+ * @param {string} text
+ * @returns {[string, string][]}
+ */
+function pairsIn(text) {
+  const lines = text.split("\n").map((line) => line.trim());
+  return lines.filter(Boolean).map((line) => {
+    const at = line.indexOf("=");
+    if (at < 1) {
+      throw new Unfit(`"${line}" is not name=value.`);
+    }
+    return [line.slice(0, at).trim(), line.slice(at + 1).trim()];
+  });
+}
+
 /**
  * Empty fields are left out.
  * @param {HTMLFormElement} form
@@ -123,9 +141,15 @@ async function bodyOf(form) {
       body[name] = value.name ? await base64(value) : undefined;
     } else if (value && name.startsWith("parameters.")) {
       parameters.push([name.slice("parameters.".length), value]);
+    } else if (name === "lines") {
+      parameters.push(...pairsIn(value));
     } else if (value) {
       body[name] = name === "only" ? value.match(/\d+/g)?.map(Number) : value;
     }
+  }
+  const twice = parameters.find(([name], at) => parameters.findIndex(([it]) => it === name) < at);
+  if (twice) {
+    throw new Unfit(`Parameter "${twice[0]}" is given twice.`);
   }
   body.parameters = parameters.length > 0 ? Object.fromEntries(parameters) : undefined;
   return JSON.stringify(body);
@@ -169,7 +193,9 @@ async function send(form, url) {
     }
   } catch (error) {
     output?.replaceChildren(
-      `The request got no answer, and may or may not be carried out: ${error}`,
+      error instanceof Unfit
+        ? error.message
+        : `The request got no answer, and may or may not be carried out: ${error}`,
     );
   } finally {
     form.ariaBusy = null;

@@ -1,17 +1,22 @@
 //! The jobs that are served: the program's own, and the files of a folder as they change.
 
-use std::collections::BTreeMap;
+mod folder;
+
 use std::collections::btree_map::Entry as Slot;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 use chunkwise_control::json::Cause;
-use chunkwise_control::{Definition, Failure};
+use chunkwise_control::{Definition, Failure, is_xml};
 use chunkwise_core::{Error, Registry, Result};
-use chunkwise_jobfile::{Components, JobFile, Schedule};
+use chunkwise_jobfile::Schedule;
 
+pub(crate) use self::folder::Folder;
+use self::folder::candidates_in;
+pub use self::folder::job_files_in;
 use crate::app::locked;
 use crate::refusal::{Answer, Refusal};
 
@@ -19,46 +24,6 @@ use crate::refusal::{Answer, Refusal};
 const RETRY: Duration = Duration::from_secs(2);
 /// A file that has changed this lately may change again without its time showing it.
 const FRESH: Duration = Duration::from_secs(1);
-
-/// The `*.toml` files in `folder`, and the `job.toml` of each folder in it, in name order. Hidden
-/// names are passed over.
-pub fn job_files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let unreadable = |error| Error::from(error).at(folder.display());
-    let mut files = Vec::new();
-    for entry in std::fs::read_dir(folder).map_err(unreadable)? {
-        let entry = entry.map_err(unreadable)?;
-        let path = if entry.path().is_dir() { entry.path().join("job.toml") } else { entry.path() };
-        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-        if !is_hidden
-            && path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
-            && path.is_file()
-        {
-            files.push(path);
-        }
-    }
-    files.sort();
-    Ok(files)
-}
-
-type Accept = Box<dyn Fn(&JobFile) -> Result<()> + Send + Sync>;
-
-pub(crate) struct Folder {
-    pub path: Option<PathBuf>,
-    pub components: Components,
-    pub max_bytes: u64,
-    pub accept: Accept,
-}
-
-impl Default for Folder {
-    fn default() -> Self {
-        Self {
-            path: None,
-            components: Components::new(),
-            max_bytes: 8 << 20,
-            accept: Box::new(|_| Ok(())),
-        }
-    }
-}
 
 pub(crate) struct Served {
     pub definition: Definition,
@@ -126,10 +91,10 @@ pub(crate) struct Catalog {
 }
 
 struct Loaded {
-    /// `None` for an abstract file.
-    entry: Option<Entry>,
-    /// The name under which it was last served.
-    name: Option<String>,
+    /// Its jobs, each with its name if the file still tells that.
+    entries: Vec<(Option<String>, Entry)>,
+    /// The names under which they were last served.
+    names: Vec<String>,
     stamps: Vec<(PathBuf, Option<Stamp>)>,
     expires: Option<Instant>,
 }
@@ -147,8 +112,9 @@ impl Loaded {
             && self.stamps.iter().all(|(path, known)| stamp(path) == *known)
     }
 
-    fn complaint(&self) -> Option<&str> {
-        Some(&self.entry.as_ref()?.broken()?.text)
+    fn complaints(&self) -> Vec<(Option<&str>, &str)> {
+        let entries = self.entries.iter();
+        entries.filter_map(|(name, it)| Some((name.as_deref(), it.broken()?.text.as_str()))).collect()
     }
 }
 
@@ -204,7 +170,7 @@ impl Catalog {
     /// Reads the files that are new or have changed. A folder that cannot be listed changes nothing.
     pub fn refresh(&self) {
         let mut loaded = locked(&self.loaded);
-        let Some(Ok(files)) = self.folder.path.as_deref().map(job_files_in) else { return };
+        let Some(Ok(files)) = self.folder.path.as_deref().map(candidates_in) else { return };
         let count = loaded.len();
         loaded.retain(|path, _| files.binary_search(path).is_ok());
         let mut has_changed = loaded.len() < count;
@@ -221,65 +187,93 @@ impl Catalog {
     }
 
     fn load(&self, path: &Path, old: Option<&Loaded>) -> Loaded {
-        let Folder { components, max_bytes, accept, .. } = &self.folder;
-        let file = JobFile::load_with(path, *max_bytes, components).map_err(Failure::from);
-        let file = file.and_then(|file| Ok(accept(&file).map(|()| file)?));
-        let files =
-            file.as_ref().map_or_else(|_| vec![path.to_owned()], |file| file.files().to_vec());
+        let (mut files, mut entries) = (BTreeSet::from([path.to_owned()]), Vec::new());
+        for (name, file) in self.folder.read(path) {
+            entries.push(match file {
+                Ok(file) => {
+                    files.extend(file.files().iter().cloned());
+                    let (name, schedule) = (file.name().to_owned(), file.schedule().cloned());
+                    (Some(name), Entry::Sound(Arc::new(Served { definition: file.into(), schedule })))
+                }
+                Err(failure) => (name, Broken::entry(path, failure)),
+            });
+        }
         let stamps: Vec<_> = files.into_iter().map(|path| (path.clone(), stamp(&path))).collect();
-        let entry = match file {
-            Ok(file) => {
-                let schedule = file.schedule().cloned();
-                Some(Entry::Sound(Arc::new(Served { definition: file.into(), schedule })))
-            }
-            Err(_) if JobFile::is_abstract(path, *max_bytes) => None,
-            Err(failure) => Some(Broken::entry(path, failure)),
-        };
         let is_fresh = |(changed, ..): Stamp| changed.elapsed().is_ok_and(|age| age < FRESH);
-        let expires = match &entry {
+        let expires = match entries.iter().any(|(_, entry)| entry.broken().is_some()) {
             _ if stamps.iter().any(|(_, stamp)| stamp.is_some_and(is_fresh)) => Some(FRESH),
-            Some(Entry::Broken(_)) => Some(RETRY),
-            _ => None,
+            is_broken => is_broken.then_some(RETRY),
         };
-        let (name, expires) =
-            (old.and_then(|old| old.name.clone()), expires.map(|after| Instant::now() + after));
-        let new = Loaded { entry, name, stamps, expires };
-        if old.is_none_or(|old| old.stamps != new.stamps || old.complaint() != new.complaint()) {
-            match new.complaint() {
-                Some(complaint) => tracing::warn!("{} is not served:\n{complaint}", path.display()),
-                None => tracing::info!("read {}", path.display()),
+        let names = old.map(|old| old.names.clone()).unwrap_or_default();
+        let new = Loaded { entries, names, stamps, expires: expires.map(|after| Instant::now() + after) };
+        if old.is_none_or(|old| old.stamps != new.stamps || old.complaints() != new.complaints()) {
+            for (name, complaint) in new.complaints() {
+                let job = name.map(|name| format!("job `{name}` of ")).unwrap_or_default();
+                tracing::warn!("{job}{} is not served:\n{complaint}", path.display());
+            }
+            if new.entries.len() > new.complaints().len() {
+                tracing::info!("read {}", path.display());
             }
         }
         new
     }
 
-    /// Of two files with one name, the one that had it first keeps it, also while it is broken.
+    /// Of two jobs with one name, the one that had it first keeps it, also while its file is broken.
     fn list(&self, loaded: &mut BTreeMap<PathBuf, Loaded>) -> Listing {
+        let imported = imported(loaded);
         let mut claims = Vec::new();
-        for (path, loaded) in loaded.iter_mut() {
-            let Some(entry) = loaded.entry.clone() else { continue };
-            let name =
-                entry.served().map(|served| served.name().to_owned()).or(loaded.name.clone());
-            let rank = (name.is_none(), name != loaded.name);
-            claims.push((rank, name.unwrap_or_else(|| named_after(path)), entry, path, loaded));
+        for (path, Loaded { entries, names: had, .. }) in loaded.iter_mut() {
+            let had = std::mem::take(had);
+            for (name, entry) in entries.iter() {
+                let names = name.clone().map_or_else(|| had.clone(), |name| vec![name]);
+                if names.is_empty() {
+                    claims.push(((true, false), named_after(path), entry.clone(), path.clone()));
+                }
+                let is_imported = |name: &String| {
+                    imported.get(name).is_some_and(|files| {
+                        path.canonicalize().is_ok_and(|path| files.contains(&path))
+                    })
+                };
+                for name in names.into_iter().filter(|name| !is_imported(name)) {
+                    claims.push(((false, !had.contains(&name)), name, entry.clone(), path.clone()));
+                }
+            }
         }
         claims.sort_by_key(|(rank, ..)| *rank);
         let mut listing = self.own.clone();
-        for ((is_nameless, _), name, entry, path, loaded) in claims {
-            loaded.name = None;
+        for ((is_nameless, _), name, entry, path) in claims {
             if let Slot::Vacant(free) = listing.entry(name.clone()) {
-                loaded.name = (!is_nameless).then_some(name);
+                let file = loaded.get_mut(&path).filter(|_| !is_nameless);
+                file.into_iter().for_each(|file| file.names.push(name.clone()));
                 free.insert(entry);
                 continue;
             }
             let taken =
                 Error::config(format!("another job is named `{name}` too")).at(path.display());
             let entry =
-                if entry.broken().is_some() { entry } else { Broken::entry(path, taken.into()) };
-            listing.insert(path.display().to_string(), entry);
+                if entry.broken().is_some() { entry } else { Broken::entry(&path, taken.into()) };
+            let has_several = loaded.get(&path).is_some_and(|file| file.entries.len() > 1);
+            let job = if has_several { format!(": {name}") } else { String::new() };
+            listing.insert(format!("{}{job}", path.display()), entry);
         }
         listing
     }
+}
+
+/// For each job that is read from XML, the further files that it comes from. If one of those has the
+/// job too, it is the same job, perhaps without the beans around it.
+fn imported(loaded: &BTreeMap<PathBuf, Loaded>) -> BTreeMap<String, BTreeSet<PathBuf>> {
+    let mut imported = BTreeMap::<_, BTreeSet<_>>::new();
+    for (path, file) in loaded.iter().filter(|(path, _)| is_xml(path)) {
+        let jobs = file.entries.iter().filter_map(|(_, it)| it.served()?.definition.file.as_ref());
+        for job in jobs {
+            let own = path.canonicalize().ok();
+            let files = job.files().iter().filter_map(|file| file.canonicalize().ok());
+            let others = files.filter(|file| Some(file) != own.as_ref());
+            imported.entry(job.name().to_owned()).or_default().extend(others);
+        }
+    }
+    imported
 }
 
 fn named_after(path: &Path) -> String {
