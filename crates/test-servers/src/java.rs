@@ -1,4 +1,4 @@
-//! Brokers that run on a JVM, each from a Maven project in `brokers/`.
+//! Brokers and Spring Batch, which run on a JVM, each from a Maven project.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -44,9 +44,14 @@ pub(crate) struct Jvm {
 }
 
 impl Jvm {
-    /// For the project `brokers/PROJECT`, which is built first if it has changed.
+    /// For the project `brokers/PROJECT`.
     pub fn new(project: &str) -> Self {
-        let classpath = classpath(project);
+        Self::of("brokers", project)
+    }
+
+    /// For the project `PARENT/PROJECT`, which is built first if it has changed.
+    pub fn of(parent: &str, project: &str) -> Self {
+        let classpath = classpath(parent, project);
         let folder = tempfile::Builder::new().prefix(&format!("chunkwise-{project}-")).tempdir();
         let folder = folder.expect("a temporary folder").keep();
         let mut watchdog = Command::new("sh");
@@ -54,6 +59,13 @@ impl Jvm {
         watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         let watchdog = watchdog.spawn().expect("a shell");
         Self { folder, classpath, server: Mutex::new(None), watchdog }
+    }
+
+    /// Adds a folder of resources to the class path.
+    pub fn with_resources(mut self, folder: &Path) -> Self {
+        self.classpath.push(":");
+        self.classpath.push(folder);
+        self
     }
 
     pub fn folder(&self) -> &Path {
@@ -109,20 +121,20 @@ impl Drop for Jvm {
     }
 }
 
-/// The project's jars and classes. Its parent pom puts what it builds in `target/brokers/PROJECT`.
-fn classpath(project: &str) -> OsString {
+/// The project's jars and classes. Its parent pom puts what it builds in `target/PARENT/PROJECT`.
+fn classpath(parent: &str, project: &str) -> OsString {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let (brokers, built) = (root.join("brokers"), root.join("target/brokers").join(project));
+    let (sources, built) = (root.join(parent), root.join("target").join(parent).join(project));
     fs::create_dir_all(&built).expect("a writable target folder");
     let lock = File::create(built.join("lock")).expect("a writable target folder");
     lock.lock().expect("a lock on the build");
     let (list, stamp) = (built.join("classpath"), built.join("built"));
     let jars = || std::env::split_paths(&fs::read_to_string(&list).unwrap_or_default()).collect();
     let is_whole = |jars: Vec<PathBuf>| jars.iter().all(|jar| jar.exists());
-    let edited = changed(&brokers.join(project)).max(changed(&brokers.join("pom.xml")));
-    if changed(&stamp) < edited || !is_whole(jars()) {
+    let edited = [project, "pom.xml", "src"].map(|part| changed(&sources.join(part)));
+    if edited.iter().any(|edited| changed(&stamp) < *edited) || !is_whole(jars()) {
         output(
-            Command::new("mvn").args(["-B", "-q", "compile"]).current_dir(brokers.join(project)),
+            Command::new("mvn").args(["-B", "-q", "compile"]).current_dir(sources.join(project)),
         );
         fs::write(stamp, "\n").expect("a writable target folder");
     }

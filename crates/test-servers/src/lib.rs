@@ -10,6 +10,7 @@ mod kubernetes;
 mod mariadb;
 mod postgres;
 mod rabbitmq;
+mod spring;
 
 use std::process::{Command, Stdio};
 
@@ -21,6 +22,7 @@ pub use self::kubernetes::{Kubernetes, has_kubernetes};
 pub use self::mariadb::MariaDb;
 pub use self::postgres::Postgres;
 pub use self::rabbitmq::RabbitMq;
+pub use self::spring::{Launched, SpringBatch};
 
 fn output(command: &mut Command) -> String {
     let output = command.stdin(Stdio::null()).output();
