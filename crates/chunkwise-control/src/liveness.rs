@@ -4,6 +4,10 @@ use chunkwise_core::{BatchStatus, JobExecution, Launcher};
 
 /// Whether a live process has its instance. SQLite cannot tell without taking the lease.
 pub fn is_alive(launcher: &Launcher, execution: &JobExecution) -> Option<bool> {
+    // Spring Batch takes no lease.
+    if execution.details.by_spring {
+        return None;
+    }
     let keys = [lease_key(execution).to_owned()];
     launcher.repository().are_leased(&execution.instance.job, &keys).ok()?.pop()
 }

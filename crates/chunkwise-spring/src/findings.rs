@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 /// A line of an XML file. Displays as `job.xml:12`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Spot {
     /// As it was named.
     pub file: Arc<Path>,
