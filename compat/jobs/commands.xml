@@ -10,7 +10,7 @@
       http://www.springframework.org/schema/batch https://www.springframework.org/schema/batch/spring-batch.xsd
       http://www.springframework.org/schema/util https://www.springframework.org/schema/util/spring-util.xsd">
 
-  <import resource="shared/database.xml"/>
+  <import resource="common/database.xml"/>
 
   <batch:job-repository id="jobRepository" data-source="dataSource" transaction-manager="transactionManager"
       table-prefix="NIGHT_"/>

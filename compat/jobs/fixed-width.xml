@@ -11,7 +11,7 @@
       http://www.springframework.org/schema/batch https://www.springframework.org/schema/batch/spring-batch.xsd
       http://www.springframework.org/schema/util https://www.springframework.org/schema/util/spring-util.xsd">
 
-  <import resource="classpath:shared/repository.xml"/>
+  <import resource="classpath:common/repository.xml"/>
 
   <batch:job id="ledgerReport">
     <batch:step id="report" next="customers">
@@ -61,7 +61,7 @@
     </property>
   </bean>
 
-  <bean id="customerFile" class="org.springframework.batch.item.file.FlatFileItemReader" p:resource="classpath:shared/customers.tsv">
+  <bean id="customerFile" class="org.springframework.batch.item.file.FlatFileItemReader" p:resource="classpath:common/customers.tsv">
     <property name="lineMapper">
       <bean class="org.springframework.batch.item.file.mapping.DefaultLineMapper">
         <property name="lineTokenizer">

@@ -8,8 +8,8 @@
       http://www.springframework.org/schema/beans https://www.springframework.org/schema/beans/spring-beans.xsd
       http://www.springframework.org/schema/batch https://www.springframework.org/schema/batch/spring-batch.xsd">
 
-  <import resource="shared/database.xml"/>
-  <import resource="shared/orders.xml"/>
+  <import resource="common/database.xml"/>
+  <import resource="common/orders.xml"/>
 
   <batch:job-repository id="jobRepository"/>
 

@@ -9,7 +9,7 @@
       http://www.springframework.org/schema/beans https://www.springframework.org/schema/beans/spring-beans.xsd
       http://www.springframework.org/schema/batch https://www.springframework.org/schema/batch/spring-batch.xsd">
 
-  <import resource="shared/database.xml"/>
+  <import resource="common/database.xml"/>
 
   <batch:job-repository id="jobRepository"/>
 

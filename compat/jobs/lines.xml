@@ -11,8 +11,8 @@
       http://www.springframework.org/schema/batch https://www.springframework.org/schema/batch/spring-batch.xsd
       http://www.springframework.org/schema/util https://www.springframework.org/schema/util/spring-util.xsd">
 
-  <import resource="classpath:shared/repository.xml"/>
-  <import resource="shared/orders.xml"/>
+  <import resource="classpath:common/repository.xml"/>
+  <import resource="common/orders.xml"/>
 
   <batch:job id="mixedLines">
     <batch:step id="tokenize" next="map">

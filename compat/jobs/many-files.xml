@@ -8,8 +8,8 @@
       http://www.springframework.org/schema/beans https://www.springframework.org/schema/beans/spring-beans.xsd
       http://www.springframework.org/schema/batch https://www.springframework.org/schema/batch/spring-batch.xsd">
 
-  <import resource="classpath:shared/repository.xml"/>
-  <import resource="shared/orders.xml"/>
+  <import resource="classpath:common/repository.xml"/>
+  <import resource="common/orders.xml"/>
 
   <batch:job id="mergeRegions">
     <batch:step id="merge">

@@ -9,9 +9,9 @@
       http://www.springframework.org/schema/beans https://www.springframework.org/schema/beans/spring-beans.xsd
       http://www.springframework.org/schema/batch https://www.springframework.org/schema/batch/spring-batch.xsd">
 
-  <import resource="classpath:shared/repository.xml"/>
-  <import resource="shared/orders.xml"/>
-  <import resource="shared/messages.xml"/>
+  <import resource="classpath:common/repository.xml"/>
+  <import resource="common/orders.xml"/>
+  <import resource="common/messages.xml"/>
 
   <batch:job id="relay">
     <batch:step id="publish" next="consume">

@@ -11,10 +11,10 @@
       http://www.springframework.org/schema/batch https://www.springframework.org/schema/batch/spring-batch.xsd
       http://www.springframework.org/schema/context https://www.springframework.org/schema/context/spring-context.xsd">
 
-  <import resource="shared/orders.xml"/>
-  <import resource="shared/messages.xml"/>
+  <import resource="common/orders.xml"/>
+  <import resource="common/messages.xml"/>
 
-  <context:property-placeholder location="classpath:shared/batch.properties"/>
+  <context:property-placeholder location="classpath:common/batch.properties"/>
 
   <batch:job id="relayExactly">
     <batch:step id="publish" next="consume">

@@ -33,8 +33,14 @@ impl Location {
         let is_default = named.is_none();
         let default = || Database::parse(&format!("sqlite:{DEFAULT_FOLDER}/repository.db"));
         let database = named.map_or_else(default, Ok)?;
-        let table_prefix = global.table_prefix.as_deref().or(job.and_then(|(file, _)| file.table_prefix()));
-        Ok(Self { table_prefix: table_prefix.map(str::to_owned), database, settings: settings(global, table_prefix), is_default })
+        let table_prefix =
+            global.table_prefix.as_deref().or(job.and_then(|(file, _)| file.table_prefix()));
+        Ok(Self {
+            table_prefix: table_prefix.map(str::to_owned),
+            database,
+            settings: settings(global, table_prefix),
+            is_default,
+        })
     }
 
     /// For a command that takes no parameters, and only perhaps a job file.

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use chunkwise_core::{Error, Job, JobExecution, JobParameter, JobParameters, LaunchError, Launcher, ParameterSpec};
+use chunkwise_core::{
+    Error, Job, JobExecution, JobParameter, JobParameters, LaunchError, Launcher, ParameterSpec,
+};
 use chunkwise_jobfile::{AllowedPaths, JobFile, Purpose, StepReport};
 
 use crate::{Failure, Outcome};
@@ -136,7 +138,9 @@ impl Definition {
             return Ok(());
         }
         let id = execution.id;
-        Err(Error::config(format!("the relative paths of execution {id} go by the folder {folder}")))
+        Err(Error::config(format!(
+            "the relative paths of execution {id} go by the folder {folder}"
+        )))
     }
 
     /// Fails if `further` would make another instance than that of `execution`.

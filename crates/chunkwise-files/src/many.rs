@@ -70,7 +70,7 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
             max_files: 10_000,
             listed_under: None,
             others: Vec::new(),
-sorts: true,
+            sorts: true,
             may_be_none: false,
             spring: SpringReader::default(),
             file_column,

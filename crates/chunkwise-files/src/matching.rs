@@ -36,7 +36,10 @@ pub fn matching_files(path: &Path) -> Result<Vec<PathBuf>> {
 
 /// The absolute paths of what each of `paths` names, by their last parts if it `sorts`. One that is no glob is
 /// listed even if it does not exist.
-pub(crate) fn all_matching<'a>(paths: impl Iterator<Item = &'a PathBuf>, sorts: bool) -> Result<Vec<PathBuf>> {
+pub(crate) fn all_matching<'a>(
+    paths: impl Iterator<Item = &'a PathBuf>,
+    sorts: bool,
+) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
         let path = std::path::absolute(path).map_err(cannot("use the input path", path))?;
@@ -46,7 +49,9 @@ pub(crate) fn all_matching<'a>(paths: impl Iterator<Item = &'a PathBuf>, sorts: 
     if let Some(twice) = files.iter().find(|file| !seen.insert(*file)) {
         return Err(Error::config("the reader's paths name this file twice").at(twice.display()));
     }
-    if sorts { files.sort_by(|a, b| a.file_name().cmp(&b.file_name())); }
+    if sorts {
+        files.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
+    }
     Ok(files)
 }
 

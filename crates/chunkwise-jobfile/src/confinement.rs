@@ -4,7 +4,8 @@ use std::path::{Component, Path, PathBuf};
 
 use chunkwise_core::{Error, JobParameters, Result, Type};
 
-use crate::document::Node;
+use crate::document::{Node, Place};
+use crate::is_spring_xml;
 use crate::paths::normalised;
 use crate::template::{Namespace, Piece, Reference, Template};
 
@@ -16,6 +17,7 @@ const DEFINITIONS: [&str; 2] = ["toml", "properties"];
 pub struct AllowedPaths {
     folders: Vec<PathBuf>,
     withheld: Vec<PathBuf>,
+    served: Option<PathBuf>,
 }
 
 impl AllowedPaths {
@@ -24,6 +26,12 @@ impl AllowedPaths {
     pub fn allow(mut self, folder: &Path) -> Self {
         self.folders.extend(real(folder));
         self
+    }
+
+    /// Refuses new XML files in `folder`, since a server would take them for jobs.
+    #[must_use]
+    pub fn served(self, folder: &Path) -> Self {
+        Self { served: real(folder), ..self }
     }
 
     /// Refuses `file` wherever it lies, and those that continue its name behind a `-`, as SQLite's do.
@@ -55,7 +63,9 @@ impl AllowedPaths {
         let inside = self.folders.iter().filter_map(|folder| path.strip_prefix(folder).ok());
         let inside = inside.min_by_key(|inside| inside.as_os_str().len()).ok_or_else(outside)?;
         let is_definition = path.extension().is_some_and(|ending| {
+            let is_new_job = || !path.exists() && path.parent() == self.served.as_deref();
             DEFINITIONS.iter().any(|known| ending.eq_ignore_ascii_case(known))
+                || (ending.eq_ignore_ascii_case("xml") && (is_new_job() || is_spring_xml(&path)))
         });
         let is_withheld = self.withheld.iter().any(|file| {
             let rest = path
@@ -94,7 +104,8 @@ fn real(path: &Path) -> Option<PathBuf> {
 /// A setting that names a file, and has variables in it.
 pub(crate) struct PathSetting {
     template: Template,
-    folder: PathBuf,
+    /// Where it is written, unless it is relative to the working directory.
+    place: Option<Place>,
     role: Role,
     /// Whether its parameters are a child job's, which the caller's become in ways that we do not follow.
     is_of_child: bool,
@@ -117,8 +128,8 @@ impl PathSetting {
         let template =
             template.filter(|template| template.literal().is_none() && !node.reading.is_draft());
         let is_of_child = node.reading.chain.has_parent();
-        let folder = node.place().folder().to_owned();
-        let setting = template.map(|template| Self { template, folder, role, is_of_child });
+        let place = Some(node.place());
+        let setting = template.map(|template| Self { template, place, role, is_of_child });
         node.reading.files.path_settings.borrow_mut().extend(setting);
     }
 
@@ -127,7 +138,7 @@ impl PathSetting {
         let variable = Reference { namespace: Namespace::Params, name: name.to_owned() };
         let (template, is_of_child) =
             (Template(vec![Piece::Variable(variable)]), node.reading.chain.has_parent());
-        let setting = Self { template, folder: PathBuf::from("."), role: Role::Path, is_of_child };
+        let setting = Self { template, place: None, role: Role::Path, is_of_child };
         node.reading.files.path_settings.borrow_mut().push(setting);
     }
 
@@ -192,8 +203,8 @@ impl PathSetting {
 
     /// The first `fixed` bytes of `text` are the job file's own.
     fn check_filled(&self, text: &str, fixed: usize, allowed: &AllowedPaths) -> Result<()> {
-        let (path, folder) = match self.role {
-            Role::Path | Role::Unknown => (text, self.folder.as_path()),
+        let (path, place) = match self.role {
+            Role::Path | Role::Unknown => (text, self.place.as_ref()),
             Role::Url => {
                 let is_sqlite = text
                     .trim_start()
@@ -203,38 +214,40 @@ impl PathSetting {
                     return Ok(());
                 };
                 let is_whole = self.template.sole_variable().is_some();
-                (
-                    path.strip_prefix("//").unwrap_or(path),
-                    if is_whole { Path::new("") } else { self.folder.as_path() },
-                )
+                (path.strip_prefix("//").unwrap_or(path), self.place.as_ref().filter(|_| !is_whole))
             }
         };
         let fixed = &path[..fixed.saturating_sub(text.len() - path.len())];
-        let own = fixed.rfind('/').map(|slash| folder.join(&fixed[..=slash]));
-        let own = own.filter(|own| own.parent().is_some());
+        let own =
+            fixed.rfind('/').map(|slash| &fixed[..=slash]).filter(|own| !own.ends_with("://"));
+        let own = own.map(|own| resolve(place, own)).filter(|own| own.parent().is_some());
         own.iter()
             .fold(allowed.clone(), |allowed, own| allowed.allow(own))
-            .check(&folder.join(path))
+            .check(&resolve(place, path))
     }
 
     /// For text that may be any part of a path, or none.
     fn check_loose(&self, text: &str, allowed: &AllowedPaths) -> Result<()> {
-        if text.split('/').any(|part| matches!(part, "." | "..")) {
+        // In a `file:` URL, dots and slashes have a second spelling.
+        let decoded = text.to_ascii_lowercase().replace("%2e", ".").replace("%2f", "/");
+        if decoded.split(['/', ':']).any(|part| matches!(part, "." | "..")) {
             return Err(Error::config(
                 "it may become part of a path, so it cannot hold `.` or `..` as a folder",
             ));
         }
-        let own = if text.starts_with('/') || self.folder.is_relative() {
-            allowed.clone()
-        } else {
-            allowed.clone().allow(&self.folder)
-        };
+        let place = self.place.as_ref();
+        let folder = place.filter(|_| !text.starts_with('/')).map(Place::folder);
+        let own = folder.into_iter().fold(allowed.clone(), AllowedPaths::allow);
         match self.role {
             // No shell stands before a command, so a pattern stays text.
-            Role::Unknown => own.check_one(&self.folder.join(text)),
-            _ => own.check(&self.folder.join(text)),
+            Role::Unknown => own.check_one(&resolve(place, text)),
+            _ => own.check(&resolve(place, text)),
         }
     }
+}
+
+fn resolve(place: Option<&Place>, path: &str) -> PathBuf {
+    place.map_or_else(|| Path::new(".").join(path), |place| place.resolve(path))
 }
 
 fn about(parameter: &str, error: Error) -> Error {

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use chunkwise_core::{Error, JobBuilder, NextDate, Type};
+use chunkwise_core::{Error, Incrementer, JobBuilder, NextDate, RunId, Type};
 
 use crate::document::{Node, Place, ReadType, Table, quoted};
 use crate::late::{Late, with};
@@ -48,8 +48,16 @@ impl IncrementerPlan {
     }
 
     pub fn add_to(&self, job: JobBuilder) -> JobBuilder {
-        let Self::NextDate { parameter, days, .. } = self else { return job };
-        job.incrementer(with(NextDate::new(parameter), *days, |next, days| next.days(days.get())))
+        with(job, self.next_date(), JobBuilder::incrementer)
+    }
+
+    pub fn build(&self) -> Box<dyn Incrementer> {
+        self.next_date().map_or(Box::new(RunId), |next| Box::new(next))
+    }
+
+    fn next_date(&self) -> Option<NextDate> {
+        let Self::NextDate { parameter, days, .. } = self else { return None };
+        Some(with(NextDate::new(parameter), *days, |next, days| next.days(days.get())))
     }
 }
 

@@ -5,7 +5,9 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use chunkwise_core::{Error, ExitPatterns, Job, JobBuilder, JobParameters, Scope};
+use chunkwise_core::{
+    Error, ExitPatterns, Incrementer, Job, JobBuilder, JobParameters, ParameterSpec, Scope,
+};
 use chunkwise_sql::{Database, State};
 
 use crate::binder::{Binder, Stage};
@@ -37,7 +39,7 @@ pub struct JobFile {
     file: Place,
     description: Option<String>,
     repository: Option<Url>,
-    parameters: Parameters,
+    pub(crate) parameters: Parameters,
     pub(crate) connections: Connections,
     validators: Vec<Arc<Validator>>,
     pub(crate) flow: FlowPlan,
@@ -50,6 +52,7 @@ pub struct JobFile {
     remarks: Vec<String>,
     table_prefix: Option<String>,
     is_spring: bool,
+    incrementer: Option<IncrementerPlan>,
     job: Job,
 }
 
@@ -172,6 +175,8 @@ impl JobFile {
             remarks: Vec::new(),
             table_prefix,
             is_spring,
+            incrementer: Some(incrementer)
+                .filter(|_| !is_spring || root.entry("incrementer").is_some()),
             job,
         })
     }
@@ -189,6 +194,16 @@ impl JobFile {
     /// Whether it is a job of Spring Batch's, in XML or converted. Such a job takes any parameter.
     pub fn is_spring(&self) -> bool {
         self.is_spring
+    }
+
+    /// The parameters that it declares.
+    pub fn specs(&self) -> Vec<ParameterSpec> {
+        self.parameters.specs().collect()
+    }
+
+    /// What tells its next instance from its last. A job of Spring Batch's has none unless it names one.
+    pub fn incrementer(&self) -> Option<Box<dyn Incrementer>> {
+        self.incrementer.as_ref().map(IncrementerPlan::build)
     }
 
     /// What the names of its repository's tables begin with, if it says.

@@ -60,7 +60,8 @@ impl Notation {
         let flag = last.to_ascii_lowercase().parse::<bool>().ok();
         let (value, class) = if flag.is_some() { head.rsplit_once(',')? } else { (head, last) };
         let (package, name) = class.rsplit_once('.')?;
-        let is_class = ["java.lang", "java.math", "java.time", "java.util", "java.sql"].contains(&package)
+        let is_class = ["java.lang", "java.math", "java.time", "java.util", "java.sql"]
+            .contains(&package)
             && name.chars().all(char::is_alphanumeric);
         is_class.then(|| Self::new(value, class, flag.unwrap_or(true)))
     }
@@ -89,8 +90,11 @@ impl Notation {
         let (value, class) = (fields.next().unwrap_or_default(), fields.next().unwrap_or(STRING));
         let identifying = fields.next().is_none_or(|flag| flag.eq_ignore_ascii_case("true"));
         if !class.starts_with("java.") || fields.next().is_some() {
-            let hint = "write VALUE,java.lang.Long[,false], or a text with commas as NAME(string)=VALUE";
-            return Err(Error::config("what follows its comma is no Java class and flag").with_hint(hint));
+            let hint =
+                "write VALUE,java.lang.Long[,false], or a text with commas as NAME(string)=VALUE";
+            return Err(
+                Error::config("what follows its comma is no Java class and flag").with_hint(hint)
+            );
         }
         Ok(Self::new(value, class, identifying))
     }
@@ -118,7 +122,8 @@ impl Notation {
 
 /// Where that day begins in this process's zone, as it does for Spring.
 fn midnight(text: &str) -> Result<String> {
-    let start = Date::strptime("%Y/%m/%d", text).and_then(|day| day.to_zoned(TimeZone::system()));
+    let start =
+        Date::strptime("%Y/%m/%d", text).and_then(|day| day.to_zoned_datetime(TimeZone::system()));
     let start = start.map_err(|_| Error::config("its value is not a date as yyyy/MM/dd"))?;
     Ok(start.timestamp().to_string())
 }
@@ -128,7 +133,7 @@ impl JobFile {
     pub fn spring_argument(&self, name: &str, text: &str) -> Result<(String, String)> {
         let (name, notation) = Notation::of_argument(name, text);
         let notation = notation.map_err(|error| error.about(format_args!("parameter `{name}`")))?;
-        let is_day = self.declared().type_of(name) == Some(chunkwise_core::Type::Date);
+        let is_day = self.parameters.type_of(name) == Some(chunkwise_core::Type::Date);
         let text = match Date::strptime("%Y/%m/%d", text) {
             Ok(day) if is_day => day.to_string(),
             _ if self.is_spring() => notation.to_json(),

@@ -9,6 +9,7 @@ use toml::de::DeValue;
 
 use crate::binder::{Binder, Filled, Stage};
 use crate::document::{Node, Place, holds_credentials, quoted};
+use crate::notation::Notation;
 use crate::template::{self, Namespace, Piece, Template};
 use crate::validator::Validator;
 use crate::{Problem, paths};
@@ -19,7 +20,7 @@ pub(crate) struct Parameters {
     declared: BTreeMap<String, Parameter>,
     /// `run.id`, if the job takes it without declaring it.
     implied: Option<Parameter>,
-    /// If it takes any others too, as text: those that must be given.
+    /// If it takes any others too, in Spring's notation: those that must be given.
     open: Option<Vec<String>>,
 }
 
@@ -173,15 +174,24 @@ impl Parameters {
         for parameter in self.all().filter(|parameter| !arguments.pending.contains(&parameter.name))
         {
             let name = &parameter.name;
-            values = match parameter.value(texts.get(name).map(|text| text.as_str()), &mut binder) {
+            let text = texts.get(name).map(|text| match self.open {
+                Some(_) => Notation::of(text).into_value(),
+                None => (*text).clone(),
+            });
+            values = match parameter.value(text.as_deref(), &mut binder) {
                 Some(value) if parameter.secret => values.with_secret(name, value),
                 Some(value) if parameter.identifying => values.with(name, value),
                 Some(value) => values.with_non_identifying(name, value),
                 None => values,
             };
         }
-        let undeclared = texts.iter().filter(|(name, _)| self.get(name).is_none());
-        values = undeclared.fold(values, |values, (name, text)| values.with(*name, text.as_str()));
+        for (name, text) in texts.iter().filter(|(name, _)| self.get(name).is_none()) {
+            let parameter = Notation::of(text).parameter();
+            let parameter = parameter.map_err(|error| error.about(format!("parameter `{name}`")));
+            if let Some(parameter) = binder.accept(file, parameter) {
+                values = values.with_parameter(*name, parameter);
+            }
+        }
         let is_missing =
             |name: &&String| values.value(name).is_none() && !arguments.pending.contains(name);
         for name in self

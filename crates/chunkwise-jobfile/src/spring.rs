@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use chunkwise_core::Error;
-pub use chunkwise_spring::XmlOptions;
 use chunkwise_spring::{Context, Document, Finding, Purpose, Resources, Role, Spot};
+pub use chunkwise_spring::{XmlOptions, is_spring_xml};
 
 use crate::document::{Chain, Files, Node, Place};
 use crate::{Components, JobFile, Problem, Problems, suggest};

@@ -238,7 +238,8 @@ impl ServerBuilder {
         }
         let allowed =
             folders.fold(AllowedPaths::default(), |allowed, folder| allowed.allow(folder));
-        let allowed = self.folder.path.iter().fold(allowed, |allowed, folder| allowed.served(folder));
+        let allowed =
+            self.folder.path.iter().fold(allowed, |allowed, folder| allowed.served(folder));
         Ok(self.withheld.iter().fold(allowed, |allowed, file| allowed.withhold(file)))
     }
 }

@@ -50,7 +50,10 @@ impl App {
         })?;
         let _place = self.runs.reserve(self)?;
         let queued = self.launcher()?.enqueue(job, parameters)?;
-        self.runs.accept(self, Admitted { job: queued, order: Order::new(definition, given), input: None })
+        self.runs.accept(
+            self,
+            Admitted { job: queued, order: Order::new(definition, given), input: None },
+        )
     }
 
     pub fn restart(self: &Arc<Self>, id: i64, further: Given) -> Answer<JobExecution> {
@@ -155,8 +158,8 @@ impl App {
             let known = definition.known_parameters(&all)?;
             // A new text may lead elsewhere together with recorded ones than it did before.
             let is_text = |name: &str| {
-                let is_path = definition.specs().iter()
-                    .any(|spec| spec.name == name && spec.is_path);
+                let is_path =
+                    definition.specs().iter().any(|spec| spec.name == name && spec.is_path);
                 !is_path
                     && known
                         .value(name)
@@ -250,8 +253,9 @@ impl App {
 }
 
 fn require_folder(execution: &JobExecution) -> Answer<()> {
-    Definition::require_folder(execution)
-        .map_err(|error| Refusal::of_action(error.with_hint("use the command line, in that folder")))
+    Definition::require_folder(execution).map_err(|error| {
+        Refusal::of_action(error.with_hint("use the command line, in that folder"))
+    })
 }
 
 fn identity(

@@ -12,7 +12,7 @@ mod stock;
 mod table;
 mod translator;
 
-pub use self::context::{Context, XmlOptions};
+pub use self::context::{Context, XmlOptions, is_spring_xml};
 pub use self::findings::{Finding, Role, Spot};
 pub use self::report::report;
 pub use self::resources::Resources;

@@ -12,7 +12,15 @@ pub(crate) struct Table {
     entries: Vec<(String, Item, Spot)>,
 }
 
-#[derive(Clone)]
+/// Wherever in the XML they stand.
+impl PartialEq for Table {
+    fn eq(&self, other: &Self) -> bool {
+        let is_in_other = |(key, item, _): &(String, Item, Spot)| other.get(key) == Some(item);
+        self.entries.len() == other.entries.len() && self.entries.iter().all(is_in_other)
+    }
+}
+
+#[derive(Clone, PartialEq)]
 pub(crate) enum Item {
     /// On its key's line.
     Value(Value),
@@ -66,6 +74,15 @@ impl Table {
             1 => self.set(key, Item::Table(tables.remove(0))),
             _ => self.set(key, Item::Tables(tables)),
         }
+    }
+
+    /// Sets each key of `other`.
+    pub fn extend(&mut self, other: Self) {
+        other.entries.into_iter().for_each(|(key, item, spot)| self.set_at(&key, item, &spot));
+    }
+
+    pub fn remove(&mut self, keys: &[&str]) {
+        self.entries.retain(|(key, ..)| !keys.contains(&key.as_str()));
     }
 
     pub fn get(&self, key: &str) -> Option<&Item> {

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use crate::context::{Context, Element, Text};
+use crate::stock::Reading;
 use crate::table::{Item, Table};
 use crate::{Finding, Role, Spot, batch};
 
@@ -45,6 +46,7 @@ pub(crate) struct Translator<'t> {
     pub is_registered: &'t dyn Fn(Role, &str) -> bool,
     pub job: String,
     pub step_name: RefCell<Text>,
+    pub reading: RefCell<Reading>,
     pub findings: RefCell<Vec<Finding>>,
     pub notes: RefCell<Vec<Finding>>,
     /// The components that are being read, each with the name under which a port would be registered.
@@ -84,23 +86,21 @@ impl Context {
             else {
                 continue;
             };
-            let (step_name, notes, component, children, flows, connections, open, visits) =
-                Default::default();
-            let findings = RefCell::new(self.findings.clone());
             let translator = Translator {
                 context: self,
                 purpose,
                 is_registered,
                 job,
-                step_name,
-                findings,
-                notes,
-                component,
-                children,
-                flows,
-                connections,
-                open,
-                visits,
+                findings: RefCell::new(self.findings.clone()),
+                step_name: RefCell::default(),
+                reading: RefCell::default(),
+                notes: RefCell::default(),
+                component: RefCell::default(),
+                children: RefCell::default(),
+                flows: RefCell::default(),
+                connections: RefCell::default(),
+                open: RefCell::default(),
+                visits: Cell::default(),
             };
             documents.push(translator.document(batch::job(&translator, element)));
             pending.extend(translator.children.take());
@@ -153,11 +153,6 @@ impl Translator<'_> {
         let name = free.unwrap_or_default();
         connections.push((name.clone(), url, spot.clone()));
         name
-    }
-
-    /// The beans that are being read, from the outermost.
-    pub fn enclosing(&self) -> Vec<Rc<Element>> {
-        self.open.borrow().clone()
     }
 
     /// Runs `read` on the bean of `element`, unless that is already being read.

@@ -24,13 +24,16 @@ struct Saved {
 pub fn convert(global: &Global, args: &Convert) -> Outcome {
     let (options, components) = (global.xml_options(), &global.own.components);
     let conversion = convert_xml(&args.file, &options, global.max_job_file_bytes, components)?;
-    std::fs::create_dir_all(&args.out).map_err(|error| Error::from(error).at(args.out.display()))?;
+    std::fs::create_dir_all(&args.out)
+        .map_err(|error| Error::from(error).at(args.out.display()))?;
     // With such an ending, no server takes it for a second job of that name.
-    let files = conversion.files.iter().map(|(name, text)| {
-        save(&args.out, name, text, |number| format!("{name}.{number}"))
-    });
+    let files = conversion
+        .files
+        .iter()
+        .map(|(name, text)| save(&args.out, name, text, |number| format!("{name}.{number}")));
     let files = files.collect::<Result<Vec<_>>>()?;
-    let porting = save(&args.out, REPORT, &conversion.report, |number| format!("PORTING-{number}.md"))?;
+    let porting =
+        save(&args.out, REPORT, &conversion.report, |number| format!("PORTING-{number}.md"))?;
 
     report::print_after_the_fact(if global.json {
         let files: Vec<_> = files.iter().map(|file| file.path.to_string_lossy()).collect();
@@ -71,7 +74,9 @@ fn save(folder: &Path, name: &str, text: &str, numbered: impl Fn(u64) -> String)
 
 /// Half a job file might still run, so none is left.
 fn write_new(path: &Path, text: &str) -> io::Result<()> {
-    File::create_new(path)?.write_all(text.as_bytes()).inspect_err(|_| _ = std::fs::remove_file(path))
+    File::create_new(path)?
+        .write_all(text.as_bytes())
+        .inspect_err(|_| _ = std::fs::remove_file(path))
 }
 
 fn holds(path: &Path, text: &str) -> bool {
@@ -82,7 +87,8 @@ fn holds(path: &Path, text: &str) -> bool {
 impl Saved {
     fn line(&self) -> String {
         let path = self.path.display();
-        let done = if self.was_there { format!("{path} is up to date") } else { format!("wrote {path}") };
+        let done =
+            if self.was_there { format!("{path} is up to date") } else { format!("wrote {path}") };
         match &self.beside {
             Some(kept) => format!("{done}; {} differs, and stays as it is", kept.display()),
             None => done,

@@ -67,8 +67,7 @@ pub fn concluded(
 ) -> Outcome {
     match outcome {
         Ok(execution) => {
-            Ok(ended(global, &execution, definition)
-                .or_as_in(definition, &execution.exit.code))
+            Ok(ended(global, &execution, definition).or_as_in(definition, &execution.exit.code))
         }
         Err(refusal) => refused(global, definition, refusal),
     }
@@ -101,7 +100,9 @@ fn ended(global: &Global, execution: &JobExecution, definition: &Definition) -> 
             ),
         });
     }
-    if definition.job.is_restartable() && !execution.failures().any(|error| error.is(class::START_LIMIT)) {
+    if definition.job.is_restartable()
+        && !execution.failures().any(|error| error.is(class::START_LIMIT))
+    {
         report::say(format!("  to resume: {}", redact::command_line(definition.specs())));
     }
     if execution.status == BatchStatus::Stopped { Status::STOPPED } else { Status::FAILED }

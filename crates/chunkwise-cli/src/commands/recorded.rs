@@ -23,10 +23,16 @@ impl Execution {
     }
 
     /// As [`definition`](Self::definition), for a command that runs the job's steps.
-    pub(super) fn runnable(&self, global: &Global, execution: &JobExecution) -> Outcome<Definition> {
+    pub(super) fn runnable(
+        &self,
+        global: &Global,
+        execution: &JobExecution,
+    ) -> Outcome<Definition> {
         if self.file.is_none() {
             Definition::require_folder(execution).map_err(|error| {
-                Failure::usage(error.with_hint("run this there, or name the file with --file to go on here"))
+                Failure::usage(
+                    error.with_hint("run this there, or name the file with --file to go on here"),
+                )
             })?;
         }
         self.definition(global, execution)
@@ -72,7 +78,8 @@ impl Reachable {
             Err(_) if secrets.is_empty() => None,
             definition => Some(definition?),
         };
-        let mut operator = reaching(global, Launcher::new(repository), definition.as_ref(), &execution)?;
+        let mut operator =
+            reaching(global, Launcher::new(repository), definition.as_ref(), &execution)?;
         if let Some(definition) = definition.filter(|_| !secrets.is_empty()) {
             operator = operator.with_secrets(definition.known_parameters(&secrets)?);
         }

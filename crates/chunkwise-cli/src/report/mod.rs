@@ -9,7 +9,9 @@ mod text;
 pub use self::json::{
     branch_json, execution_json, preview_json, reject_json, step_json, value_json,
 };
-pub use self::output::{JsonArray, described, log_to_stderr, print, print_after_the_fact, say, say_error};
+pub use self::output::{
+    JsonArray, described, log_to_stderr, print, print_after_the_fact, say, say_error,
+};
 pub use self::progress::ProgressReport;
 pub use self::table::table;
 pub use self::text::{details, history, preview, records, reject, summary, thousands};

@@ -70,7 +70,11 @@ fn every_refusal_and_mistake_gives_1() {
 #[test]
 fn the_status_goes_by_the_exit_code_alone() {
     let world = two_jobs();
-    world.edit("jobs.xml", "</batch:step>", r#"<batch:end on="*" exit-code="${code}"/></batch:step>"#);
+    world.edit(
+        "jobs.xml",
+        "</batch:step>",
+        r#"<batch:end on="*" exit-code="${code}"/></batch:step>"#,
+    );
     for (code, status) in [("COMPLETED", 0), ("COMPLETED_LATE", 1), ("NO_SUCH_JOB", 2)] {
         world.run(&format!("spring jobs.xml daily -next -D code={code}")).expect(status);
     }
@@ -84,7 +88,10 @@ fn standard_input_adds_arguments_unless_it_stays_silent() {
     let lines = b"# tonight\ndaily\n\n-next\r\nname = Ada Lovelace\n";
     child.stdin.take().unwrap().write_all(lines).unwrap();
     Ended::from(child.wait_with_output().unwrap()).expect(0);
-    assert_eq!(stored(&world, 1), ["name|java.lang.String|Ada Lovelace|Y", "run.id|java.lang.Long|1|Y"]);
+    assert_eq!(
+        stored(&world, 1),
+        ["name|java.lang.String|Ada Lovelace|Y", "run.id|java.lang.Long|1|Y"]
+    );
 
     let mut child = world.command("spring jobs.xml weekly").stdin(Stdio::piped()).spawn().unwrap();
     let _open = child.stdin.take();
@@ -107,7 +114,8 @@ fn next_goes_on_from_the_newest_instance_but_resumes_one_that_was_cut_short() {
     world.pause_at("launched:1", command).signal(Signal::TERM).resume().expect(1);
     world.run(command).expect(0);
     assert_eq!(statuses(&world), "1|COMPLETED 2|FAILED 3|FAILED 3|STOPPED 3|COMPLETED");
-    let expected = ["day|java.lang.String|2|Y", "limit|java.lang.Long|5|N", "run.id|java.lang.Long|3|Y"];
+    let expected =
+        ["day|java.lang.String|2|Y", "limit|java.lang.Long|5|N", "run.id|java.lang.Long|3|Y"];
     assert_eq!(stored(&world, 5), expected);
 }
 
@@ -128,7 +136,8 @@ fn restart_takes_the_newest_failure_with_its_own_parameters() {
 #[test]
 fn stop_and_abandon_take_every_execution_of_the_job() {
     let world = two_jobs();
-    let running = [1, 2].map(|n| world.pause_at("launched:1", &format!("spring jobs.xml weekly n={n}")));
+    let running =
+        [1, 2].map(|n| world.pause_at("launched:1", &format!("spring jobs.xml weekly n={n}")));
     world.run("spring jobs.xml daily -stop").expect(1);
     world.run("spring jobs.xml 2 -stop").expect(0);
     assert_eq!(statuses(&world), "1|STARTED 2|STOPPING");

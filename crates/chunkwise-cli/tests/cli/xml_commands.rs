@@ -76,7 +76,8 @@ fn check_lists_the_problems_of_every_job_once() {
     let jobs = [("a", "audit"), ("b", "audit"), ("c", "note"), ("d", "mail")];
     let jobs = jobs.map(|(name, tasklet)| job(name, "", tasklet)).concat();
     world.write("jobs.xml", beans(&format!("{NOTE}{own}{jobs}")));
-    let checked = world.run("check jobs.xml").expect(2).says(&["com.example.Audit", "com.example.Mail"]);
+    let checked =
+        world.run("check jobs.xml").expect(2).says(&["com.example.Audit", "com.example.Mail"]);
     assert!(checked.stdout.contains("job `c` has no problems"), "{checked:?}");
     let listed = world.run("check jobs.xml --json").expect(2).json();
     assert_eq!(listed["errors"].as_array().unwrap().len(), 2, "{listed}");
@@ -136,7 +137,8 @@ fn the_class_path_and_properties_come_from_options_and_no_value_is_echoed() {
     world.run("check job.xml").expect(2).says(&["note.xml"]);
 
     world.write("fail", "");
-    let failed = world.run("-D first=hunter2 run job.xml --classpath none:lib -Dsecond=sesame").expect(1);
+    let failed =
+        world.run("-D first=hunter2 run job.xml --classpath none:lib -Dsecond=sesame").expect(1);
     let failed = failed.says(&["first=***", "-Dsecond=***"]);
     assert_eq!(world.read("runs"), "hunter2-sesame\n");
     let misused = world.run("run job.xml -D first=hunter2 -Dsecond=sesame --nxet").expect(2);
@@ -149,7 +151,11 @@ fn the_class_path_and_properties_come_from_options_and_no_value_is_echoed() {
 #[test]
 fn the_jobs_table_prefix_holds_unless_another_is_given() {
     let world = two_jobs();
-    world.edit("jobs.xml", "<batch:job ", r#"<batch:job-repository id="jobRepository" table-prefix="OLD_"/><batch:job "#);
+    world.edit(
+        "jobs.xml",
+        "<batch:job ",
+        r#"<batch:job-repository id="jobRepository" table-prefix="OLD_"/><batch:job "#,
+    );
     world.run("run jobs.xml daily").expect(0);
     world.run("run jobs.xml weekly --table-prefix NEW_").expect(0);
     assert_eq!(world.sql("SELECT JOB_NAME FROM OLD_JOB_INSTANCE"), "daily");

@@ -65,10 +65,10 @@ impl Aggregator {
                 "the format takes {} fields, and the rows have {count}",
                 printf.fields()
             ))),
-            Kind::Text if count != 1 => {
-                Err(Error::config(format!("a line of plain text takes one column, and the rows have {count}"))
-                    .with_hint("make the whole line in a processor, or set `columns`"))
-            }
+            Kind::Text if count != 1 => Err(Error::config(format!(
+                "a line of plain text takes one column, and the rows have {count}"
+            ))
+            .with_hint("make the whole line in a processor, or set `columns`")),
             _ => Ok(()),
         }
     }

@@ -51,11 +51,11 @@ impl LinesReader {
     /// A reader of `input`, which it does not touch until its step starts. With no layout, each record is the
     /// column `line`.
     pub fn open(input: impl Into<Input>) -> Self {
-        let (input, (encoding, keeps_mark, comments, end)) = (input.into(), Default::default());
+        let (input, (encoding, comments, end)) = (input.into(), Default::default());
         Self {
             source: input.name(),
             input,
-            framing: Framing { encoding, keeps_mark, comments, end, max_bytes: 16 << 20 },
+            framing: Framing { encoding, comments, end, max_bytes: 16 << 20 },
             tokenizers: Vec::new(),
             packs: false,
             max_columns: 10_000,
@@ -86,12 +86,6 @@ impl LinesReader {
     /// UTF-8 unless it is set, or the file starts with the byte-order mark of UTF-16.
     pub fn encoding(mut self, encoding: Encoding) -> Self {
         self.framing.encoding = encoding;
-        self
-    }
-
-    /// Whether the byte-order mark of UTF-8 is the first line's first character, as it is to Java.
-    pub fn keep_byte_order_mark(mut self, keeps_mark: bool) -> Self {
-        self.framing.keeps_mark = keeps_mark;
         self
     }
 

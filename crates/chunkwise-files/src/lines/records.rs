@@ -14,7 +14,6 @@ use crate::input::{InputFile, Prefix};
 #[derive(Clone)]
 pub(super) struct Framing {
     pub encoding: Encoding,
-    pub keeps_mark: bool,
     pub comments: Vec<String>,
     pub end: RecordEnd,
     pub max_bytes: usize,
@@ -53,9 +52,7 @@ impl Records {
         let (mut encoding, mut mark, mut line_end) = (framing.encoding, Vec::new(), Vec::new());
         let is_wide = Units::of(encoding).width() == 2;
         match Encoding::of_mark(input.peek(3)?) {
-            Some((marked, length)) if marked == encoding && !is_wide && !framing.keeps_mark => {
-                input.consume(length)
-            }
+            Some((marked, length)) if marked == encoding && !is_wide => input.consume(length),
             Some((marked, length))
                 if marked != Encoding::UTF_8 && (is_wide || encoding == Encoding::UTF_8) =>
             {

@@ -87,7 +87,7 @@ impl Folder {
 
 #[track_caller]
 fn refusal(beans: &[&str]) -> String {
-    job(beans).load_spring().err().expect("a problem").to_string()
+    job(beans).load_spring().expect_err("a problem").to_string()
 }
 
 #[test]
@@ -235,7 +235,7 @@ fn a_data_source_with_no_counterpart_is_a_problem_that_shows_no_password() {
         (plain("p:url='#{jobParameters[url]}'"), "cannot be bound late"),
         (r#"<bean id="db" class="org.springframework.jndi.JndiObjectFactoryBean" p:jndiName="x"/>"#.to_owned(), "JNDI"),
     ] {
-        let problem = with_source(&source).load_spring().err().expect(&source).to_string();
+        let problem = with_source(&source).load_spring().expect_err(&source).to_string();
         assert!(problem.contains(words) && problem.contains("job.xml:4") && !problem.contains("hunter2"), "{problem}");
     }
 }

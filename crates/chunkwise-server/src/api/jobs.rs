@@ -109,7 +109,11 @@ fn describe(app: &App, launcher: &Launcher, name: &str) -> Answer<Job> {
         file: file.map(|file| file.display().to_string()),
         served: served.is_some(),
         errors: broken.map(|broken| broken.causes.clone()).unwrap_or_default(),
-        parameters: served.iter().flat_map(|served| served.definition.specs()).map(Parameter::from).collect(),
+        parameters: served
+            .iter()
+            .flat_map(|served| served.definition.specs())
+            .map(Parameter::from)
+            .collect(),
         steps: job.iter().flat_map(|job| job.steps()).map(|step| step.name().to_owned()).collect(),
         schedule: served.and_then(|served| served.schedule.as_ref()).map(|schedule| Schedule {
             cron: schedule.cron().to_owned(),

@@ -114,7 +114,9 @@ impl Loaded {
 
     fn complaints(&self) -> Vec<(Option<&str>, &str)> {
         let entries = self.entries.iter();
-        entries.filter_map(|(name, it)| Some((name.as_deref(), it.broken()?.text.as_str()))).collect()
+        entries
+            .filter_map(|(name, it)| Some((name.as_deref(), it.broken()?.text.as_str())))
+            .collect()
     }
 }
 
@@ -193,7 +195,10 @@ impl Catalog {
                 Ok(file) => {
                     files.extend(file.files().iter().cloned());
                     let (name, schedule) = (file.name().to_owned(), file.schedule().cloned());
-                    (Some(name), Entry::Sound(Arc::new(Served { definition: file.into(), schedule })))
+                    (
+                        Some(name),
+                        Entry::Sound(Arc::new(Served { definition: file.into(), schedule })),
+                    )
                 }
                 Err(failure) => (name, Broken::entry(path, failure)),
             });
@@ -205,7 +210,8 @@ impl Catalog {
             is_broken => is_broken.then_some(RETRY),
         };
         let names = old.map(|old| old.names.clone()).unwrap_or_default();
-        let new = Loaded { entries, names, stamps, expires: expires.map(|after| Instant::now() + after) };
+        let new =
+            Loaded { entries, names, stamps, expires: expires.map(|after| Instant::now() + after) };
         if old.is_none_or(|old| old.stamps != new.stamps || old.complaints() != new.complaints()) {
             for (name, complaint) in new.complaints() {
                 let job = name.map(|name| format!("job `{name}` of ")).unwrap_or_default();

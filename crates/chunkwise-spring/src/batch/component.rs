@@ -61,7 +61,7 @@ fn registered(role: Role, bean: &Bean<'_>) -> Option<String> {
     names(bean).into_iter().find(|name| (bean.translator.is_registered)(role, name))
 }
 
-fn of_bean(role: Role, bean: &Bean<'_>) -> Vec<Table> {
+pub(crate) fn of_bean(role: Role, bean: &Bean<'_>) -> Vec<Table> {
     let translator = bean.translator;
     let name = names(bean)
         .into_iter()

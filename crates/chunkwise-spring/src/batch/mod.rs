@@ -10,7 +10,7 @@ mod surroundings;
 
 use std::rc::Rc;
 
-pub(crate) use self::component::{component, components};
+pub(crate) use self::component::{component, components, of_bean};
 use crate::context::{Bean, Context, Element, Property, all};
 use crate::table::{Item, Table, inline, literal};
 use crate::translator::Translator;

@@ -2,6 +2,7 @@
 
 use super::{component, components, faults, flow, partition};
 use crate::context::{Bean, Property, all};
+use crate::stock::Reading;
 use crate::table::{Item, Table, inline, literal};
 use crate::translator::file_name;
 use crate::{Role, stock};
@@ -118,16 +119,16 @@ fn chunk(bean: &Bean<'_>, table: &mut Table) -> Option<()> {
         table.set_some("threads", threads.filter(|threads| *threads > 1));
     }
     bean.ignore(&["throttleLimit"]);
-    for (key, role, property) in [
-        ("reader", Role::Reader, bean.require("itemReader")),
-        ("processor", Role::Processor, bean.get("itemProcessor")),
-        ("writer", Role::Writer, bean.require("itemWriter")),
-    ] {
-        table.set_tables(
-            key,
-            property.map(|property| component(role, &property)).unwrap_or_default(),
-        );
-    }
+    let tables =
+        |role, it: Option<Property<'_>>| it.map(|it| component(role, &it)).unwrap_or_default();
+    let processors = tables(Role::Processor, bean.get("itemProcessor"));
+    let reading = Reading { is_processed: !processors.is_empty(), ..Reading::default() };
+    bean.translator.reading.replace(reading);
+    let mut reader = tables(Role::Reader, bean.require("itemReader"));
+    let mappers = reader.split_off(reader.len().min(1));
+    table.set_tables("reader", reader);
+    table.set_tables("processor", [mappers, processors].concat());
+    table.set_tables("writer", tables(Role::Writer, bean.require("itemWriter")));
     faults::tolerate(bean, table)
 }
 

@@ -58,6 +58,15 @@ impl Element {
     }
 }
 
+/// Whether the start of the file names a schema or a DTD of Spring's. Data may be far too large to parse.
+pub fn is_spring_xml(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = |file: std::fs::File| file.take(64 << 10).read_to_end(&mut start);
+    path.is_file()
+        && std::fs::File::open(path).and_then(read).is_ok()
+        && declared_encoding(&start).decode(&start).0.contains("://www.springframework.org/")
+}
+
 /// At most `*budget` bytes, which it takes from that.
 pub(crate) fn read_bytes(path: &Path, budget: &mut u64) -> Result<Vec<u8>, String> {
     // Opening a pipe would wait for its writer.

@@ -16,6 +16,7 @@ use std::rc::Rc;
 pub(crate) use self::bean::Bean;
 pub(crate) use self::definition::{Shape, Value};
 pub(crate) use self::element::Element;
+pub use self::element::is_spring_xml;
 use self::placeholders::Placeholders;
 pub(crate) use self::property::{Property, all};
 pub(crate) use self::text::{Piece, Text};

@@ -3,15 +3,18 @@
 mod address;
 mod commands;
 mod files;
+mod items;
 pub(crate) mod jdbc;
 mod jms;
 mod listeners;
 pub(crate) mod transactions;
 
+use self::items::Items;
+pub(crate) use self::items::Reading;
 use crate::Role;
-use crate::batch::{component, components};
+use crate::batch::{component, components, of_bean};
 use crate::context::Bean;
-use crate::table::Table;
+use crate::table::{Table, literal};
 
 /// The tables that do the work of `bean`. `None` once it has reported why there are none.
 pub(crate) fn map(role: Role, bean: &Bean<'_>) -> Option<Vec<Table>> {
@@ -23,11 +26,11 @@ pub(crate) fn map(role: Role, bean: &Bean<'_>) -> Option<Vec<Table>> {
         Some(components(role, &bean.get_or_argument(name, 0).or_else(|| bean.lacks(name))?.list()))
     };
     match (role, bean.stock()) {
-        (Reader, "FlatFileItemReader" | "MultiResourceItemReader" | "ListItemReader") => {
-            one(files::reader(bean))
-        }
+        (Reader, "FlatFileItemReader" | "MultiResourceItemReader") => files::reader(bean),
+        (Reader, "ListItemReader") => one(files::list(bean)),
+        (Writer, "ListItemWriter") => one(Some(Table::of_type("discard", bean.spot()))),
         (Writer, "FlatFileItemWriter" | "MultiResourceItemWriter") => one(files::writer(bean)),
-        (Reader, "JdbcCursorItemReader" | "JdbcPagingItemReader") => one(jdbc::reader(bean)),
+        (Reader, "JdbcCursorItemReader" | "JdbcPagingItemReader") => jdbc::reader(bean),
         (Writer, "JdbcBatchItemWriter") => one(jdbc::writer(bean)),
         (Reader, "JmsItemReader") => one(jms::reader(bean)),
         (Writer, "JmsItemWriter") => one(jms::writer(bean)),
@@ -47,10 +50,11 @@ pub(crate) fn map(role: Role, bean: &Bean<'_>) -> Option<Vec<Table>> {
             bean.ignore(&["ignoreItemStream"]);
             each("delegates")
         }
-        (Reader, "CompositeItemReader") => match each("delegates")? {
-            readers if readers.len() == 1 => Some(readers),
-            _ => bean.unported(),
-        },
+        (Reader, "CompositeItemReader") => {
+            let delegates =
+                bean.get_or_argument("delegates", 0).or_else(|| bean.lacks("delegates"))?;
+            files::joined(bean, delegates.list().iter().map(|it| component(role, it)).collect())
+        }
         (StepListener, "CompositeStepExecutionListener" | "CompositeChunkListener")
         | (JobListener, "CompositeJobExecutionListener") => each("listeners"),
 
@@ -73,6 +77,22 @@ pub(crate) fn map(role: Role, bean: &Bean<'_>) -> Option<Vec<Table>> {
         (Tasklet, "CallableTaskletAdapter") => inner("callable"),
         _ => bean.unported(),
     }
+}
+
+/// The port of a user's mapper, which is a processor behind the stock reader.
+fn users_mapper(mapper: &Bean<'_>) -> Vec<Table> {
+    mapper.translator.reading.borrow_mut().is_processed = true;
+    of_bean(Role::Processor, mapper)
+}
+
+/// Spring Batch 5 calls a reader or writer that has no name by its class, and 6 by its bean.
+fn spring_names(bean: &Bean<'_>) -> Option<Vec<String>> {
+    if let Some(name) = bean.get("name") {
+        return name.template().map(|name| vec![name]);
+    }
+    let of_bean =
+        bean.id().into_iter().flat_map(|id| [literal(id), format!("scopedTarget.{}", literal(id))]);
+    Some(of_bean.chain([bean.stock().to_owned()]).collect())
 }
 
 /// How many threads it has. The inner `None` is no limit.

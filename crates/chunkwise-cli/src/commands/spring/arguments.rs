@@ -65,7 +65,11 @@ impl Arguments {
     pub fn config(&self, global: &Global) -> Result<PathBuf> {
         let config = self.config.as_str();
         if let Some(path) = config.strip_prefix("file:") {
-            return Ok(path.strip_prefix("//").filter(|rest| rest.starts_with('/')).unwrap_or(path).into());
+            return Ok(path
+                .strip_prefix("//")
+                .filter(|rest| rest.starts_with('/'))
+                .unwrap_or(path)
+                .into());
         }
         let resource = config.strip_prefix("classpath:").or(config.strip_prefix("classpath*:"));
         let name = resource.unwrap_or(config);
@@ -74,7 +78,9 @@ impl Arguments {
         listed.chain([here.to_owned()]).find(|path| path.is_file()).ok_or_else(|| {
             Error::config("there is no such file on the class path or in the working directory")
                 .at(config)
-                .with_hint("name XML or a job file, not a Java class, and its folder with --classpath")
+                .with_hint(
+                    "name XML or a job file, not a Java class, and its folder with --classpath",
+                )
         })
     }
 
@@ -94,7 +100,9 @@ impl Arguments {
         if let Some(stray) = strays.first().filter(|_| given.is_empty()) {
             return Err(Error::config(stray.as_str()));
         }
-        strays.iter().for_each(|stray| report::say(format!("warning: {stray}, and is passed over")));
+        strays
+            .iter()
+            .for_each(|stray| report::say(format!("warning: {stray}, and is passed over")));
         Ok(given)
     }
 }
@@ -110,7 +118,9 @@ fn waiting_input() -> Result<String> {
     if ready != Ok(1) || !rustix::io::ioctl_fionread(&input).is_ok_and(|bytes| bytes > 0) {
         return Ok(text);
     }
-    File::from(input.as_fd().try_clone_to_owned()?).take(MAX_INPUT + 1).read_to_string(&mut text)?;
+    File::from(input.as_fd().try_clone_to_owned()?)
+        .take(MAX_INPUT + 1)
+        .read_to_string(&mut text)?;
     if text.len() as u64 > MAX_INPUT {
         let error = Error::config(format!("its arguments have more than {MAX_INPUT} bytes"));
         return Err(error.with_hint("if it holds none, add `< /dev/null`"));

@@ -57,7 +57,8 @@ pub fn spring(global: &Global, args: &Spring) -> Outcome {
     if file.has_workers() {
         location.require_server()?;
     }
-    let repository = location.open().map_err(|failure| parameters.hide_secrets(failure.into_error()))?;
+    let repository =
+        location.open().map_err(|failure| parameters.hide_secrets(failure.into_error()))?;
     let launcher = launching.suspending_launcher(repository);
     let outcome = match restarted {
         // It makes sure that the parameters still name that instance.

@@ -31,7 +31,8 @@ pub fn instance(
         last = newest(&explorer, job)?;
     }
     if given.iter().all(|(name, _)| *name != counted) {
-        let value = incrementer.next(last.as_ref().and_then(|last| last.parameters.value(&counted)))?;
+        let value =
+            incrementer.next(last.as_ref().and_then(|last| last.parameters.value(&counted)))?;
         given.extend(definition.given(&JobParameters::new().with(counted, value)));
     }
     if let Some(last) = last {

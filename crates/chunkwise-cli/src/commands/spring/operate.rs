@@ -94,7 +94,10 @@ impl Executions {
         let definition = job.and_then(|job| super::load(global, config, job).ok()).map(Into::into);
         let abandon = |execution: JobExecution| {
             let operator = reaching(global, self.launcher.clone(), definition.as_ref(), &execution);
-            operator.map_err(|it| it.into_error())?.with_secrets(secrets.clone()).abandon(execution.id)
+            operator
+                .map_err(|it| it.into_error())?
+                .with_secrets(secrets.clone())
+                .abandon(execution.id)
         };
         Ok(account(global, chosen.into_iter().map(abandon)))
     }

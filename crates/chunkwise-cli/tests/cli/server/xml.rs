@@ -23,9 +23,15 @@ fn each_job_is_served_with_its_own_beans_and_follows_the_files_that_it_imports()
     let world = folder();
     let properties = r#"<context:property-placeholder location="classpath:words.cfg"/>"#;
     world.write("jobs/words.cfg", "word=first");
-    world.write("jobs/beans.xml", beans(&NOTE.replace("<context:property-placeholder/>", properties)));
+    world.write(
+        "jobs/beans.xml",
+        beans(&NOTE.replace("<context:property-placeholder/>", properties)),
+    );
     world.write("jobs/inner.xml", beans(&(job("weekly", "", "note") + &job("yearly", "", "note"))));
-    world.write("jobs/outer.xml", beans(r#"<import resource="beans.xml"/><import resource="inner.xml"/>"#));
+    world.write(
+        "jobs/outer.xml",
+        beans(r#"<import resource="beans.xml"/><import resource="inner.xml"/>"#),
+    );
     world.write("jobs/own.xml", beans(&job("own", "", "missing")));
     world.write("jobs/orders.xml", format!("<orders>{}</orders>", "<order/>".repeat(2 << 20)));
     let server = Serving::start(&world, "");
@@ -34,7 +40,9 @@ fn each_job_is_served_with_its_own_beans_and_follows_the_files_that_it_imports()
     server.post("/api/jobs/own/executions", "").refuses(422, "");
     server.get("/jobs/own").has(&["missing", "own.xml"]);
 
-    let run = |job, n: u8| server.await_status(server.launch(job, json!({ "parameters": { "n": n } })), "COMPLETED");
+    let run = |job, n: u8| {
+        server.await_status(server.launch(job, json!({ "parameters": { "n": n } })), "COMPLETED")
+    };
     run("daily", 1);
     run("weekly", 1);
     world.write("jobs/words.cfg", "word=second");
@@ -63,8 +71,11 @@ fn types_and_flags_survive_a_kill_of_the_server_and_a_restart() {
     let server = Serving::start(&world, "");
     server.await_status(1, "FAILED");
     eventually(|| server.get("/api/executions/2").text.contains(r#""status":"FAILED""#));
-    let mut expected =
-        ["day|java.time.LocalDate|2024-01-31|Y", "limit|java.lang.Long|5|N", "run.id|java.lang.Long|1|Y"];
+    let mut expected = [
+        "day|java.time.LocalDate|2024-01-31|Y",
+        "limit|java.lang.Long|5|N",
+        "run.id|java.lang.Long|1|Y",
+    ];
     assert_eq!(stored(&world, 2), expected);
     std::fs::remove_file(world.path("fail")).unwrap();
     let further = json!({ "parameters": { "limit": "9,java.lang.Long" } });

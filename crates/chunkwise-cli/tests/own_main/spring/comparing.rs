@@ -31,7 +31,7 @@ pub fn the_other_spelling() {
     let xml = fs::read_to_string(compat("jobs/messages.xml")).unwrap();
     let xml = xml.replace(" reader-transactional-queue=", " is-reader-transactional-queue=");
     let path = folder.path().join("respelt.xml");
-    fs::write(&path, xml.replace("resource=\"shared/", "resource=\"classpath:shared/")).unwrap();
+    fs::write(&path, xml.replace("resource=\"common/", "resource=\"classpath:common/")).unwrap();
     let config = format!("file:{}", path.display());
 
     let mut spring = jvm(5);
@@ -71,7 +71,7 @@ impl Reference {
                 index + 1,
                 spring.log()
             );
-            reference.outcomes.push(outcome.as_here(&reference.scenario, &launch.unfinished));
+            reference.outcomes.push(outcome.expected_here(&reference.scenario, &launch.unfinished));
         }
         reference
     }

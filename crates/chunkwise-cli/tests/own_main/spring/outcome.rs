@@ -1,6 +1,6 @@
 //! All that can be seen after a launch, as text that must be equal.
 //!
-//! These differences are kept on purpose, and [`Outcome::as_here`] applies them to Spring's side:
+//! These differences are kept on purpose, and [`Outcome::expected_here`] applies them to Spring's side:
 //! - A partition is named after its manager and its number.
 //! - A flow step has no row.
 //! - An unfinished output is `NAME.part`.
@@ -85,7 +85,7 @@ impl Outcome {
     }
 
     /// Turns Spring's outcome into the one that is due here.
-    pub fn as_here(mut self, scenario: &Scenario, unfinished: &[String]) -> Self {
+    pub fn expected_here(mut self, scenario: &Scenario, unfinished: &[String]) -> Self {
         let steps = self.0.get_mut("steps").unwrap();
         for name in &scenario.flow_steps {
             steps.retain(|step| !step.contains(&format!("|{name}|")));

@@ -84,7 +84,6 @@ fn comments_are_no_records_and_blank_lines_are() {
         |reader: LinesReader| reader.comments(["#"]).skip_lines(1).skip_records(1).max_records(4);
     assert_eq!(read(content, counted), ["", " #3", "4"]);
     assert_eq!(read(b"\xEF\xBB\xBFa\n\xFF\nb", |it| it), ["a", "!2", "b"]);
-    assert_eq!(read("\u{feff}a", |it| it.keep_byte_order_mark(true)), ["\u{feff}a"]);
     assert_eq!(read(b"\xFE\xFF\0a\0\n\0b", |it| it), ["a", "b"]);
 }
 

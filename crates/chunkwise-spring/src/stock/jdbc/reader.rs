@@ -3,11 +3,13 @@
 use super::Database;
 use super::sql::Marks;
 use crate::context::{Bean, Piece, Property, Shape, Text, all};
+use crate::stock::{Items, spring_names, users_mapper};
 use crate::table::{Table, literal};
 
 const DEFAULT_PAGE_SIZE: i64 = 10;
 
-pub(in crate::stock) fn reader(bean: &Bean<'_>) -> Option<Table> {
+/// The reader, and behind it the processor that stands for a user's mapper.
+pub(in crate::stock) fn reader(bean: &Bean<'_>) -> Option<Vec<Table>> {
     // The query streams on a connection of its own, whatever these say.
     bean.ignore(&[
         "fetchSize",
@@ -39,20 +41,11 @@ pub(in crate::stock) fn reader(bean: &Bean<'_>) -> Option<Table> {
         if is_cursor { bean.get_or_argument("rowMapper", 2) } else { bean.get("rowMapper") };
     let mapper = mapper
         .or_else(|| bean.lacks("rowMapper"))
-        .and_then(|it| it.bean(|it| row_mapper(it, &mut table)));
+        .and_then(|it| it.bean(|it| Some(row_mapper(it, &mut table))));
     let limit = limit(bean, &mut table);
     table.set("spring-name", spring_names(bean)?);
-    database.and(saves_state).and(query).and(mapper).and(limit).map(|()| table)
-}
-
-/// Spring Batch 5 calls a reader that has no name by its class, and 6 by its bean.
-fn spring_names(bean: &Bean<'_>) -> Option<Vec<String>> {
-    if let Some(name) = bean.get("name") {
-        return name.template().map(|name| vec![name]);
-    }
-    let of_bean =
-        bean.id().into_iter().flat_map(|id| [literal(id), format!("scopedTarget.{}", literal(id))]);
-    Some(of_bean.chain([bean.stock().to_owned()]).collect())
+    database.and(saves_state).and(query).and(limit)?;
+    Some([vec![table], mapper?].concat())
 }
 
 fn limit(bean: &Bean<'_>, table: &mut Table) -> Option<()> {
@@ -66,27 +59,25 @@ fn limit(bean: &Bean<'_>, table: &mut Table) -> Option<()> {
     Some(())
 }
 
-fn row_mapper(mapper: &Bean<'_>, table: &mut Table) -> Option<()> {
-    match mapper.stock() {
-        "ColumnMapRowMapper" => {}
-        "SingleColumnRowMapper" => {
-            mapper.ignore(&["factory-method"]);
-            mapper.get_or_argument("requiredType", 0);
-        }
+fn row_mapper(mapper: &Bean<'_>, table: &mut Table) -> Vec<Table> {
+    let items = match mapper.stock() {
+        "ColumnMapRowMapper" => Items::Map,
+        "SingleColumnRowMapper" => Items::named_by(mapper, "requiredType"),
         "BeanPropertyRowMapper" | "DataClassRowMapper" | "SimplePropertyRowMapper" => {
-            mapper.ignore(&["factory-method"]);
             mapper.get_or_argument("checkFullyPopulated", 1);
             if let Some(defaults) =
                 mapper.get("primitivesDefaultedForNullValue").filter(|it| it.flag() == Some(true))
             {
                 defaults.note("NULL stays NULL, where Java gives a primitive property its default");
             }
-            mapper.get_or_argument("mappedClass", 0);
             table.set("property-names", true);
+            Items::named_by(mapper, "mappedClass")
         }
-        _ => return mapper.unported(),
-    }
-    Some(())
+        _ => return users_mapper(mapper),
+    };
+    mapper.ignore(&["factory-method"]);
+    mapper.translator.reading.borrow_mut().items = items;
+    Vec::new()
 }
 
 fn cursor(bean: &Bean<'_>, database: Option<&Database>, table: &mut Table) -> Option<()> {

@@ -1,10 +1,9 @@
 //! `JmsItemReader` and `JmsItemWriter`, with their `JmsTemplate`.
 
 mod factory;
-mod items;
 
 pub(super) use self::factory::connection;
-use self::items::Items;
+use super::Items;
 use crate::context::{Bean, Property, all};
 use crate::table::{Table, literal};
 
@@ -27,20 +26,19 @@ pub(super) fn reader(bean: &Bean<'_>) -> Option<Table> {
     let (mut table, converter) = queue(bean, true)?;
     let items = class
         .as_ref()
-        .map_or(Some(Items::Unknown), |class| Some(items::of_class(class.literal()?.trim())))?;
-    let is_text = |class: &str| {
-        class == "java.lang.String"
-            || class.ends_with("jms.Message")
-            || class.ends_with("jms.TextMessage")
-    };
+        .map_or(Some(Items::Unknown), |class| Some(Items::of_class(&class.literal()?)))?;
+    let is_text =
+        |class: &str| class.ends_with("jms.Message") || class.ends_with("jms.TextMessage");
+    bean.translator.reading.borrow_mut().items = items.clone();
     let body = match (items, converter) {
+        (Items::Text, Converter::Simple) => "text",
         (Items::Of(class), Converter::Simple) if is_text(&class) => "text",
         (Items::Map, _) | (_, Converter::Json { .. }) => "map",
         (Items::Of(name), _) if name != "java.lang.Object" => {
             return class?.refuse(format!("a `{name}` {SERIALIZED}"));
         }
         // The names that the writers use are then those of the processor's columns.
-        _ if items::of_the_step(bean.translator) == Items::Processed => "text",
+        _ if bean.translator.reading.borrow().is_processed => "text",
         _ => "plain",
     };
     table.set("body", body);
@@ -50,18 +48,18 @@ pub(super) fn reader(bean: &Bean<'_>) -> Option<Table> {
 
 pub(super) fn writer(bean: &Bean<'_>) -> Option<Table> {
     let (table, converter) = queue(bean, false)?;
-    match (converter, items::of_the_step(bean.translator)) {
+    let items = bean.translator.reading.borrow().written();
+    match (converter, &items) {
         (Converter::Simple, Items::Map) => Some(table.with("body", "map")),
-        (Converter::Simple, Items::Of(class))
-            if !class.starts_with("java.") && !class.contains("jms.") =>
-        {
+        (Converter::Simple, _) if let Some(class) = items.users_class() => {
             bean.refuse(format!("the items of {}, each a `{class}`, {SERIALIZED}", bean.subject()))
         }
         (Converter::Simple, _) => Some(table.with("body", "plain")),
         (Converter::Json { type_header: None, .. }, _) => Some(table),
         (Converter::Json { type_header: Some(header), names }, items) => {
             let name = match (items, &names[..]) {
-                (Items::Of(class), _) => names.iter().find(|(_, known)| *known == class).map_or(class, |(name, _)| name.clone()),
+                (Items::Of(class), _) => names.iter().find(|(_, known)| known == class).map_or(class, |(name, _)| name).clone(),
+                (Items::Text, _) => "java.lang.String".to_owned(),
                 (_, [(only, _)]) => only.clone(),
                 (Items::Map, _) => "java.util.LinkedHashMap".to_owned(),
                 _ => return bean.refuse(format!("{} must send its items' class as `{header}`, and the XML does not tell it; give the converter `typeIdMappings` with that one class", bean.subject())),

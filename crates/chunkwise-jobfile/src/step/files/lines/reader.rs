@@ -21,7 +21,7 @@ struct LinesPlan {
     comments: Vec<Late<String>>,
     counts: [Option<Late<u64>>; 3],
     limits: [Option<Late<NonZeroUsize>>; 2],
-    switches: [Option<Late<bool>>; 4],
+    switches: [Option<Late<bool>>; 3],
     others: Vec<Late<String>>,
     sorts: Option<Late<bool>>,
     allow_no_match: Option<Late<bool>>,
@@ -35,7 +35,7 @@ pub(crate) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPlan>> {
     at_most_one(table, &["allow-no-files", "more-paths"]);
     only_with(table, &["spring-files-name"], &["spring-name"]);
     only_with(table, &["sort-paths"], &["more-paths"]);
-let own = LayoutPlan::of(table);
+    let own = LayoutPlan::of(table);
     let plan = LinesPlan {
         layouts: table.optional("layouts", |node| node.list(LayoutPlan::read)).unwrap_or(vec![own]),
         end: table.optional("record-end", EndPlan::read),
@@ -46,13 +46,13 @@ let own = LayoutPlan::of(table);
         counts: ["skip-lines", "skip-records", "max-records"]
             .map(|key| table.optional(key, Late::read)),
         limits: ["max-record-bytes", "max-columns"].map(|key| table.optional(key, Late::read)),
-        switches: ["packed", "allow-missing", "keep-byte-order-mark", "loose-names"]
+        switches: ["packed", "allow-missing", "loose-names"]
             .map(|key| table.optional(key, Late::read)),
         others: table
             .optional("more-paths", |node| node.one_or_more(Late::read_path))
             .unwrap_or_default(),
         sorts: table.optional("sort-paths", Late::read),
-allow_no_match: table.optional("allow-no-match", Late::read),
+        allow_no_match: table.optional("allow-no-match", Late::read),
         spring_names: ["spring-name", "spring-files-name"].map(|key| spring_names(table, key)),
         place: table.node.place(),
     };
@@ -63,7 +63,7 @@ impl InputFormat for LinesPlan {
     type Reader = LinesReader;
 
     fn bind(&self, binder: &mut Binder<'_>) -> Option<Opener<LinesReader>> {
-        let [packs, may_be_missing, keeps_mark, is_loose] =
+        let [packs, may_be_missing, is_loose] =
             self.switches.each_ref().map(|it| binder.optional(it));
         let is_loose = is_loose.map(|is_loose| is_loose == Some(true));
         let layouts =
@@ -73,8 +73,7 @@ impl InputFormat for LinesPlan {
         let [heading, skipped, most] = self.counts.each_ref().map(|count| binder.optional(count));
         let [bytes, columns] =
             self.limits.each_ref().map(|max| Some(binder.optional(max)?.map(NonZeroUsize::get)));
-        let (packs, may_be_missing, keeps_mark, _) =
-            (packs?, may_be_missing?, keeps_mark?, is_loose?);
+        let (packs, may_be_missing, _) = (packs?, may_be_missing?, is_loose?);
         let (layouts, end, encoding, comments) = (layouts?, end?, encoding?, comments?);
         let (heading, skipped, most, bytes, columns) =
             (heading?, skipped?, most?, bytes?, columns?);
@@ -84,7 +83,6 @@ impl InputFormat for LinesPlan {
                 .fold(reader, |reader, (pattern, cut)| reader.layout(pattern, cut));
             let reader = with(reader, end.clone(), LinesReader::record_end);
             let reader = with(reader, encoding, LinesReader::encoding);
-            let reader = with(reader, keeps_mark, LinesReader::keep_byte_order_mark);
             let reader = with(reader, packs, LinesReader::packed);
             let reader = with(reader, may_be_missing, LinesReader::allow_missing);
             let reader = with(reader, heading, LinesReader::skip_lines);
@@ -102,8 +100,11 @@ impl InputFormat for LinesPlan {
         let (others, names, files_names) = (others?, names?, files_names?);
         let (first, sorts) = (binder.optional(first)?.unwrap_or(0), binder.optional(&self.sorts)?);
         Some(Box::new(move |files| {
-            let files =
-                files.also(others.clone(), sorts != Some(false)).spring_names(names.clone(), files_names.clone(), first);
+            let files = files.also(others.clone(), sorts != Some(false)).spring_names(
+                names.clone(),
+                files_names.clone(),
+                first,
+            );
             with(files, may_be_none, Files::allow_no_match)
         }))
     }
@@ -116,7 +117,7 @@ impl InputFormat for LinesPlan {
 
 enum EndPlan {
     Braces,
-    Unquoted([Option<Late<String>>; 3], Option<Late<bool>>),
+    Unquoted(Box<[Option<Late<String>>; 3]>, Option<Late<bool>>),
 }
 
 impl EndPlan {
@@ -128,7 +129,7 @@ impl EndPlan {
             only_with(table, &["trim"], &["suffix"]);
             let marks =
                 ["quote", "continuation", "suffix"].map(|key| table.optional(key, Late::read));
-            Some(Self::Unquoted(marks, table.optional("trim", Late::read)))
+            Some(Self::Unquoted(marks.into(), table.optional("trim", Late::read)))
         })
     }
 

@@ -8,7 +8,7 @@
       http://www.springframework.org/schema/beans https://www.springframework.org/schema/beans/spring-beans.xsd
       http://www.springframework.org/schema/context https://www.springframework.org/schema/context/spring-context.xsd">
 
-  <context:property-placeholder location="classpath:shared/batch.properties"/>
+  <context:property-placeholder location="classpath:common/batch.properties"/>
 
   <bean id="dataSource" class="org.springframework.jdbc.datasource.DriverManagerDataSource">
     <property name="driverClassName" value="${db.driver}"/>
