@@ -151,7 +151,10 @@ impl JobFile {
             .source(path.to_string_lossy())
             .restartable(is_restartable)
             .with_flow(flow.build(root, &connections)?);
-        let job = if is_spring { job } else { job.parameters(parameters.specs()).tell_of_skips() };
+        let job = match is_spring {
+            true => job.folder(file.folder().to_string_lossy()),
+            false => job.parameters(parameters.specs()).tell_of_skips(),
+        };
         let job = root.reading.files.texts().into_iter().fold(job, JobBuilder::revision);
         let job = validators
             .iter()

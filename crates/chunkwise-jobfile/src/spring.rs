@@ -53,6 +53,7 @@ impl Components {
             Role::Tasklet => self.tasklets.has(name),
             Role::Partitioner => self.partitioners.has(name),
             Role::StepListener => self.step_listeners.has(name),
+            Role::ItemListener => self.item_listeners.has(name),
             Role::JobListener => self.job_listeners.has(name),
             Role::Decider => self.deciders.has(name),
         }

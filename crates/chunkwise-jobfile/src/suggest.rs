@@ -1,7 +1,7 @@
 //! Hints for a name that is not known.
 
 /// Bounds the work for each problem, so that a file full of them is still reported quickly.
-const MAX_CANDIDATES: usize = 100;
+const MAX_CANDIDATES: usize = 200;
 const MAX_NAME_BYTES: usize = 100;
 const MAX_LISTED: usize = 12;
 

@@ -65,6 +65,7 @@ pub enum Role {
     Tasklet,
     Partitioner,
     StepListener,
+    ItemListener,
     JobListener,
     Decider,
 }
@@ -79,6 +80,7 @@ impl Role {
             Self::Tasklet => ("Tasklet", "tasklet"),
             Self::Partitioner => ("Partitioner", "partitioner"),
             Self::StepListener => ("StepListener", "step_listener"),
+            Self::ItemListener => ("ItemListener", "item_listener"),
             Self::JobListener => ("JobListener", "job_listener"),
             Self::Decider => ("Fn", "decider"),
         }

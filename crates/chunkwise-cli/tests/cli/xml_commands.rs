@@ -154,7 +154,8 @@ fn the_jobs_table_prefix_holds_unless_another_is_given() {
     world.edit(
         "jobs.xml",
         "<batch:job ",
-        r#"<batch:job-repository id="jobRepository" table-prefix="OLD_"/><batch:job "#,
+        r#"<bean id="dataSource" class="org.sqlite.SQLiteDataSource"><property name="url" value="jdbc:sqlite:unused.db"/></bean>
+        <batch:job-repository id="jobRepository" table-prefix="OLD_"/><batch:job "#,
     );
     world.run("run jobs.xml daily").expect(0);
     world.run("run jobs.xml weekly --table-prefix NEW_").expect(0);

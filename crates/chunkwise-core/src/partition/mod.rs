@@ -31,6 +31,7 @@ pub struct Partitioning {
     pub(crate) max_partitions: usize,
     pub(crate) threads: usize,
     pub(crate) workers: Option<(Box<dyn Dispatcher>, Duration)>,
+    pub(crate) counts_per_attempt: bool,
     pub(crate) gatherers: Vec<Box<dyn Gather>>,
 }
 
@@ -42,6 +43,7 @@ impl Partitioning {
             max_partitions: MAX_PARTITIONS,
             threads: std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
             workers: None,
+            counts_per_attempt: false,
             gatherers: Vec::new(),
         }
     }
@@ -60,6 +62,12 @@ impl Partitioning {
     /// The most partitions that a plan may have, since one checkpoint holds it.
     pub fn max_partitions(self, max_partitions: usize) -> Self {
         Self { max_partitions, ..self }
+    }
+
+    /// Whether the manager's counters hold only what its partitions did in its own attempt, as in
+    /// Spring Batch. Its [totals](crate::StepExecution::totals) hold all attempts either way.
+    pub fn count_per_attempt(self, counts_per_attempt: bool) -> Self {
+        Self { counts_per_attempt, ..self }
     }
 
     /// Calls `gather` once all partitions are complete.

@@ -48,8 +48,27 @@ impl Roster {
         Self(seats)
     }
 
-    pub fn totals(&self) -> Counters {
-        self.0.iter().map(Seat::totals).fold(Counters::default(), |sum, one| sum + one)
+    /// What was committed before the execution with the id `since`, and what from then on.
+    pub fn totals_around(&self, since: i64) -> (Counters, Counters) {
+        let (mut before, mut after) = (Counters::default(), Counters::default());
+        for seat in &self.0 {
+            let Some(last) = seat.last() else { continue };
+            let is_of_plan = |step: &&StepExecution| {
+                step.details.partition.as_ref().is_some_and(|member| member.plan == seat.plan)
+            };
+            let attempts = || seat.attempts.iter().filter(is_of_plan);
+            match attempts().find(|step| step.id > since) {
+                Some(_) if attempts().all(|step| step.id > since) => after += last.totals(),
+                Some(first) => {
+                    before += first.details.earlier;
+                    after = attempts()
+                        .filter(|step| step.id > since)
+                        .fold(after, |sum, step| sum + step.counters);
+                }
+                None => before += last.totals(),
+            }
+        }
+        (before, after)
     }
 
     pub fn last_executions(&self) -> impl Iterator<Item = &StepExecution> {

@@ -142,8 +142,8 @@ impl<'a> Committer<'a> {
     }
 
     /// Makes `counters` those of all the step's attempts, as a manager has them from its partitions.
-    pub fn restate(&mut self, counters: Counters) {
-        (self.execution.details.earlier, self.committed.earlier) = Default::default();
+    pub fn restate(&mut self, earlier: Counters, counters: Counters) {
+        (self.execution.details.earlier, self.committed.earlier) = (earlier, earlier);
         (self.execution.counters, self.committed.counters) = (counters, counters);
     }
 

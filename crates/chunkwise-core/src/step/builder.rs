@@ -214,6 +214,15 @@ impl<R: Reader, T: Send + 'static> WriterBuilder<R, T> {
         self
     }
 
+    /// Adds the listener that `build` makes for each step execution.
+    pub fn item_listener_with(
+        mut self,
+        build: impl Fn(&Scope) -> Result<Box<dyn ItemListener<R::Item, T>>> + Send + Sync + 'static,
+    ) -> Self {
+        self.listeners.push(Arc::new(build));
+        self
+    }
+
     /// As [`ItemsBuilder::writer`].
     pub fn writer(self, writer: impl Writer<T> + Clone) -> Step {
         let decider = writer.decider();

@@ -7,7 +7,7 @@ mod setup;
 
 use std::sync::Arc;
 
-use chunkwise_core::listener::{JobListener, StepListener};
+use chunkwise_core::listener::{ItemListener, JobListener, StepListener};
 use chunkwise_core::partition::Partitioner;
 use chunkwise_core::{
     JobBuilder, Processor, Reader, Result, Scope, Step, StepExecution, Tasklet, Writer,
@@ -30,6 +30,8 @@ pub(crate) type NewWriter = dyn Fn(&Recipe, &Scope) -> Result<Box<dyn Writer<Row
 pub(crate) type NewTaskletStep = dyn Fn(Recipe, &str) -> Step + Send + Sync;
 pub(crate) type BuildPartitioner =
     dyn Fn(&Recipe, &Scope) -> Result<Box<dyn Partitioner>> + Send + Sync;
+pub(crate) type NewItemListener =
+    dyn Fn(&Recipe, &Scope) -> Result<Box<dyn ItemListener<Row, Row>>> + Send + Sync;
 pub(crate) type AddListener<To> = dyn Fn(Recipe, To) -> To + Send + Sync;
 pub(crate) type Decide =
     dyn Fn(&Recipe, &Scope, Option<&StepExecution>) -> Result<String> + Send + Sync;
@@ -69,6 +71,7 @@ pub struct Components {
     pub(crate) tasklets: Role<NewTaskletStep>,
     pub(crate) partitioners: Role<BuildPartitioner>,
     pub(crate) step_listeners: Role<AddListener<Step>>,
+    pub(crate) item_listeners: Role<NewItemListener>,
     pub(crate) job_listeners: Role<AddListener<JobBuilder>>,
     pub(crate) deciders: Role<Decide>,
 }
@@ -83,6 +86,7 @@ impl Components {
             tasklets: Role::new("tasklet", step::TASKLETS),
             partitioners: Role::new::<()>("partitioner", &[]),
             step_listeners: Role::new("listener", listener::TYPES),
+            item_listeners: Role::new::<()>("item listener", &[]),
             job_listeners: Role::new("listener", listener::TYPES),
             deciders: Role::new("decider", &flow::QUESTIONS.map(|key| (key, ()))),
         }
@@ -159,6 +163,18 @@ impl Components {
         let build = Arc::new(build);
         let add = move |recipe: Recipe, step: Step| step.listener_with(recipe.factory(&build));
         self.step_listeners.add::<S>(name, Arc::new(add))?;
+        Ok(self)
+    }
+
+    /// Adds a listener for a step's `item-listeners`.
+    pub fn item_listener<S: DeserializeOwned, L: ItemListener<Row, Row>>(
+        mut self,
+        name: &str,
+        build: impl Fn(S, &Setup<'_>) -> Result<L> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let new =
+            move |recipe: &Recipe, scope: &Scope| Ok(Box::new(recipe.build(scope, &build)?) as _);
+        self.item_listeners.add::<S>(name, Arc::new(new))?;
         Ok(self)
     }
 

@@ -24,6 +24,7 @@ use crate::connections::{Connection, Connections};
 use crate::document::{Node, Place, Table};
 use crate::late::{Late, TimeLimit, with};
 use crate::parameters::Parameters;
+use crate::registered::{NewItemListener, Registered};
 use crate::report::Delivery;
 use crate::step::Roles;
 
@@ -43,6 +44,7 @@ pub(super) struct Keys<'a> {
     keep_outputs: Option<Node<'a>>,
     mask: Option<Node<'a>>,
     totals: Option<Node<'a>>,
+    item_listeners: Option<Node<'a>>,
 }
 
 impl<'a> Keys<'a> {
@@ -60,12 +62,13 @@ impl<'a> Keys<'a> {
             keep_outputs: step.get("keep-outputs"),
             mask: step.get("mask"),
             totals: step.get("totals"),
+            item_listeners: step.get("item-listeners"),
         }
     }
 
     /// `work` is the key that says what the step does instead.
     pub fn refuse_beside(self, work: &str) {
-        let parts = [self.reader, self.processor, self.writer, self.totals];
+        let parts = [self.reader, self.processor, self.writer, self.totals, self.item_listeners];
         let limits = [self.commit_interval, self.max_bytes, self.max_time, self.threads];
         // A tasklet of a job file starts over when it is called again, so `no-rollback` would
         // commit its first half for ever.
@@ -83,6 +86,7 @@ pub(super) struct ChunkPlan {
     processors: Vec<ProcessorPlan>,
     routes: Vec<RoutePlan>,
     totals: Aggregates,
+    item_listeners: Vec<Registered<NewItemListener>>,
     commit_interval: Option<Late<NonZeroUsize>>,
     max_bytes: Option<Late<NonZeroUsize>>,
     max_time: Option<Late<TimeLimit>>,
@@ -124,7 +128,16 @@ impl ChunkPlan {
             .and_then(|node| node.any_number(is_group))
             .is_some_and(|found| found.contains(&true));
         let routes = keys.writer.and_then(|node| RoutePlan::read_all(node, has_groups));
+        let item_listeners = keys.item_listeners.and_then(|node| match has_groups {
+            true => node.refuse(Error::config("a step with a `group` has no `item-listeners`")),
+            false => node.one_or_more(|node| {
+                node.table("an item listener", |table| {
+                    reading.components.item_listeners.read(table)
+                })
+            }),
+        });
         Some(Self {
+            item_listeners: item_listeners.unwrap_or_default(),
             commit_interval: keys.commit_interval.and_then(Late::read),
             max_bytes: keys.max_bytes.and_then(Late::read),
             max_time: keys.max_time.and_then(Late::read),
@@ -172,6 +185,9 @@ impl ChunkPlan {
             self.check_writers(binder, connections).and(self.check_totals(binder)).and(routes);
         let threads = binder.optional(&self.threads).map(|said| said.map_or(1, |said| said.0));
         let processors = self.bind_processors(threads.unwrap_or(1), binder, connections);
+        self.item_listeners.iter().for_each(|listener| listener.check(binder, connections));
+        let listeners = self.item_listeners.iter().filter(|_| binder.rehearsal.is_none());
+        let listeners = listeners.map(|it| (it.recipe(connections), it.build.clone())).collect();
         let downstream = || {
             let chunk = Step::chunk(name, size?.map_or(DEFAULT_COMMIT_INTERVAL, NonZeroUsize::get));
             let chunk = with(chunk, max_bytes?, |chunk, bytes| chunk.max_bytes(bytes.get()));
@@ -179,7 +195,7 @@ impl ChunkPlan {
                 with(chunk, max_time?, |chunk, limit| chunk.max_time(limit.0)).threads(threads?);
             let ((links, grouped), writers) =
                 (processors?, Writers { routes: routes?, totals: self.totals.named() });
-            Some(Downstream { chunk, links, grouped, writers })
+            Some(Downstream { chunk, links, grouped, listeners, writers })
         };
         let step = self.reader.bind(binder, connections, downstream())?;
         let step = if self.has_only_built_in_effects() {
@@ -307,7 +323,8 @@ impl ChunkPlan {
 
     /// Whether a record can be skipped without the others being processed again, at no risk.
     fn has_only_built_in_effects(&self) -> bool {
-        self.processors.iter().all(|plan| !matches!(plan.verb, VerbPlan::Registered(_)))
+        self.item_listeners.is_empty()
+            && self.processors.iter().all(|plan| !matches!(plan.verb, VerbPlan::Registered(_)))
     }
 }
 

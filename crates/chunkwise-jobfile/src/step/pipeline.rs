@@ -1,14 +1,17 @@
 //! Puts a step's reader, processors and writers together.
 
+use std::sync::Arc;
+
 use chunkwise_core::listener::StepListener;
 use chunkwise_core::{
     ChunkBuilder, ChunkContext, ItemsBuilder, Processor, Reader, Result, Schema, Scope, Step,
-    Transform,
+    Transform, WriterBuilder,
 };
 use chunkwise_row::{Group, GroupBy, Row, RowProcessors, Summary, Verb};
 
 use super::registered::NewOwnProcessor;
 use super::routing::Writers;
+use crate::registered::{NewItemListener, Recipe};
 
 /// A processor whose settings are filled in.
 pub(super) enum Link {
@@ -30,6 +33,7 @@ pub(crate) struct Downstream {
     pub(super) chunk: ChunkBuilder,
     pub(super) links: Vec<Link>,
     pub(super) grouped: Option<Grouped>,
+    pub(super) listeners: Vec<(Recipe, Arc<NewItemListener>)>,
     pub(super) writers: Writers,
 }
 
@@ -38,7 +42,7 @@ impl Downstream {
     where
         R: Reader<Item = Row>,
     {
-        let Self { chunk, links, grouped, writers } = self;
+        let Self { chunk, links, grouped, listeners, writers } = self;
         let rows = linked(
             chunk.reader(reader),
             links,
@@ -46,6 +50,10 @@ impl Downstream {
             ItemsBuilder::processor_with,
         );
         let Some(Grouped { by, summary, links }) = grouped else {
+            let rows =
+                listeners.into_iter().fold(WriterBuilder::from(rows), |rows, (recipe, build)| {
+                    rows.item_listener_with(move |scope| build(&recipe, scope))
+                });
             return rows.writer_with(move |scope| writers.of_rows(scope));
         };
         let groups = linked(

@@ -20,6 +20,7 @@ mod schedules;
 mod secrets;
 mod splits;
 mod spring_data;
+mod spring_xml;
 
 use std::fs;
 use std::path::PathBuf;

@@ -39,7 +39,7 @@ fn writer(sql: &str) -> String {
 }
 
 impl Folder {
-    fn xml_options(&self) -> XmlOptions {
+    pub fn xml_options(&self) -> XmlOptions {
         XmlOptions::default().property("folder", self.path("").display().to_string())
     }
 

@@ -6,13 +6,14 @@ use crate::context::{Bean, Property, Shape, all};
 use crate::table::Table;
 use crate::{Role, stock};
 
-pub(super) const ROLES: [Role; 8] = [
+pub(super) const ROLES: [Role; 9] = [
     Role::Reader,
     Role::Processor,
     Role::Writer,
     Role::Tasklet,
     Role::Partitioner,
     Role::StepListener,
+    Role::ItemListener,
     Role::JobListener,
     Role::Decider,
 ];
@@ -41,6 +42,22 @@ pub(super) fn is_a_delegate(stream: &Property<'_>) -> bool {
         )
     };
     stream.bean(is_one).unwrap_or(true)
+}
+
+/// The roles in which a step's listener is registered, and else that of a step listener.
+pub(super) fn roles_of(listener: &Property<'_>) -> Vec<Role> {
+    let roles = listener.bean(|bean| {
+        bean.ignore_the_rest();
+        match bean.stock() {
+            "<step-listener>" => Some(roles_of(&bean.get("ref")?)),
+            "StepListenerFactoryBean" => Some(roles_of(&bean.get("delegate")?)),
+            _ => {
+                let roles = [Role::StepListener, Role::ItemListener].into_iter();
+                Some(roles.filter(|role| registered(*role, bean).is_some()).collect())
+            }
+        }
+    });
+    roles.filter(|roles| !roles.is_empty()).unwrap_or(vec![Role::StepListener])
 }
 
 /// Its id, its class, and its class's simple name, as a job file's `type` can spell them.
@@ -87,7 +104,8 @@ pub(crate) fn of_bean(role: Role, bean: &Bean<'_>) -> Vec<Table> {
         translator.findings.borrow().len(),
     );
     let is_stock = bean.stock() != bean.class();
-    for (name, property) in bean.all().into_iter().filter(|(name, _)| !name.contains('-')) {
+    let settings = if is_stock && port.is_none() { bean.settings() } else { bean.all() };
+    for (name, property) in settings.into_iter().filter(|(name, _)| !name.contains('-')) {
         match data_source(&property) {
             Some(connection) if table.get("connection").is_none() => {
                 table.set_some("connection", connection)

@@ -198,14 +198,15 @@ fn ours(at: &Property<'_>, class: &str) -> Option<(usize, Vec<String>)> {
     let simple = class.rsplit('.').next().unwrap_or(class);
     let own = class.replace('$', "_");
     match KNOWN.iter().position(|(names, _)| names.contains(&simple)).filter(|_| is_of_a_library) {
-        Some(rank) if KNOWN[rank].1.is_empty() => Some((rank, vec![own])),
-        Some(rank) => Some((rank, KNOWN[rank].1.iter().map(|class| (*class).to_owned()).collect())),
+        Some(rank) if !KNOWN[rank].1.is_empty() => {
+            Some((rank, KNOWN[rank].1.iter().map(|class| (*class).to_owned()).collect()))
+        }
         None if !class.contains('.') => {
             at.refuse(format!("`{class}` is not the full name of a class"))
         }
-        None => {
+        rank => {
             at.note(format!("no stock component raises {class}; a registered one does so with the error class `{own}`"));
-            Some((KNOWN.len(), vec![own]))
+            Some((rank.unwrap_or(KNOWN.len()), vec![own]))
         }
     }
 }

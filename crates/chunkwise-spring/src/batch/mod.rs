@@ -97,7 +97,6 @@ fn repository(bean: &Bean<'_>, job: &mut Table) -> Option<()> {
         "isolationLevelForCreate",
         "isolationLevelForCreateEnum",
         "databaseType",
-        "serializer",
     ]);
     bean.ignore(&[
         "lobHandler",
@@ -106,6 +105,9 @@ fn repository(bean: &Bean<'_>, job: &mut Table) -> Option<()> {
         "maxVarcharLength",
         "validateTransactionState",
     ]);
+    if let Some(serializer) = bean.get("serializer") {
+        serializer.note("contexts get the form of the newest execution's, so let Spring Batch run a job in this repository first");
+    }
     if let Some(prefix) = bean.get("tablePrefix")
         && let Some(text) = prefix.literal()
     {

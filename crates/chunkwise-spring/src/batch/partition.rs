@@ -10,7 +10,9 @@ const MAX_GRID_SIZE: i64 = 10_000;
 
 /// How the partitions run.
 struct Handler<'t> {
-    grid_size: i64,
+    /// As written.
+    grid_size: Option<i64>,
+    usual_size: i64,
     threads: Option<toml::Value>,
     step: Option<Property<'t>>,
 }
@@ -44,13 +46,14 @@ pub(super) fn manager<'t>(
                 )),
             });
         }
-        let alone = Handler { grid_size: GRID_SIZE, threads: Some(1.into()), step: None };
+        let alone =
+            Handler { grid_size: None, usual_size: GRID_SIZE, threads: Some(1.into()), step: None };
         let handler =
             bean.get("handler").map_or(Some(alone), |handler| handler.bean(self::handler));
         let (worker, partitioner) = (bean.get("step"), bean.require("partitioner"));
-        let Handler { grid_size, threads, step } = handler?;
+        let Handler { grid_size, usual_size, threads, step } = handler?;
         let mut source = partitioner
-            .and_then(|it| source(&it, grid_size))
+            .and_then(|it| source(&it, grid_size, usual_size))
             .unwrap_or_else(|| Table::new(bean.spot()));
         source.set_some("threads", threads);
         table.set("partition", Item::Table(source));
@@ -77,18 +80,19 @@ fn handler<'t>(bean: &Bean<'t>) -> Option<Handler<'t>> {
             )),
         };
     let (threads, step) = (flow::threads(bean.get("taskExecutor")), bean.get("step"));
-    let grid_size = bean.get("gridSize").map_or(Some(usual), |size| match size.integer()? {
-        count @ 1..=MAX_GRID_SIZE => Some(count),
+    let grid_size = bean.get("gridSize").map_or(Some(None), |size| match size.integer()? {
+        count @ 1..=MAX_GRID_SIZE => Some(Some(count)),
         _ => size.must_be(&format!("from 1 to {MAX_GRID_SIZE}")),
     });
-    Some(Handler { grid_size: grid_size?, threads: threads?, step })
+    Some(Handler { grid_size: grid_size?, usual_size: usual, threads: threads?, step })
 }
 
-fn source(partitioner: &Property<'_>, grid_size: i64) -> Option<Table> {
+fn source(partitioner: &Property<'_>, grid_size: Option<i64>, usual_size: i64) -> Option<Table> {
     let stock = partitioner.bean(|bean| match bean.stock() {
-        "SimplePartitioner" => {
-            Some(Some(Table::new(bean.spot()).with("list", Vec::from_iter(0..grid_size))))
-        }
+        "SimplePartitioner" => Some(Some(
+            Table::new(bean.spot())
+                .with("list", Vec::from_iter(0..grid_size.unwrap_or(usual_size))),
+        )),
         "MultiResourcePartitioner" => {
             let key = bean.get("keyName").map_or(Some("fileName".to_owned()), |key| key.literal());
             let files =
@@ -101,6 +105,8 @@ fn source(partitioner: &Property<'_>, grid_size: i64) -> Option<Table> {
         }
     });
     stock?.or_else(|| {
-        Some(component(Role::Partitioner, partitioner).pop()?.with("gridSize", grid_size))
+        let mut port = component(Role::Partitioner, partitioner).pop()?;
+        port.set_some("gridSize", grid_size);
+        Some(port)
     })
 }

@@ -1,6 +1,6 @@
 //! One step: a chunk, a tasklet, a job, a flow or partitions.
 
-use super::{component, components, faults, flow, partition};
+use super::{component, faults, flow, partition};
 use crate::context::{Bean, Property, all};
 use crate::stock::Reading;
 use crate::table::{Item, Table, inline, literal};
@@ -218,8 +218,16 @@ pub(super) fn listeners(bean: &Bean<'_>, table: &mut Table) {
         .filter(|it| !is_own(it))
         .chain(streams)
         .collect();
-    let all = [table.tables("listeners"), &components(Role::StepListener, &listeners)].concat();
-    table.set_some("listeners", (!all.is_empty()).then_some(Item::Tables(all)));
+    for (key, role) in [("listeners", Role::StepListener), ("item-listeners", Role::ItemListener)] {
+        // A tasklet has no items.
+        if role == Role::ItemListener && table.get("reader").is_none() {
+            continue;
+        }
+        let listeners = listeners.iter().filter(|it| component::roles_of(it).contains(&role));
+        let added: Vec<_> = listeners.flat_map(|listener| component(role, listener)).collect();
+        let all = [table.tables(key), &added].concat();
+        table.set_some(key, (!all.is_empty()).then_some(Item::Tables(all)));
+    }
 }
 
 fn transaction(bean: &Bean<'_>, table: &mut Table) -> Option<()> {

@@ -36,13 +36,16 @@ impl<'t> Bean<'t> {
             element: Rc::clone(element),
             definition,
             asked: RefCell::default(),
-            is_settled: Cell::new(false),
+            is_settled: Cell::new(true),
         };
         if bean.definition.is_abstract {
             return bean
                 .refuse(format!("{} is abstract, so it can only be a parent", bean.subject()));
         }
-        let read = translator.within(element, || read(&bean));
+        let read = translator.within(element, || {
+            bean.is_settled.set(false);
+            read(&bean)
+        });
         let names = bean.definition.properties.iter().map(|(name, value)| (name.clone(), value));
         let arguments = bean
             .definition
@@ -143,6 +146,11 @@ impl<'t> Bean<'t> {
     /// Every property, and then every argument by its name or as `arg0` and so on.
     pub fn all(&self) -> Vec<(String, Property<'t>)> {
         self.ignore_the_rest();
+        self.settings()
+    }
+
+    /// As [`all`](Self::all), without asking for them.
+    pub fn settings(&self) -> Vec<(String, Property<'t>)> {
         let arguments = self.definition.arguments.iter().enumerate();
         let arguments = arguments
             .map(|(index, (name, value))| (name.clone().unwrap_or(format!("arg{index}")), value));
@@ -191,6 +199,9 @@ fn how_to_port(role: Role, name: &str) -> String {
     match role.in_rust() {
         (_, method) if role == Role::Decider => format!(
             "write a Rust closure, and register it with `Components::{method}(\"{name}\", ...)`"
+        ),
+        _ if role == Role::StepListener => format!(
+            "implement the Rust trait `StepListener`, or `ItemListener` for calls about items, and register it with `Components::step_listener(\"{name}\", ...)` or `item_listener`"
         ),
         (trait_name, method) => format!(
             "implement the Rust trait `{trait_name}`, and register it with `Components::{method}(\"{name}\", ...)`"

@@ -86,9 +86,8 @@ impl Value {
             ("util", "properties") if element.attribute("location").is_none() => {
                 Shape::Map(element.children.iter().map(entry).collect())
             }
-            ("util", "constant") => {
-                Shape::Text(constant(element.attribute("static-field").unwrap_or_default()))
-            }
+            ("util", "constant") => constant(element.attribute("static-field").unwrap_or_default())
+                .map_or_else(|| Shape::Bean(Rc::clone(element)), Shape::Text),
             _ => Shape::Bean(Rc::clone(element)),
         };
         Self {
@@ -120,9 +119,11 @@ impl Value {
     }
 }
 
-/// The value of a constant that jobs use. Of any other it is the name, as of an enum's member.
-fn constant(field: &str) -> String {
-    match field.rsplit('.').next().unwrap_or(field) {
+/// The value of a constant that jobs use. Of any other of a library it is the name, as of an enum's member.
+fn constant(field: &str) -> Option<String> {
+    let libraries = ["java.", "javax.", "jakarta.", "org.springframework."];
+    libraries.iter().find(|library| field.starts_with(*library))?;
+    let value = match field.rsplit('.').next().unwrap_or(field) {
         "DELIMITER_TAB" => "\t",
         "DELIMITER_COMMA" => ",",
         "DEFAULT_QUOTE_CHARACTER" => "\"",
@@ -130,8 +131,8 @@ fn constant(field: &str) -> String {
         "TRUE" => "true",
         "FALSE" => "false",
         name => name,
-    }
-    .to_owned()
+    };
+    Some(value.to_owned())
 }
 
 pub(crate) struct Definition {
@@ -147,6 +148,11 @@ pub(crate) struct Definition {
 impl Definition {
     pub fn property(&self, name: &str) -> Option<&Value> {
         self.properties.iter().find(|(known, _)| known == name).map(|(_, value)| value)
+    }
+
+    /// A property as it is written.
+    pub(super) fn text(&self, name: &str) -> Option<&str> {
+        if let Shape::Text(text) = &self.property(name)?.shape { Some(text.trim()) } else { None }
     }
 
     pub(super) fn set(&mut self, name: &str, value: Value) {

@@ -73,6 +73,10 @@ fn evaluate(expression: &str, translator: &Translator<'_>) -> Option<Text> {
         _ if !is_name => None,
         "systemEnvironment" => Some(Text(vec![Piece::Env(key)])),
         "systemProperties" | "environment" => translator.fill(&format!("${{{key}}}")).ok(),
+        map if let Some(entries) = translator.context.tables.get(map) => translator
+            .context
+            .placeholders
+            .fill_entry(&key, entries.get(&key)?, translator.is_converting()),
         map => {
             let (_, namespace) = MAPS.iter().find(|(known, _)| *known == map)?;
             Some(Text(vec![Piece::Late(format!("{namespace}.{key}"))]))

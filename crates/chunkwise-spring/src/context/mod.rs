@@ -56,6 +56,8 @@ pub struct Context {
     /// A later definition takes the name of an earlier one.
     named: HashMap<String, Rc<Element>>,
     aliases: HashMap<String, String>,
+    /// The entries of each `<util:properties>` and `<util:map>`, by its id.
+    pub(crate) tables: HashMap<String, BTreeMap<String, String>>,
     /// In the order written.
     pub(crate) top_level: Vec<Rc<Element>>,
     /// What is wrong whichever job is asked for.
@@ -76,6 +78,7 @@ impl Context {
             placeholders: Placeholders::new(options.properties.clone()),
             named: HashMap::new(),
             aliases: HashMap::new(),
+            tables: HashMap::new(),
             top_level: Vec::new(),
             findings: Vec::new(),
             files: Vec::new(),
@@ -86,6 +89,7 @@ impl Context {
         let root = element::parse(path, &context.read(path).map_err(unreadable)?)?;
         context.add_root(&root, &mut vec![identity(path)]);
         context.configure_placeholders();
+        context.load_tables();
         Ok(context)
     }
 
@@ -126,7 +130,19 @@ impl Context {
     fn add(&mut self, element: &Rc<Element>, chain: &mut Vec<PathBuf>) {
         match (element.space.as_str(), element.name.as_str()) {
             ("beans", "beans") if !self.placeholders.has_profile(element.attribute("profile")) => {}
-            ("beans", "beans") => element.children.iter().for_each(|child| self.add(child, chain)),
+            ("beans", "beans") => {
+                for name in ["default-merge", "default-autowire"] {
+                    if element
+                        .attribute(name)
+                        .is_some_and(|it| !["default", "false", "no"].contains(&it))
+                    {
+                        let finding =
+                            Finding::new(&element.spot, format!("`{name}` has no counterpart"));
+                        self.findings.push(finding.with_hint("write out what it would do"));
+                    }
+                }
+                element.children.iter().for_each(|child| self.add(child, chain));
+            }
             ("beans", "import") => self.import(element, chain),
             ("beans", "alias") => {
                 let pair = element.attribute("alias").zip(element.attribute("name"));

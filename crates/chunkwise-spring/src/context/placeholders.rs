@@ -65,6 +65,16 @@ impl Placeholders {
         if problems.is_empty() { Ok(filled) } else { Err(problems) }
     }
 
+    /// The `value` that a bean of properties has under `key`, which is a secret as a placeholder's name is.
+    pub fn fill_entry(&self, key: &str, value: &str, hides_secrets: bool) -> Option<Text> {
+        match variable_of(key) {
+            variable if hides_secrets && is_secret(&variable) => {
+                Some(Text(vec![Piece::Env(variable)]))
+            }
+            _ => self.fill(value, hides_secrets).ok(),
+        }
+    }
+
     /// One that has no value becomes an environment variable too.
     pub fn fill_anyway(&self, text: &str, hides_secrets: bool) -> (Text, Vec<String>) {
         let mut filling =
@@ -106,21 +116,16 @@ impl Filling<'_> {
             colon.map_or((inner, None), |at| (&inner[..at], Some(&inner[at + 1..])));
         let name = self.fill(name, depth + 1).literal().unwrap_or_default();
         let Placeholders { system, overriding, local } = self.known;
-        let variable: String = name
-            .chars()
-            .map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' })
-            .collect();
+        let variable = variable_of(&name);
         let from_environment = [&name, &variable].into_iter().find(|name| {
             !name.is_empty() && !name.contains('=') && std::env::var_os(name).is_some()
         });
-        let is_secret =
-            ["PASSW", "SECRET", "TOKEN", "PWD"].iter().any(|word| variable.contains(word));
         let value = match (overriding.get(&name).or(system.get(&name)), from_environment) {
             (None, Some(variable)) => return Text(vec![Piece::Env(variable.clone())]),
             (first, _) => first.or(local.get(&name)).map(String::as_str).or(default),
         };
         match value {
-            Some(value) if value.is_empty() || !(is_secret && self.hides_secrets) => {
+            Some(value) if value.is_empty() || !(is_secret(&variable) && self.hides_secrets) => {
                 self.fill(value, depth + 1)
             }
             _ => {
@@ -131,6 +136,16 @@ impl Filling<'_> {
             }
         }
     }
+}
+
+/// The environment variable for a property.
+fn variable_of(name: &str) -> String {
+    let spelt = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' };
+    name.chars().map(spelt).collect()
+}
+
+fn is_secret(variable: &str) -> bool {
+    ["PASSW", "SECRET", "TOKEN", "PWD"].iter().any(|word| variable.contains(word))
 }
 
 /// What stands before the first `opening`, within its braces, and behind them.
@@ -146,18 +161,17 @@ pub(super) fn braced<'t>(text: &'t str, opening: &str) -> Option<(&'t str, &'t s
 
 impl Context {
     pub(super) fn configure_placeholders(&mut self) {
-        for element in self.top_level.clone() {
-            let Ok(definition) = self.define(&element) else { continue };
+        let mut definitions: Vec<_> =
+            self.top_level.iter().filter_map(|element| self.define(element).ok()).collect();
+        definitions
+            .sort_by_key(|it| it.text("order").and_then(|it| it.parse().ok()).unwrap_or(i32::MAX));
+        for definition in definitions {
             if definition.is_abstract
                 || !CONFIGURERS.iter().any(|name| definition.class.ends_with(name))
             {
                 continue;
             }
-            let flag = |name| {
-                definition
-                    .property(name)
-                    .is_some_and(|it| matches!(&it.shape, Shape::Text(text) if text == "true"))
-            };
+            let flag = |name| definition.text(name) == Some("true");
             let mut found = BTreeMap::new();
             for (name, value) in &definition.properties {
                 match name.as_str() {
@@ -176,7 +190,9 @@ impl Context {
             }
             // The older configurer only falls back on the system's properties, unless it is told otherwise.
             let is_old = definition.class.ends_with(CONFIGURERS[1])
-                && definition.property("systemPropertiesModeName").is_none();
+                && !definition
+                    .text("systemPropertiesModeName")
+                    .is_some_and(|it| it.ends_with("OVERRIDE"));
             let known = &mut self.placeholders;
             let target = if flag("localOverride") || is_old {
                 &mut known.overriding
@@ -186,6 +202,16 @@ impl Context {
             // The first configurer that knows a name has filled it in.
             found.append(target);
             *target = found;
+        }
+    }
+
+    pub(super) fn load_tables(&mut self) {
+        for element in self.top_level.clone() {
+            let is_one = element.is("util", "properties") || element.is("util", "map");
+            if let Some(id) = element.attribute("id").filter(|_| is_one) {
+                let entries = self.properties_in(&Value::of(&element));
+                self.tables.insert(id.to_owned(), entries);
+            }
         }
     }
 

@@ -18,7 +18,7 @@ use crate::table::{Table, literal};
 
 /// The tables that do the work of `bean`. `None` once it has reported why there are none.
 pub(crate) fn map(role: Role, bean: &Bean<'_>) -> Option<Vec<Table>> {
-    use Role::{JobListener, Processor, Reader, StepListener, Tasklet, Writer};
+    use Role::{ItemListener, JobListener, Processor, Reader, StepListener, Tasklet, Writer};
     let one = |table: Option<Table>| table.map(|table| vec![table]);
     let inner =
         |name| Some(component(role, &bean.get_or_argument(name, 0).or_else(|| bean.lacks(name))?));
@@ -59,10 +59,11 @@ pub(crate) fn map(role: Role, bean: &Bean<'_>) -> Option<Vec<Table>> {
         | (JobListener, "CompositeJobExecutionListener") => each("listeners"),
 
         // A port of the user's object is called as its trait says, whatever its methods were named.
-        (StepListener, "<step-listener>") | (JobListener, "<job-listener>") => {
+        (StepListener | ItemListener, "<step-listener>") | (JobListener, "<job-listener>") => {
             Some(inner("ref")).inspect(|_| bean.ignore_the_rest())?
         }
-        (StepListener, "StepListenerFactoryBean") | (JobListener, "JobListenerFactoryBean") => {
+        (StepListener | ItemListener, "StepListenerFactoryBean")
+        | (JobListener, "JobListenerFactoryBean") => {
             Some(inner("delegate")).inspect(|_| bean.ignore_the_rest())?
         }
         (Reader, "ItemReaderAdapter")

@@ -42,7 +42,7 @@ pub fn each_element_and_bean_is_in_a_job() {
     files.dedup();
     assert!(files.len() >= 10);
     let paths =
-        files.iter().map(|name| compat("jobs").join(name)).chain(files_in(&compat("jobs/shared")));
+        files.iter().map(|name| compat("jobs").join(name)).chain(files_in(&compat("jobs/common")));
     let xml: String = paths.map(|path| fs::read_to_string(path).unwrap()).collect();
 
     let has_element =

@@ -49,7 +49,8 @@ pub fn a_failed_job_is_finished_here(release: u8, job: &str) {
     // Spring cannot read our position, and would begin the step again.
     both.site.sql("TRUNCATE blocked");
     assert_eq!((both.there().status, both.landed()), (1, 70), "{}", both.spring.log());
-    assert!(!both.site.folder.join("copy.csv").exists());
+    let springs_own = fs::read_to_string(both.site.folder.join("copy.csv")).unwrap();
+    assert_eq!(springs_own, orders(";").split_inclusive('\n').take(30).collect::<String>());
 
     Ended::of(&mut both.here()).expect(0, "");
     both.has_each_record_once(job);
@@ -75,7 +76,7 @@ pub fn each_leaves_the_others_instance_alone(release: u8) {
     let run = std::thread::spawn(move || Ended::of(&mut command));
     both.wait_until_held_at(70);
     both.is_refused_there("already running");
-    both.site.sql("TRUNCATE held");
+    both.site.sql("DELETE FROM held");
     run.join().unwrap().expect(0, "");
     both.has_each_record_once("fromFile");
 

@@ -4,6 +4,7 @@
 //! - A partition is named after its manager and its number.
 //! - A flow step has no row.
 //! - An unfinished output is `NAME.part`.
+//! - A flat file's fields are text, also in a JSON message.
 //!
 //! As `docs/spring-batch.md` says, commits and rollbacks are counted differently, and a step that
 //! fails keeps the reads, filters and skips of its last chunk only there. Those are not looked at.
@@ -96,6 +97,9 @@ impl Outcome {
             }
         }
         steps.sort();
+        for message in self.0.get_mut("messages").into_iter().flatten() {
+            *message = with_numbers_quoted(message);
+        }
         for name in unfinished {
             let lines = self.0.remove(&format!("./{name}")).expect("an output of Spring's");
             self.0.insert(format!("./{name}.part"), lines);
@@ -125,4 +129,12 @@ fn describe(message: &JmsMessage) -> String {
     let properties: BTreeSet<_> =
         message.properties.iter().filter(|[name, ..]| !is_reserved(name)).collect();
     format!("{:?} {} {properties:?}", message.kind, String::from_utf8_lossy(&message.body))
+}
+
+fn with_numbers_quoted(json: &str) -> String {
+    let quoted = |rest: &str| match rest.find(|c: char| !c.is_ascii_digit() && c != '.') {
+        Some(end @ 1..) => format!("\"{}\"{}", &rest[..end], &rest[end..]),
+        _ => rest.to_owned(),
+    };
+    json.split("\":").map(quoted).collect::<Vec<_>>().join("\":")
 }

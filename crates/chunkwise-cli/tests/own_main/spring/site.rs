@@ -74,6 +74,8 @@ impl Site {
         let mut command = Command::new(env::current_exe().unwrap());
         command.args(arguments.split(' ')).current_dir(&self.folder).env_clear();
         command.env(PROGRAM, "twins").env("PATH", env!("PATH")).env("TZ", ZONE);
+        // A converted job holds no password.
+        command.env("BROKER_PASSWORD", BROKER_PASSWORD);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

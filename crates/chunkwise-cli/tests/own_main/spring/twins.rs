@@ -25,7 +25,7 @@ pub fn twins() -> Result<Components> {
         .decider("shop.ParameterDecider", |decider: ParameterDecider, scope, _| {
             scope.param(&decider.parameter)
         })?
-        .partitioner("shop.IdRanges", |IdRanges { last, width }, _| {
+        .partitioner("shop.IdRanges", |IdRanges { last, width, .. }, _| {
             let range = move |low| Partition::new().with("low", low).with("high", low + width - 1);
             Ok(move |_: &Scope| Ok((1..=last).step_by(width as usize).map(range).collect()))
         })
@@ -175,4 +175,6 @@ struct ParameterDecider {
 struct IdRanges {
     last: i64,
     width: i64,
+    #[serde(rename = "gridSize")]
+    _grid_size: usize,
 }

@@ -16,7 +16,8 @@ use crate::listener::StepListener;
 use crate::partition::{Partitioning, Plan, PlanId, Roster, Seat, Standing, name_of};
 use crate::protocol::{Advance, Committer, Participant};
 use crate::{
-    BatchStatus, ChunkContext, Error, ExitStatus, Result, SavedState, Scope, StepExecution, class,
+    BatchStatus, ChunkContext, Counters, Error, ExitStatus, Result, SavedState, Scope,
+    StepExecution, class,
 };
 
 /// The manager's failures name so many partitions. The others' are with their own executions.
@@ -92,7 +93,10 @@ impl Work for ManagerWork {
             introduce(&mut manager.partitioning, plan, committer.scope())?;
         }
         let totals = committer.execution().totals();
-        committer.restate(if committer.is_complete() { totals } else { Default::default() });
+        committer.restate(
+            Counters::default(),
+            if committer.is_complete() { totals } else { Counters::default() },
+        );
         Ok(Box::new(manager))
     }
 
@@ -249,7 +253,10 @@ impl Body for Manager {
             }
             None => threads::run(&crew, &mut self.roster, self.partitioning.threads),
         };
-        committer.restate(self.roster.totals());
+        let since =
+            if self.partitioning.counts_per_attempt { committer.execution().id } else { i64::MIN };
+        let (earlier, counters) = self.roster.totals_around(since);
+        committer.restate(earlier, counters);
         if outcome.as_ref().is_err_and(|error| error.is(class::FENCED)) {
             return outcome.map(|()| false);
         }

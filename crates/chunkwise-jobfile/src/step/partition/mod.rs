@@ -74,6 +74,7 @@ pub(super) struct PartitionPlan {
     threads: Option<Late<NonZeroUsize>>,
     max_partitions: Option<Late<NonZeroUsize>>,
     workers: Option<WorkersPlan>,
+    is_springs: bool,
 }
 
 impl PartitionPlan {
@@ -91,6 +92,7 @@ impl PartitionPlan {
                 max_partitions: table.optional("max-partitions", Late::read),
                 source: Source::read(table)?,
                 usage,
+                is_springs: node.reading.is_spring(),
             })
         })
     }
@@ -135,8 +137,11 @@ impl PartitionPlan {
         let totals = totals.fold(GrandTotals::new(), |all, (key, total)| all.with(key, total));
         let (partitioner, threads, workers, gatherers) =
             (partitioner?, threads?, workers?, gatherers?);
+        let is_springs = self.is_springs;
         Some(each.partitioned(move |scope| {
-            let all = Partitioning::new(partitioner(scope)?).max_partitions(limit);
+            let all = Partitioning::new(partitioner(scope)?)
+                .max_partitions(limit)
+                .count_per_attempt(is_springs);
             let mut all = with(all, threads, Partitioning::threads).gather(totals.clone());
             if let Some((dispatcher, patience)) = &workers {
                 all = all.workers(dispatcher(scope)?, *patience);
