@@ -27,6 +27,10 @@ pub fn sqlite() -> Result<()> {
     if succeeds("sqlite3", &["--version"]) { Ok(()) } else { install("sqlite3", "sqlite3") }
 }
 
+pub fn pip() -> Result<()> {
+    if succeeds("python3", &["-m", "pip", "--version"]) { Ok(()) } else { install("python3-pip", "pip") }
+}
+
 /// What building librdkafka takes.
 pub fn c_toolchain() -> Result<()> {
     let needs: [(_, _, &[_]); 5] = [

@@ -21,5 +21,10 @@
       <artifactId>spring-jdbc</artifactId>
       <version>7.0.8</version>
     </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <version>7.1.0</version>
+    </dependency>
   </dependencies>
 </project>

@@ -72,6 +72,10 @@ impl Jvm {
         &self.folder
     }
 
+    pub fn classpath(&self) -> &OsString {
+        &self.classpath
+    }
+
     /// Runs the class `main` in the folder, tuned for a quick start.
     pub fn command(&self, main: &str) -> Command {
         let mut java = Command::new("java");

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use crate::java::Jvm;
 
@@ -35,6 +35,13 @@ impl SpringBatch {
     /// The working directory of its jobs.
     pub fn folder(&self) -> PathBuf {
         self.jvm.folder().join("work")
+    }
+
+    /// Runs the class `main` of this release in a JVM of its own, with Java's default settings.
+    pub fn command(&self, main: &str) -> Command {
+        let mut java = Command::new("java");
+        java.arg(main).env("CLASSPATH", self.jvm.classpath());
+        java
     }
 
     /// The release's own script that creates a repository on PostgreSQL.

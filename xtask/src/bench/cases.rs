@@ -54,8 +54,14 @@ pub enum Loader {
     Command(&'static [&'static str]),
     /// The database's own bulk loader, given the rows already transformed.
     Bulk,
+    /// chunkwise finishes the plain load, which was killed when nine tenths were committed.
+    Restart,
+    /// Spring Batch 6, with the chunk size that suits it best.
+    Spring,
+    /// The orders are transformed into a CSV file.
+    Copy(By),
     /// PostgreSQL's table, which holds every row, goes to a CSV file.
-    Export(Exporter),
+    Export(By),
     /// chunkwise reads a file of this format, and loads nothing.
     Read(FileFormat),
     /// `chunkwise serve` runs the plain load, with its repository in the target.
@@ -65,9 +71,10 @@ pub enum Loader {
 }
 
 #[derive(Clone, Copy)]
-pub enum Exporter {
+pub enum By {
     Job,
-    Client,
+    /// `psql` or DuckDB.
+    Peer,
 }
 
 #[derive(Clone, Copy)]
@@ -109,7 +116,7 @@ pub fn all(rows: u64) -> Vec<Case> {
     let wary = job(SKIPPING_JOB, Workload::clean(rows));
     let refused = job(SKIPPING_JOB, Workload { rows, poison_every: NonZeroU32::new(1000) });
     let [export, copy_to] =
-        [Exporter::Job, Exporter::Client].map(|by| Load { loader: Loader::Export(by), ..bulk });
+        [By::Job, By::Peer].map(|by| Load { loader: Loader::Export(by), ..bulk });
     let among_many = |name, engine, arguments| {
         let on = |executions| Load {
             loader: Loader::Command(arguments),
@@ -171,17 +178,25 @@ pub fn all(rows: u64) -> Vec<Case> {
     };
     let served = |is_watched| Load { loader: Loader::Served { is_watched }, ..plain };
     let small = |text, count| job(text, Workload::clean(count * ROWS_OF_A_SMALL_PARTITION));
+    let by = |loader| Load { loader, ..plain };
+    let small_chunks = by(Loader::Job { text: ORDERS_JOB, parameters: &["chunk=1000"] });
+    let of_ten = |load| Load { workload: Workload::clean(10), ..load };
     vec![
-        case("postgres", Postgres, plain, bulk, TimeRatio(1.2)),
-        case("sqlite", Sqlite, plain, bulk, TimeRatio(0.7)),
+        case("postgres", Postgres, plain, bulk, TimeRatio(1.0)),
+        case("spring", Postgres, plain, by(Loader::Spring), TimeRatio(0.2)),
+        case("postgres-small-chunks", Postgres, small_chunks, bulk, TimeRatio(1.4)),
+        case("sqlite", Sqlite, plain, bulk, TimeRatio(0.55)),
+        case("csv", Sqlite, by(Loader::Copy(By::Job)), by(Loader::Copy(By::Peer)), TimeRatio(0.9)),
+        case("ten-rows", Postgres, of_ten(plain), of_ten(by(Loader::Spring)), TimeRatio(0.05)),
+        case("restart", Postgres, by(Loader::Restart), plain, TimeRatio(0.2)),
         case("mariadb", MariaDb, plain, bulk, TimeRatioWithin(1.5, 64.0)),
         case("postgres-upsert", Postgres, upsert, staged, TimeRatioWithin(1.5, 64.0)),
-        case("postgres-export", Postgres, export, copy_to, TimeRatioWithin(1.5, 64.0)),
+        case("postgres-export", Postgres, export, copy_to, TimeRatioWithin(1.2, 64.0)),
         case("postgres-skip-policy", Postgres, wary, plain, TimeRatio(1.1)),
         case("sqlite-skip-policy", Sqlite, wary, plain, TimeRatio(1.1)),
-        case("postgres-refused-rows", Postgres, refused, plain, TimeRatio(3.0)),
+        case("postgres-refused-rows", Postgres, refused, plain, TimeRatio(2.0)),
         case("sqlite-refused-rows", Sqlite, refused, plain, TimeRatio(3.0)),
-        case("memory", Postgres, tenfold, plain, FlatMemory(64.0)),
+        case("tenfold", Postgres, tenfold, plain, TimeRatioWithin(11.0, 64.0)),
         threads("threads-cpu", COMPUTING_JOB, &["threads=2"], rows.div_ceil(10), 0.65),
         threads("threads-waiting", WAITING_JOB, &["threads=16"], rows.div_ceil(1250), 0.1),
         case(
@@ -194,9 +209,9 @@ pub fn all(rows: u64) -> Vec<Case> {
         case(
             "postgres-partitioned",
             Postgres,
-            job(in_partitions!(8), Workload::clean(rows)),
+            job(in_partitions!(2), Workload::clean(rows)),
             bulk,
-            Cost,
+            TimeRatio(0.8),
         ),
         xa("xa-postgres", Postgres),
         xa("xa-mariadb", MariaDb),

@@ -9,7 +9,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
-use super::cases::Exporter;
+use super::cases::By;
 use super::database::{Database, Engine};
 use super::runner::{Measurement, time};
 use crate::orders::Workload;
@@ -18,7 +18,7 @@ use crate::process;
 const JOB: &str = include_str!("../../bench/export.toml");
 
 pub fn measure(
-    exporter: Exporter,
+    by: By,
     workload: Workload,
     binary: &Path,
     scratch: &Path,
@@ -35,11 +35,11 @@ pub fn measure(
     database.query("CHECKPOINT")?;
     process::run(&mut Command::new("sync"))?;
 
-    let mut command = match exporter {
-        Exporter::Client => {
+    let mut command = match by {
+        By::Peer => {
             database.client(&["\\copy orders TO 'out.csv' WITH (FORMAT csv, HEADER)"])?
         }
-        Exporter::Job => {
+        By::Job => {
             fs::write(folder.join("job.toml"), JOB)?;
             let mut chunkwise = Command::new(binary);
             chunkwise.args(["run", "job.toml", "output=out.csv", "--json"]);
@@ -58,7 +58,7 @@ pub fn measure(
 }
 
 /// The same for files with the same lines in any order, since `\copy` promises none.
-fn fingerprint(file: &Path) -> Result<u64> {
+pub fn fingerprint(file: &Path) -> Result<u64> {
     BufReader::new(File::open(file)?).split(b'\n').try_fold(0_u64, |sum, line| {
         let mut hasher = DefaultHasher::new();
         line?.hash(&mut hasher);
@@ -74,8 +74,8 @@ mod tests {
     fn psql_exports_what_was_generated_and_a_run_that_exports_nothing_gives_no_figure() {
         let export =
             |by| measure(by, Workload::clean(500), Path::new("true"), &std::env::temp_dir());
-        assert!(export(Exporter::Client).unwrap().seconds > 0.0);
-        let error = export(Exporter::Job).err().unwrap();
+        assert!(export(By::Peer).unwrap().seconds > 0.0);
+        let error = export(By::Job).err().unwrap();
         assert!(error.to_string().contains("did not export"), "{error}");
     }
 }

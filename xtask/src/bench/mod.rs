@@ -3,6 +3,7 @@
 
 mod cases;
 mod consumer;
+mod copy;
 mod database;
 mod export;
 mod files;
@@ -12,6 +13,7 @@ mod report;
 mod repository;
 mod runner;
 mod server;
+mod spring;
 
 use std::path::PathBuf;
 
@@ -134,10 +136,7 @@ fn build_release(arguments: &[&str]) -> Result<PathBuf> {
 }
 
 fn run_rounds(runner: &mut Runner, case: &Case, timed_rounds: u32) -> Result<Vec<Round>> {
-    let count = match case.target {
-        Target::FlatMemory(_) => 1,
-        _ => timed_rounds,
-    };
+    let count = if matches!(case.target, Target::FlatMemory(_)) { 1 } else { timed_rounds };
     let mut rounds = Vec::new();
     for number in 1..=count {
         let mut measure = |load| runner.measure(case.engine, load);

@@ -71,6 +71,8 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
         match case.baseline.loader {
             Loader::Bulk if case.baseline.upserts => "\\copy, then ON CONFLICT".into(),
             Loader::Bulk => case.engine.bulk_loader_name().into(),
+            Loader::Spring => "Spring Batch 6".into(),
+            Loader::Copy(_) => "DuckDB".into(),
             Loader::Export(_) => "psql \\copy to".into(),
             Loader::Through(Pattern::BareConsumer) => "a bare consumer".into(),
             Loader::Through(_) => "two separate loads".into(),
@@ -80,7 +82,7 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
                 "chunkwise, CSV".into()
             }
             Loader::Job { parameters: [parameter], .. } => format!("chunkwise, {parameter}"),
-            Loader::Job { .. } | Loader::Read(_) => {
+            Loader::Job { .. } | Loader::Restart | Loader::Read(_) => {
                 format!("chunkwise, {} rows", case.baseline.workload.rows)
             }
         },
@@ -195,7 +197,7 @@ mod tests {
         let rounds =
             [[(1.0, 20.0), (2.0, 5.0)], [(9.0, 30.0), (6.0, 5.0)], [(4.0, 9.0), (1.0, 5.0)]];
         let expected =
-            ["4.000", "2.000", "1.50 (0.50 to 4.00)", "30.0", "5.0", "ratio <= 1.2", "NO"];
+            ["4.000", "2.000", "1.50 (0.50 to 4.00)", "30.0", "5.0", "ratio <= 1", "NO"];
         assert_eq!(summary("postgres", &rounds)[3..], expected);
         assert_eq!(summary("postgres", &rounds[..2])[5], "1.00 (0.50 to 1.50)");
         assert_eq!(summary("postgres", &rounds[..2])[9], "yes");
@@ -218,7 +220,7 @@ mod tests {
     #[test]
     fn memory_must_be_both_small_and_flat() {
         for (ours, baseline, met) in [(31.0, 30.0, "yes"), (40.0, 30.0, "NO"), (65.0, 65.0, "NO")] {
-            assert_eq!(summary("memory", &[[(10.0, ours), (1.0, baseline)]])[9], met);
+            assert_eq!(summary("csv-memory", &[[(10.0, ours), (1.0, baseline)]])[9], met);
         }
     }
 }

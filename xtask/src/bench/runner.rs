@@ -15,7 +15,8 @@ use super::cases::{Load, Loader, ORDERS_JOB};
 use super::database::{Database, Engine};
 use super::repository::Repository;
 use super::server::Server;
-use super::{export, files, patterns};
+use super::spring::{CHUNK_SIZES, Spring};
+use super::{copy, export, files, patterns};
 use crate::orders::{Totals, Workload};
 
 #[derive(Clone, Copy)]
@@ -32,13 +33,16 @@ pub struct Runner {
     scratch: TempDir,
     expected: HashMap<Workload, Totals>,
     repositories: HashMap<(Engine, u64), Repository>,
+    spring: Option<Spring>,
+    best_chunk_sizes: HashMap<Workload, u32>,
 }
 
 impl Runner {
     /// Works under `folder`, and not in the system's temporary one, which may be held in memory.
     pub fn new(binary: PathBuf, folder: &Path) -> Result<Self> {
         let scratch = TempDir::with_prefix_in("bench-", folder)?;
-        Ok(Self { binary, scratch, expected: HashMap::new(), repositories: HashMap::new() })
+        let (expected, repositories, best_chunk_sizes) = Default::default();
+        Ok(Self { binary, scratch, expected, repositories, spring: None, best_chunk_sizes })
     }
 
     pub fn scratch(&self) -> &Path {
@@ -63,8 +67,18 @@ impl Runner {
                     (self.expected(load.workload), self.binary.with_file_name("xtask"));
                 return patterns::measure(pattern, &csv, expected, &self.binary, &consumer);
             }
+            Loader::Copy(by) => {
+                let file = |is_transformed| {
+                    self.generate(load.workload, is_transformed).map(|name| self.scratch().join(name))
+                };
+                return copy::measure(by, &file(false)?, &file(true)?, &self.binary);
+            }
+            Loader::Spring => {
+                let chunk = self.best_chunk_size(load.workload)?;
+                return self.measure_spring(load.workload, chunk);
+            }
             Loader::Job { text, parameters } => Some((text, parameters)),
-            Loader::Served { .. } => Some((ORDERS_JOB, &[][..])),
+            Loader::Served { .. } | Loader::Restart => Some((ORDERS_JOB, &[][..])),
             Loader::Bulk => None,
         };
         let csv = self.generate(load.workload, job.is_none())?;
@@ -90,16 +104,52 @@ impl Runner {
                 let mut server = Server::start(&self.binary, folder.path(), &database.url())?;
                 server.load("bench-orders", &format!("../{csv}"), is_watched)?
             }
+            Loader::Restart => {
+                let chunk = (load.workload.rows / 100).max(1);
+                command.arg(format!("chunk={chunk}")).current_dir(folder.path());
+                let killed = command.env("CHUNKWISE_KILL_AT", "decided:90").output()?;
+                ensure!(killed.status.code().is_none(), "{command:?} was not killed");
+                time(command.env_remove("CHUNKWISE_KILL_AT"), folder.path())?
+            }
             _ => time(&mut command, folder.path())?,
         };
-        let expected = self.expected(load.workload);
-        let found = database.totals()?;
+        self.check(database, load.workload, &command).map(|()| measurement)
+    }
+
+    fn check(&mut self, database: Database, workload: Workload, loader: &Command) -> Result<()> {
+        let (found, expected) = (database.totals()?, self.expected(workload));
         ensure!(
             found == expected,
-            "{command:?} loaded {found:?}, and should have loaded {expected:?}"
+            "{loader:?} loaded {found:?}, and should have loaded {expected:?}"
         );
-        database.discard()?;
-        Ok(measurement)
+        database.discard()
+    }
+
+    fn measure_spring(&mut self, workload: Workload, chunk: u32) -> Result<Measurement> {
+        let csv = format!("../{}", self.generate(workload, false)?);
+        let folder = TempDir::with_prefix_in("run-", self.scratch.path())?;
+        let database = Database::create(Engine::Postgres, folder.path())?;
+        let spring = match &mut self.spring {
+            Some(spring) => spring,
+            none => none.insert(Spring::build(self.scratch.path())?),
+        };
+        let mut command = spring.loader(&database, &csv, chunk)?;
+        let measurement = time(&mut command, folder.path())?;
+        self.check(database, workload, &command).map(|()| measurement)
+    }
+
+    fn best_chunk_size(&mut self, workload: Workload) -> Result<u32> {
+        if let Some(known) = self.best_chunk_sizes.get(&workload) {
+            return Ok(*known);
+        }
+        let mut best = (f64::INFINITY, CHUNK_SIZES[0]);
+        for chunk in CHUNK_SIZES.into_iter().filter(|chunk| u64::from(*chunk) < workload.rows) {
+            let seconds = self.measure_spring(workload, chunk)?.seconds;
+            eprintln!("Spring Batch, in chunks of {chunk}: {seconds:.2} s");
+            best = if seconds < best.0 { (seconds, chunk) } else { best };
+        }
+        self.best_chunk_sizes.insert(workload, best.1);
+        Ok(best.1)
     }
 
     fn expected(&mut self, workload: Workload) -> Totals {
