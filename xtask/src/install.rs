@@ -28,7 +28,11 @@ pub fn sqlite() -> Result<()> {
 }
 
 pub fn pip() -> Result<()> {
-    if succeeds("python3", &["-m", "pip", "--version"]) { Ok(()) } else { install("python3-pip", "pip") }
+    if succeeds("python3", &["-m", "pip", "--version"]) {
+        Ok(())
+    } else {
+        install("python3-pip", "pip")
+    }
 }
 
 /// What building librdkafka takes.

@@ -160,13 +160,22 @@ pub fn convert_xml(
     let is_registered = |role, name: &str| components.has(role, name);
     let mut documents = Vec::new();
     for job in context.jobs() {
-        let translate = || context.translate(&job, Purpose::Convert, &is_registered);
-        let mut own = translate().swap_remove(0);
+        let translate = |purpose| context.translate(&job, purpose, &is_registered);
+        let mut translation = translate(Purpose::Convert);
+        let is_whole = translation.iter().all(|it| it.findings.is_empty());
+        let mut own = translation.swap_remove(0);
+        if !is_whole && own.findings.is_empty() {
+            let message = "a job that it runs as a step has work left".to_owned();
+            let spot = Spot { file: path.into(), line: None };
+            own.findings.push(Finding { spot, message, hint: None, port: None });
+        }
         // What only the reader of job files finds makes the file refuse to run by itself.
-        if own.findings.is_empty()
-            && let Err(problems) =
-                JobFile::read_translation(path, translate(), max_bytes, components)
-        {
+        let review = || {
+            let file =
+                JobFile::read_translation(path, translate(Purpose::Run), max_bytes, components);
+            file.map_err(Problems::new)?.check(&[], crate::Purpose::Review)
+        };
+        if is_whole && let Err(problems) = review() {
             own.findings.extend(problems.iter().map(|problem| Finding {
                 spot: Spot { file: problem.file().into(), line: problem.line() },
                 message: problem.message().to_owned(),

@@ -1,5 +1,6 @@
 //! The report of a conversion, in Markdown.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use crate::{Document, Finding};
@@ -7,7 +8,7 @@ use crate::{Document, Finding};
 /// What is left to do for each of `documents`.
 pub fn report(documents: &[Document]) -> String {
     let mut text = "# What is left to port\n".to_owned();
-    for Document { job, file, findings, notes, .. } in documents {
+    for Document { job, file, findings, notes, text: toml, .. } in documents {
         let _ = writeln!(text, "\n## Job {} in {}\n", code(job), code(file));
         text += match findings.is_empty() {
             true => "Nothing. Try it with `chunkwise check`.\n",
@@ -15,6 +16,15 @@ pub fn report(documents: &[Document]) -> String {
                 "It refuses to run until these are dealt with, and their lines are taken out of its `unported`.\n"
             }
         };
+        let names = toml.split("${env.").skip(1).filter_map(|rest| rest.split_once('}'));
+        let names: BTreeSet<_> = names.map(|(name, _)| code(name)).collect();
+        if !names.is_empty() {
+            let _ = writeln!(
+                text,
+                "\nIt reads these environment variables: {}.",
+                Vec::from_iter(names).join(", ")
+            );
+        }
         let (beans, others): (Vec<_>, Vec<_>) =
             findings.iter().partition(|finding| finding.port.is_some());
         for (title, list) in [

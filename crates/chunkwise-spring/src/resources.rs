@@ -44,6 +44,16 @@ impl Resources {
         patterns.into_iter().flat_map(files).collect()
     }
 
+    /// What a name behind `classpath*:` stands for in each folder that has it.
+    pub(crate) fn all_on_classpath(&self, name: &str) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        for path in self.search(on_classpath(name.trim()).unwrap_or(name)) {
+            let path = std::path::absolute(&path).unwrap_or(path);
+            found.extend((!found.contains(&path)).then_some(path));
+        }
+        found
+    }
+
     fn search<'a>(&'a self, inner: &'a str) -> impl Iterator<Item = PathBuf> + 'a {
         self.classpath
             .iter()

@@ -155,9 +155,13 @@ impl Translator<'_> {
         name
     }
 
+    pub fn is_open(&self, element: &Rc<Element>) -> bool {
+        self.open.borrow().iter().any(|open| Rc::ptr_eq(open, element))
+    }
+
     /// Runs `read` on the bean of `element`, unless that is already being read.
     pub fn within<T>(&self, element: &Rc<Element>, read: impl FnOnce() -> Option<T>) -> Option<T> {
-        let is_cycle = self.open.borrow().iter().any(|open| Rc::ptr_eq(open, element));
+        let is_cycle = self.is_open(element);
         let visits = self.visits.replace(self.visits.get() + 1);
         if is_cycle || self.open.borrow().len() == MAX_DEPTH || visits >= MAX_VISITS {
             let why = if is_cycle {

@@ -32,7 +32,8 @@ pub fn measure(by: By, input: &Path, expected: &Path, binary: &Path) -> Result<M
             shell
         }
         By::Job => {
-            let (job, _) = ORDERS_JOB.split_once("[step.writer]").context("the job has no writer")?;
+            let (job, _) =
+                ORDERS_JOB.split_once("[step.writer]").context("the job has no writer")?;
             let job = job.replace("[connections]\nshop = \"${env.SHOP_URL}\"\n", "");
             let job = job + "[step.writer]\ntype = 'csv'\npath = 'out.csv'\n";
             fs::write(folder.path().join("job.toml"), job)?;
@@ -57,7 +58,9 @@ fn duckdb(target: &Path) -> Result<PathBuf> {
     if !program.exists() {
         install::pip()?;
         let mut pip = Command::new("python3");
-        process::run(pip.args(["-m", "pip", "install", "--quiet", DUCKDB, "--target"]).arg(&folder))?;
+        process::run(
+            pip.args(["-m", "pip", "install", "--quiet", DUCKDB, "--target"]).arg(&folder),
+        )?;
     }
     Ok(program)
 }

@@ -17,12 +17,7 @@ use crate::process;
 
 const JOB: &str = include_str!("../../bench/export.toml");
 
-pub fn measure(
-    by: By,
-    workload: Workload,
-    binary: &Path,
-    scratch: &Path,
-) -> Result<Measurement> {
+pub fn measure(by: By, workload: Workload, binary: &Path, scratch: &Path) -> Result<Measurement> {
     let folder = TempDir::with_prefix_in("export-", scratch)?;
     let (folder, table) = (folder.path(), folder.path().join("table.csv"));
     workload.write_table(BufWriter::new(File::create(&table)?))?;
@@ -36,9 +31,7 @@ pub fn measure(
     process::run(&mut Command::new("sync"))?;
 
     let mut command = match by {
-        By::Peer => {
-            database.client(&["\\copy orders TO 'out.csv' WITH (FORMAT csv, HEADER)"])?
-        }
+        By::Peer => database.client(&["\\copy orders TO 'out.csv' WITH (FORMAT csv, HEADER)"])?,
         By::Job => {
             fs::write(folder.join("job.toml"), JOB)?;
             let mut chunkwise = Command::new(binary);

@@ -196,8 +196,7 @@ mod tests {
     fn the_ratio_is_the_median_of_the_rounds_ratios() {
         let rounds =
             [[(1.0, 20.0), (2.0, 5.0)], [(9.0, 30.0), (6.0, 5.0)], [(4.0, 9.0), (1.0, 5.0)]];
-        let expected =
-            ["4.000", "2.000", "1.50 (0.50 to 4.00)", "30.0", "5.0", "ratio <= 1", "NO"];
+        let expected = ["4.000", "2.000", "1.50 (0.50 to 4.00)", "30.0", "5.0", "ratio <= 1", "NO"];
         assert_eq!(summary("postgres", &rounds)[3..], expected);
         assert_eq!(summary("postgres", &rounds[..2])[5], "1.00 (0.50 to 1.50)");
         assert_eq!(summary("postgres", &rounds[..2])[9], "yes");

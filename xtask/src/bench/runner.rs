@@ -69,7 +69,8 @@ impl Runner {
             }
             Loader::Copy(by) => {
                 let file = |is_transformed| {
-                    self.generate(load.workload, is_transformed).map(|name| self.scratch().join(name))
+                    self.generate(load.workload, is_transformed)
+                        .map(|name| self.scratch().join(name))
                 };
                 return copy::measure(by, &file(false)?, &file(true)?, &self.binary);
             }

@@ -25,7 +25,7 @@ writer = [
 
 [[step]]
 name = "relay"
-retry = { attempts = 5, include = ["transient"] }
+retry = { attempts = 5, include = ["transient"], reconnect = "3m" }
 tasklet = { type = "relay", connection = "shop", broker = "broker", batch-size = 30 }
 "#;
 

@@ -294,3 +294,21 @@ fn a_message_has_the_form_that_java_would_give_its_item() {
             .contains("topic")
     );
 }
+
+#[test]
+fn a_query_and_a_file_that_both_save_no_state_write_no_row_twice() {
+    let reader = cursor("SELECT order_id, buyer FROM orders ORDER BY 1", r#"p:saveState="false""#);
+    let file = r#"<bean id="out" class="S.FlatFileItemWriter" p:resource="file:${folder}/out.txt" p:saveState="false">
+        <property name="lineAggregator"><bean class="S.FormatterLineAggregator" p:format="%d"/></property></bean>"#;
+    let reader = reader.replace(
+        "order_id, buyer",
+        "CASE buyer WHEN 'otto' THEN buyer ELSE '' || order_id END AS id",
+    );
+    let folder = job(&[SQLITE, MAPS, &reader.replace("ORDER BY 1", "ORDER BY order_id"), file])
+        .with_orders();
+    let launcher = Launcher::new(MemoryRepository::new());
+    assert!(folder.run_spring(&launcher, &[]).failures().next().is_some());
+    folder.query("shop.db", "UPDATE orders SET buyer = 'ann' WHERE order_id = 4");
+    assert_eq!(folder.run_spring(&launcher, &[]).failures().next(), None);
+    assert_eq!(folder.read("out.txt"), "1\n2\n3\n4\n5\n");
+}

@@ -240,3 +240,59 @@ fn a_conversion_with_work_left_says_so_and_refuses_to_run() {
     let problems = Folder::with_job(&converted.files[0].1).try_load().err().unwrap();
     assert_eq!(problems.to_string().matches("this is left to port").count(), 3, "{problems}");
 }
+
+#[test]
+fn a_property_file_goes_over_its_defaults() {
+    let folder = xml(&format!(
+        r#"{COPY}{OUT}<context:property-placeholder location="own.properties" properties-ref="usual"/>
+        <util:properties id="usual"><prop key="word">usual</prop></util:properties>
+        <bean id="in" class="S.ListItemReader" c:_0="${{word}}" depends-on="usual"/>"#
+    ));
+    assert_eq!(folder.and("own.properties", "word=own").output_of("", &Components::new()), "own\n");
+}
+
+#[test]
+fn every_folder_of_the_classpath_gives_its_files() {
+    let folder = xml(&format!(
+        r#"{COPY}{OUT}<bean id="in" class="S.MultiResourceItemReader" p:resources="classpath*:data/*.txt">
+        <property name="delegate"><bean class="S.FlatFileItemReader" p:encoding="UTF-16">
+          <property name="lineMapper"><bean class="S.PassThroughLineMapper"/></property>
+        </bean></property></bean>"#
+    ));
+    let folder = folder.and("data/2.txt", b"\0b\0\n").and("lib/data/1.txt", b"\xff\xfea\0\n\0");
+    let options = folder.xml_options().classpath(folder.path("lib"));
+    let file =
+        JobFile::load_xml(&folder.path("job.xml"), None, &options, LIMIT, &Components::new());
+    let job = file.unwrap_or_else(|problems| panic!("{problems}")).job();
+    Launcher::new(MemoryRepository::new()).run(&job, Default::default()).unwrap();
+    assert_eq!(folder.read("out.txt"), "a\nb\n");
+}
+
+#[test]
+fn what_acts_beside_the_job_is_mapped_or_refused() {
+    let list = r#"<bean id="in" class="S.ListItemReader" c:_0="a"/>"#;
+    let mapper = r#"<bean class="S.SimpleJvmExitCodeMapper"><property name="mapping"><map><entry key="SKIPS" value="7"/></map></property></bean>"#;
+    let file = xml(&format!("{COPY}{OUT}{list}{mapper}")).read_xml(&Components::new());
+    assert_eq!(file.ok().unwrap().exit_status("SKIPS"), Some(7));
+    assert_xml_refused(&format!(
+        r#"{COPY}{OUT}{list}
+        <bean class="org.acme.Init" init-method="truncate"/> #! runs whenever Spring starts
+        <bean class="org.acme.OwnExitCodeMapper"/> #! has no counterpart
+        <beans profile="eu&amp;test"/> #! only be a list of names"#
+    ));
+}
+
+#[test]
+fn a_ports_settings_are_converted_without_their_secrets() {
+    let folder = xml(&format!(
+        r#"{COPY}{OUT}<bean id="in" class="shop.Fetch" p:password="hunter1" p:from="sftp://u:hunter2@host" p:tokenizer="plain" p:service-ref="hen"/>
+        <bean id="hen" class="shop.Hen" p:egg-ref="egg"><property name="settings"><props><prop key="mail.pass">hunter3</prop></props></property></bean>
+        <bean id="egg" class="org.acme.JmsConnectionFactory" p:hen-ref="hen" c:_0="tcp://host" c:_1="user" c:_2="hunter4"/>"#
+    ));
+    let converted =
+        convert_xml(&folder.path("job.xml"), &folder.xml_options(), LIMIT, &Components::new())
+            .unwrap();
+    let (text, report) = (&converted.files[0].1, &converted.report);
+    assert!(!format!("{text}{report}").contains("hunter") && text.contains("plain"), "{text}");
+    assert!(converted.left == 1 && report.contains("`MAIL_PASS_2`"), "{report}");
+}

@@ -1,8 +1,7 @@
 //! A bean in one of a step's roles: a stock one, or a user's that the program has registered.
 
-use toml::Value;
-
-use crate::context::{Bean, Property, Shape, all};
+use super::settings::{data_source, setting};
+use crate::context::{Bean, Property};
 use crate::table::Table;
 use crate::{Role, stock};
 
@@ -110,7 +109,7 @@ pub(crate) fn of_bean(role: Role, bean: &Bean<'_>) -> Vec<Table> {
             Some(connection) if table.get("connection").is_none() => {
                 table.set_some("connection", connection)
             }
-            _ => setting(&property).into_iter().for_each(|value| {
+            _ => setting(&name, &property).into_iter().for_each(|value| {
                 table.set_at(
                     if name == "type" { "javaType" } else { &name },
                     value,
@@ -124,58 +123,4 @@ pub(crate) fn of_bean(role: Role, bean: &Bean<'_>) -> Vec<Table> {
         translator.findings.borrow_mut().truncate(kept);
     }
     vec![table]
-}
-
-/// If it is one, the name of its connection.
-fn data_source(property: &Property<'_>) -> Option<Option<String>> {
-    if !matches!(property.shape(), Shape::Bean(_) | Shape::Reference(_)) {
-        return None;
-    }
-    property.bean(|bean| {
-        match bean.class().contains("DataSource") && !bean.class().ends_with("TransactionManager") {
-            true => Some(stock::jdbc::connection(bean)),
-            false if bean.stock().ends_with("JdbcTemplate") => {
-                let source = bean.get_or_argument("dataSource", 0);
-                bean.ignore_the_rest();
-                data_source(&source?)
-            }
-            false => {
-                bean.ignore_the_rest();
-                None
-            }
-        }
-    })
-}
-
-/// A bean within it becomes a table of its own properties.
-fn setting(property: &Property<'_>) -> Option<Value> {
-    match property.shape() {
-        Shape::List(_) => all(property.list().iter().map(setting)).map(Value::from),
-        Shape::Map(_) => {
-            all(property.map()?.iter().map(|(key, value)| key.literal().zip(setting(value))))
-                .map(|it| Value::Table(it.into_iter().collect()))
-        }
-        Shape::Text(_) | Shape::Null => property.template().map(Value::from),
-        Shape::Bean(_) | Shape::Reference(_) => match data_source(property) {
-            Some(connection) => connection.map(Value::from),
-            None => property
-                .bean(|bean| {
-                    match bean.stock().ends_with("Resource")
-                        || bean.class().starts_with("java.lang.")
-                    {
-                        true => {
-                            bean.ignore_the_rest();
-                            Some(None)
-                        }
-                        false => Some(Some(Value::Table(
-                            bean.all()
-                                .iter()
-                                .filter_map(|(name, it)| Some((name.clone(), setting(it)?)))
-                                .collect(),
-                        ))),
-                    }
-                })?
-                .or_else(|| property.template().map(Value::from)),
-        },
-    }
 }

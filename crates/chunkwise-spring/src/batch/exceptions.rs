@@ -199,7 +199,11 @@ fn ours(at: &Property<'_>, class: &str) -> Option<(usize, Vec<String>)> {
     let own = class.replace('$', "_");
     match KNOWN.iter().position(|(names, _)| names.contains(&simple)).filter(|_| is_of_a_library) {
         Some(rank) if !KNOWN[rank].1.is_empty() => {
-            Some((rank, KNOWN[rank].1.iter().map(|class| (*class).to_owned()).collect()))
+            let mut classes = KNOWN[rank].1.to_vec();
+            if classes.starts_with(&["data.parse", "data.conversion"]) && !converts_late(at) {
+                classes.retain(|class| *class == "data.parse");
+            }
+            Some((rank, classes.into_iter().map(str::to_owned).collect()))
         }
         None if !class.contains('.') => {
             at.refuse(format!("`{class}` is not the full name of a class"))
@@ -209,4 +213,13 @@ fn ours(at: &Property<'_>, class: &str) -> Option<(usize, Vec<String>)> {
             Some((rank.unwrap_or(KNOWN.len()), vec![own]))
         }
     }
+}
+
+/// Whether Java converts fields while it reads, which here happens only where they are written.
+fn converts_late(at: &Property<'_>) -> bool {
+    let converts = at.translator.reading.borrow().converts_fields;
+    if converts {
+        at.note("fields are converted where they are written, so this also covers a value that does not fit its target");
+    }
+    converts
 }

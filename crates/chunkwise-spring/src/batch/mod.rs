@@ -5,6 +5,7 @@ mod exceptions;
 mod faults;
 mod flow;
 mod partition;
+mod settings;
 mod step;
 mod surroundings;
 
@@ -18,9 +19,12 @@ use crate::{Role, stock};
 
 pub(crate) fn is_job(context: &Context, element: &Rc<Element>) -> bool {
     let is_a_plain_one = || {
-        context
-            .define(element)
-            .is_ok_and(|it| it.class == "<job>" || it.class.ends_with(".job.SimpleJob"))
+        let has_steps = |child: &Rc<Element>| child.attribute("name") == Some("steps");
+        // Its parent, which has the class, may be in an import that is missing.
+        context.define(element).map_or_else(
+            |_| element.children.iter().any(has_steps),
+            |it| it.class == "<job>" || it.class.ends_with(".job.SimpleJob"),
+        )
     };
     element.attribute("abstract") != Some("true")
         && (element.is("batch", "job") || is_a_plain_one())
@@ -40,6 +44,7 @@ pub(crate) fn job<'t>(
         Item::Table(Table::new(&element.spot).with("classpath", classpath.collect::<Vec<_>>())),
     );
     surroundings::check(translator);
+    surroundings::exit_statuses(translator, &mut job);
     let listed = Bean::with(translator, element, |bean| {
         settings(bean, &mut job);
         bean.get("steps").map(|steps| steps.list().iter().filter_map(listed_step).collect())

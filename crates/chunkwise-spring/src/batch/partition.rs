@@ -95,8 +95,7 @@ fn source(partitioner: &Property<'_>, grid_size: Option<i64>, usual_size: i64) -
         )),
         "MultiResourcePartitioner" => {
             let key = bean.get("keyName").map_or(Some("fileName".to_owned()), |key| key.literal());
-            let files =
-                bean.require("resources")?.texts()?.iter().map(Text::template).collect::<Vec<_>>();
+            let files = bean.require("resources")?.resources()?;
             Some(Some(Table::new(bean.spot()).with("files", files).with("key", key?)))
         }
         _ => {

@@ -90,7 +90,9 @@ fn tasklet(bean: &Bean<'_>, tasklet: Option<Property<'_>>, table: &mut Table) ->
         "method",
         "commitInterval",
         "skipLimit",
+        "skippableExceptionClasses",
         "retryLimit",
+        "retryableExceptionClasses",
         "taskExecutor",
         "throttleLimit",
     ]);
@@ -126,9 +128,19 @@ fn chunk(bean: &Bean<'_>, table: &mut Table) -> Option<()> {
     bean.translator.reading.replace(reading);
     let mut reader = tables(Role::Reader, bean.require("itemReader"));
     let mappers = reader.split_off(reader.len().min(1));
+    let writers = tables(Role::Writer, bean.require("itemWriter"));
+    // Our files never start over, so a query that did would write its rows twice.
+    if let Some(query) = reader.first_mut().filter(|it| it.text("resume") == Some("top"))
+        && bean.translator.reading.borrow().has_forgetful_file
+    {
+        match query.get("key") {
+            Some(_) => query.remove(&["resume"]),
+            None => query.set("resume", "count"),
+        }
+    }
     table.set_tables("reader", reader);
     table.set_tables("processor", [mappers, processors].concat());
-    table.set_tables("writer", tables(Role::Writer, bean.require("itemWriter")));
+    table.set_tables("writer", writers);
     faults::tolerate(bean, table)
 }
 

@@ -1,6 +1,10 @@
 //! Definitions that no job names, and that act all the same when Spring starts.
 
+use std::rc::Rc;
+
 use crate::Finding;
+use crate::context::{Bean, Element};
+use crate::table::Table;
 use crate::translator::Translator;
 
 const ACTIVE_ELEMENTS: [(&str, &str); 6] = [
@@ -12,13 +16,51 @@ const ACTIVE_ELEMENTS: [(&str, &str); 6] = [
     ("<jms:listener-container>", "takes messages"),
 ];
 
-const ACTIVE_CLASSES: [(&str, &str); 5] = [
+const ACTIVE_CLASSES: [(&str, &str); 7] = [
     ("DataSourceInitializer", "runs SQL whenever Spring starts"),
     ("PropertyOverrideConfigurer", "changes other beans"),
     ("CustomEditorConfigurer", "changes how settings are read"),
     ("AutoProxyCreator", "wraps other beans"),
+    ("SpringLiquibase", "runs SQL whenever Spring starts"),
+    ("MethodInvokingFactoryBean", "calls Java whenever Spring starts"),
     ("MethodInvokingBean", "calls Java whenever Spring starts"),
 ];
+
+/// How the classes begin whose `init-method` only readies a pool, a broker's client or a coordinator.
+const PLUMBING: [&str; 9] = [
+    "<",
+    "org.springframework.",
+    "org.apache.",
+    "org.messaginghub.",
+    "org.postgresql.",
+    "com.zaxxer.",
+    "com.atomikos.",
+    "com.mchange.",
+    "bitronix.",
+];
+
+/// What the beans that CommandLineJobRunner would find say about exit statuses.
+pub(super) fn exit_statuses(translator: &Translator<'_>, job: &mut Table) {
+    let is_a_mapper = |element: &&Rc<Element>| {
+        translator.context.define(element).is_ok_and(|it| {
+            it.class.ends_with("ExitCodeMapper") && !it.class.contains("Process") && !it.is_abstract
+        })
+    };
+    for element in translator.context.top_level.iter().filter(is_a_mapper) {
+        Bean::with(translator, element, |bean| {
+            if bean.stock() != "SimpleJvmExitCodeMapper" {
+                return bean.refuse(format!(
+                    "{} has no counterpart; a job file has `[exit-codes]`",
+                    bean.subject()
+                ));
+            }
+            for (code, status) in bean.get("mapping")?.map()? {
+                job.set_within("exit-codes", &code.literal()?, status.integer()?, status.spot());
+            }
+            Some(())
+        });
+    }
+}
 
 pub(super) fn check(translator: &Translator<'_>) {
     for element in &translator.context.top_level {
@@ -27,10 +69,7 @@ pub(super) fn check(translator: &Translator<'_>) {
         let is_disabled = element.attribute("enabled").is_some_and(|it| {
             translator.fill(it).is_ok_and(|it| it.literal().as_deref() == Ok("false"))
         });
-        let is_users = !class.starts_with(['<'])
-            && !["org.", "com.zaxxer.", "com.atomikos.", "com.mchange."]
-                .iter()
-                .any(|start| class.starts_with(start));
+        let is_users = !PLUMBING.iter().any(|start| class.starts_with(start));
         let known = ACTIVE_ELEMENTS
             .iter()
             .chain(&ACTIVE_CLASSES)

@@ -7,7 +7,7 @@ use crate::{Finding, Spot};
 
 const MAX_PARENTS: usize = 64;
 /// These say when and how often a bean is made, which changes nothing here.
-const HARMLESS: [&str; 11] = [
+const HARMLESS: [&str; 12] = [
     "id",
     "name",
     "class",
@@ -15,6 +15,7 @@ const HARMLESS: [&str; 11] = [
     "abstract",
     "scope",
     "lazy-init",
+    "depends-on",
     "primary",
     "autowire-candidate",
     "destroy-method",

@@ -18,6 +18,7 @@ pub(crate) use self::definition::{Shape, Value};
 pub(crate) use self::element::Element;
 pub use self::element::is_spring_xml;
 use self::placeholders::Placeholders;
+pub(crate) use self::placeholders::{is_secret, variable_of};
 pub(crate) use self::property::{Property, all};
 pub(crate) use self::text::{Piece, Text};
 use crate::{Finding, Resources, Spot};
@@ -129,6 +130,14 @@ impl Context {
 
     fn add(&mut self, element: &Rc<Element>, chain: &mut Vec<PathBuf>) {
         match (element.space.as_str(), element.name.as_str()) {
+            ("beans", "beans")
+                if element.attribute("profile").is_some_and(|it| it.contains(['&', '|', '('])) =>
+            {
+                self.findings.push(Finding::new(
+                    &element.spot,
+                    "a profile can only be a list of names, each perhaps behind `!`",
+                ));
+            }
             ("beans", "beans") if !self.placeholders.has_profile(element.attribute("profile")) => {}
             ("beans", "beans") => {
                 for name in ["default-merge", "default-autowire"] {

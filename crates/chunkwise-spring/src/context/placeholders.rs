@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
+use super::definition::Definition;
 use super::text::{Piece, Text};
 use super::{Context, Shape, Value, folder_of};
 use crate::{Finding, Spot};
@@ -139,13 +140,18 @@ impl Filling<'_> {
 }
 
 /// The environment variable for a property.
-fn variable_of(name: &str) -> String {
+pub(crate) fn variable_of(name: &str) -> String {
     let spelt = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' };
     name.chars().map(spelt).collect()
 }
 
-fn is_secret(variable: &str) -> bool {
-    ["PASSW", "SECRET", "TOKEN", "PWD"].iter().any(|word| variable.contains(word))
+/// Whether the name of a property or a variable speaks of a secret.
+pub(crate) fn is_secret(name: &str) -> bool {
+    let name = variable_of(name);
+    ["PASSW", "PASSPHRASE", "SECRET", "PWD", "CREDENTIAL"].iter().any(|part| name.contains(part))
+        || name
+            .split('_')
+            .any(|word| word == "PASS" || word.ends_with("TOKEN") || word.ends_with("APIKEY"))
 }
 
 /// What stands before the first `opening`, within its braces, and behind them.
@@ -157,6 +163,14 @@ pub(super) fn braced<'t>(text: &'t str, opening: &str) -> Option<(&'t str, &'t s
         depth == 0
     })?;
     Some((before, &rest[..end], &rest[end + 1..]))
+}
+
+/// Files go over the properties that are written out, unless `localOverride` is set.
+fn by_precedence(definition: &Definition) -> Vec<&(String, Value)> {
+    let is_reversed = definition.text("localOverride") == Some("true");
+    let mut properties: Vec<_> = definition.properties.iter().collect();
+    properties.sort_by_key(|(name, _)| name.starts_with("location") != is_reversed);
+    properties
 }
 
 impl Context {
@@ -173,7 +187,7 @@ impl Context {
             }
             let flag = |name| definition.text(name) == Some("true");
             let mut found = BTreeMap::new();
-            for (name, value) in &definition.properties {
+            for (name, value) in by_precedence(&definition) {
                 match name.as_str() {
                     "properties" | "propertiesRef" => found.extend(self.properties_in(value)),
                     "location" | "locations" => {
@@ -239,7 +253,7 @@ impl Context {
             return BTreeMap::new();
         };
         let mut found = BTreeMap::new();
-        for (name, value) in &definition.properties {
+        for (name, value) in by_precedence(&definition) {
             match (name.as_str(), &value.shape) {
                 ("location" | "locations", _) => found.extend(self.property_files(
                     value,

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use super::{Bean, Element, Shape, Text, Value, expression};
+use crate::table::literal;
 use crate::translator::Translator;
 use crate::{Finding, Spot};
 
 #[derive(Clone)]
 pub(crate) struct Property<'t> {
-    translator: &'t Translator<'t>,
+    pub translator: &'t Translator<'t>,
     name: String,
     value: Value,
 }
@@ -146,8 +147,50 @@ impl<'t> Property<'t> {
     pub fn texts(&self) -> Option<Vec<Text>> {
         match self.shape() {
             Shape::List(_) => all(self.list().iter().map(Self::text)),
-            _ => Some(self.text()?.split(|c| c == ',')),
+            _ => {
+                let text = self.text()?;
+                // A converted job keeps its variables, and cannot cut them.
+                let text =
+                    if self.translator.is_converting() { text } else { text.with_environment() };
+                Some(text.split(|c| c == ','))
+            }
         }
+    }
+
+    /// An array of resources, each of which may be a pattern.
+    pub fn resources(&self) -> Option<Vec<String>> {
+        let paths = |text: &Text| {
+            let path = text.template();
+            if path
+                .rsplit_once('/')
+                .is_some_and(|(folder, _)| folder.replace("classpath*:", "").contains(['*', '?']))
+            {
+                return self
+                    .refuse("only the last part of a path can be a pattern; list the folders");
+            }
+            if path.rsplit(['/', ':']).next().is_some_and(|name| name.ends_with('*')) {
+                self.note("this pattern passes over hidden files, and those that end in `.part`");
+            }
+            if !path.trim_start().starts_with("classpath*:") {
+                return Some(vec![path]);
+            }
+            let name = text
+                .literal()
+                .ok()
+                .or_else(|| self.refuse("`classpath*:` cannot be bound late"))?;
+            let found = self.translator.context.resources.all_on_classpath(&name);
+            let urls = found
+                .iter()
+                .map(|path| literal(&format!("file:{}", path.display()).replace('%', "%25")));
+            Some(if found.len() > 1 { urls.collect() } else { vec![path] })
+        };
+        all(self.texts()?.iter().map(paths)).map(|paths| paths.concat())
+    }
+
+    /// Whether it names a bean that is being read.
+    pub fn leads_back(&self) -> bool {
+        let Shape::Reference(name) = self.shape() else { return false };
+        self.translator.context.find(name).is_some_and(|it| self.translator.is_open(it))
     }
 
     /// As [`texts`](Self::texts), for names that must be known now.

@@ -1,5 +1,6 @@
 //! Text of which parts are known only when a step starts.
 
+use super::is_secret;
 use crate::table;
 
 #[derive(Clone, Default, PartialEq)]
@@ -55,6 +56,20 @@ impl Text {
             }
         });
         pieces.collect()
+    }
+
+    /// With the values of the environment variables that are set.
+    pub fn with_environment(self) -> Self {
+        let mut filled = Self::default();
+        for piece in self.0 {
+            let value = if let Piece::Env(name) = &piece {
+                std::env::var(name).ok().filter(|_| !is_secret(name))
+            } else {
+                None
+            };
+            filled.push(value.map_or(piece, Piece::Literal));
+        }
+        filled
     }
 
     /// Its parts between the separators that are written out, trimmed and without empty ones.

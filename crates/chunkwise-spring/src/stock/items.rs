@@ -35,7 +35,7 @@ impl Items {
     }
 }
 
-/// What a step's reader has told its writers.
+/// What a step's components have told one another.
 #[derive(Clone, Default)]
 pub(crate) struct Reading {
     pub items: Items,
@@ -43,6 +43,10 @@ pub(crate) struct Reading {
     pub is_packed: bool,
     /// Whether a processor, or a user's mapper, stands between them.
     pub is_processed: bool,
+    /// Whether a mapper gives the fields of a file the types of a user's class.
+    pub converts_fields: bool,
+    /// Whether Spring Batch would start one of its output files over on a restart.
+    pub has_forgetful_file: bool,
 }
 
 impl Reading {

@@ -49,6 +49,7 @@ fn arrange(mut layouts: Vec<Table>, mapping: &Mapping, bean: &Bean<'_>, table: &
     let keeps_own = mapping.items == Items::FieldSet && layouts.len() > 1 && !reading.is_processed;
     reading.is_packed = keeps_own || layouts.iter().any(|layout| layout.get("names").is_none());
     reading.items = mapping.items.clone();
+    reading.converts_fields = !matches!(mapping.items, Items::Text | Items::Map | Items::FieldSet);
     if mapping.sets_properties {
         layouts.iter_mut().for_each(|layout| layout.set("trim", true));
     }

@@ -27,6 +27,11 @@ fn flag(bean: &Bean<'_>, name: &str) -> Option<bool> {
     bean.get(name)?.flag()
 }
 
+/// To Java it is big-endian, unless a byte-order mark says otherwise.
+fn is_plain_utf16(encoding: &str) -> bool {
+    encoding.trim().replace(['-', '_'], "").eq_ignore_ascii_case("utf16")
+}
+
 /// The names under which Spring Batch saves the position of `bean`.
 fn name_position(bean: &Bean<'_>, table: &mut Table, key: &str) {
     if flag(bean, "saveState") == Some(false) {

@@ -3,7 +3,7 @@
 use toml::Value;
 
 use super::mapper::line_mapper;
-use super::{carry, flag, name_position, refuse_callbacks};
+use super::{carry, flag, is_plain_utf16, name_position, refuse_callbacks};
 use crate::context::{Bean, Property, Text, all};
 use crate::stock::Items;
 use crate::table::{Table, inline};
@@ -36,7 +36,7 @@ fn one_file(bean: &Bean<'_>, table: &mut Table) -> Option<Vec<Table>> {
 
 fn many_files(bean: &Bean<'_>, table: &mut Table) -> Option<Vec<Table>> {
     let paths = bean.require("resources").and_then(|resources| {
-        let mut paths = resources.texts()?.iter().map(Text::template).collect::<Vec<_>>();
+        let mut paths = resources.resources()?;
         let first = (!paths.is_empty()).then(|| paths.remove(0));
         let first = first.or_else(|| resources.must_be("at least one file"))?;
         table.set_at("path", first, resources.spot());
@@ -63,7 +63,9 @@ fn many_files(bean: &Bean<'_>, table: &mut Table) -> Option<Vec<Table>> {
 
 /// All that a `FlatFileItemReader` says about the inside of a file.
 fn records(bean: &Bean<'_>, table: &mut Table) -> Option<Vec<Table>> {
-    carry((bean, "encoding"), (table, "encoding"), Property::template);
+    carry((bean, "encoding"), (table, "encoding"), |name| {
+        name.template().map(|name| if is_plain_utf16(&name) { "UTF-16BE".to_owned() } else { name })
+    });
     table.set("comments", vec!["#"]);
     carry((bean, "comments"), (table, "comments"), |prefixes| {
         Some(prefixes.texts()?.iter().map(Text::template).collect::<Vec<_>>())

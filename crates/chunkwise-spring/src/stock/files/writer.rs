@@ -1,6 +1,6 @@
 //! `FlatFileItemWriter` and `MultiResourceItemWriter`, with their aggregators and extractors.
 
-use super::{carry, flag, name_position, refuse_callbacks};
+use super::{carry, flag, is_plain_utf16, name_position, refuse_callbacks};
 use crate::context::{Bean, Property, Text};
 use crate::stock::Items;
 use crate::table::Table;
@@ -43,7 +43,14 @@ fn lines(bean: &Bean<'_>, table: &mut Table) -> Option<()> {
         bean.get("lineAggregator").or_else(|| bean.argument(1)).or_else(|| bean.argument(0));
     let aggregator = aggregator.or_else(|| bean.lacks("lineAggregator"));
     let aggregated = aggregator.and_then(|it| it.bean(|it| self::aggregator(it, table)));
-    carry((bean, "encoding"), (table, "encoding"), Property::template);
+    carry((bean, "encoding"), (table, "encoding"), |name| match name.template()? {
+        text if is_plain_utf16(&text) => {
+            name.refuse("no byte-order mark is written, so name `UTF-16BE` or `UTF-16LE`")
+        }
+        text => Some(text),
+    });
+    bean.translator.reading.borrow_mut().has_forgetful_file |=
+        flag(bean, "saveState") == Some(false);
     carry((bean, "lineSeparator"), (table, "line-end"), Property::template);
     match (flag(bean, "appendAllowed"), flag(bean, "shouldDeleteIfExists")) {
         (Some(true), _) => table.set("append", true),
