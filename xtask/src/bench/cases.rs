@@ -56,6 +56,8 @@ pub enum Loader {
     Bulk,
     /// chunkwise finishes the plain load, which was killed when nine tenths were committed.
     Restart,
+    /// The plain load, behind one of no orders that has created our tables, as Spring's are beforehand.
+    Routine,
     /// Spring Batch 6, with the chunk size that suits it best.
     Spring,
     /// The orders are transformed into a CSV file.
@@ -187,7 +189,13 @@ pub fn all(rows: u64) -> Vec<Case> {
         case("postgres-small-chunks", Postgres, small_chunks, bulk, TimeRatio(1.4)),
         case("sqlite", Sqlite, plain, bulk, TimeRatio(0.55)),
         case("csv", Sqlite, by(Loader::Copy(By::Job)), by(Loader::Copy(By::Peer)), TimeRatio(0.9)),
-        case("ten-rows", Postgres, of_ten(plain), of_ten(by(Loader::Spring)), TimeRatio(0.05)),
+        case(
+            "ten-rows",
+            Postgres,
+            of_ten(by(Loader::Routine)),
+            of_ten(by(Loader::Spring)),
+            TimeRatio(0.05),
+        ),
         case("restart", Postgres, by(Loader::Restart), plain, TimeRatio(0.2)),
         case("mariadb", MariaDb, plain, bulk, TimeRatioWithin(1.5, 64.0)),
         case("postgres-upsert", Postgres, upsert, staged, TimeRatioWithin(1.5, 64.0)),

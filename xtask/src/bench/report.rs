@@ -82,7 +82,7 @@ pub fn line(case: &Case, rounds: &[Round]) -> Line {
                 "chunkwise, CSV".into()
             }
             Loader::Job { parameters: [parameter], .. } => format!("chunkwise, {parameter}"),
-            Loader::Job { .. } | Loader::Restart | Loader::Read(_) => {
+            Loader::Job { .. } | Loader::Restart | Loader::Routine | Loader::Read(_) => {
                 format!("chunkwise, {} rows", case.baseline.workload.rows)
             }
         },

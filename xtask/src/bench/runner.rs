@@ -79,7 +79,9 @@ impl Runner {
                 return self.measure_spring(load.workload, chunk);
             }
             Loader::Job { text, parameters } => Some((text, parameters)),
-            Loader::Served { .. } | Loader::Restart => Some((ORDERS_JOB, &[][..])),
+            Loader::Served { .. } | Loader::Restart | Loader::Routine => {
+                Some((ORDERS_JOB, &[][..]))
+            }
             Loader::Bulk => None,
         };
         let csv = self.generate(load.workload, job.is_none())?;
@@ -104,6 +106,13 @@ impl Runner {
             Loader::Served { is_watched } => {
                 let mut server = Server::start(&self.binary, folder.path(), &database.url())?;
                 server.load("bench-orders", &format!("../{csv}"), is_watched)?
+            }
+            Loader::Routine => {
+                let nothing = format!("input=../{}", self.generate(Workload::clean(0), false)?);
+                let mut first = Command::new(&self.binary);
+                first.args(["run", "job.toml", &nothing]).env("SHOP_URL", database.url());
+                time(first.env_remove("CHUNKWISE_REPOSITORY"), folder.path())?;
+                time(&mut command, folder.path())?
             }
             Loader::Restart => {
                 let chunk = (load.workload.rows / 100).max(1);

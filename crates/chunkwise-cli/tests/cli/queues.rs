@@ -29,7 +29,8 @@ pub trait Queues {
 
 pub const RUN: &str = "run job.toml --json";
 pub const DEDUP: &str = "dedup = { key = [\"order_id\"] }";
-const RETRY: &str = "retry = { attempts = 3, include = [\"transient\"], backoff = \"50ms\", reconnect = \"3m\" }";
+const RETRY: &str =
+    "retry = { attempts = 3, include = [\"transient\"], backoff = \"50ms\", reconnect = \"3m\" }";
 const SKIP: &str = "skip = { limit = 100, include = [\"data\", \"transient\"] }";
 const UPDATE: &str = "type = \"sql\"\nsql = \"UPDATE inventory SET stock = stock - :quantity WHERE product = :product\"";
 const PRODUCTS: u64 = 5;

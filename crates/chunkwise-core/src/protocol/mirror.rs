@@ -2,13 +2,22 @@
 
 use std::ops::RangeInclusive;
 
+use jiff::{SignedDuration, Timestamp};
+
 use super::{Ownership, StepKey};
 use crate::launch::Run;
 use crate::reject::paged;
 use crate::repository::Durability;
 use crate::{Reject, Result, StepExecution};
 
+/// A step's first commits are each copied. Behind them, copies are this far apart, since small
+/// chunks would otherwise wait for two databases.
+const EAGER_COMMITS: u64 = 64;
+const COPY_INTERVAL: SignedDuration = SignedDuration::from_millis(100);
+
 pub(super) struct Mirror {
+    /// When the counters were last copied.
+    copied: Timestamp,
     /// Whether the repository lives in the decider, and the step's rows commit with each chunk.
     pub is_in_decider: bool,
     /// The step whose rejects these are, which in a replay is the one being replayed.
@@ -35,7 +44,7 @@ impl Mirror {
             None if stored == 0 => None,
             None => Some(run.repository.last_reject(&rejects_of)? + 1..=stored),
         };
-        Ok(Self { is_in_decider, rejects_of, stale })
+        Ok(Self { copied: Timestamp::UNIX_EPOCH, is_in_decider, rejects_of, stale })
     }
 
     /// Notes rejects that the decider has committed.
@@ -69,6 +78,13 @@ impl Mirror {
         step: &StepExecution,
         durability: Durability,
     ) -> Result<()> {
+        let now = run.clock.now();
+        let is_fresh =
+            now.duration_since(self.copied).abs() < COPY_INTERVAL && self.stale.is_none();
+        if durability == Durability::Lazy && is_fresh && step.counters.commits > EAGER_COMMITS {
+            return Ok(());
+        }
+        self.copied = now;
         let updated = self.copy_rejects(run, ownership).and_then(|()| match self.is_in_decider {
             true => Ok(()),
             false => run.repository.save_step(step, None, durability),

@@ -43,6 +43,14 @@ impl CsvFormat {
             if index > 0 {
                 out.push(delimiter);
             }
+            if let Value::Text(text) = value {
+                push_text(
+                    text.as_bytes(),
+                    self.needs_quotes(text.as_bytes()).then_some(quote),
+                    out,
+                );
+                continue;
+            }
             let start = out.len();
             value.write_text(out);
             match value {
@@ -240,12 +248,16 @@ impl CsvFormat {
 /// Puts quotes around the cell that `out` has from `start` on.
 fn enquote(out: &mut Vec<u8>, start: usize, quote: u8) {
     let content = out.split_off(start);
+    push_text(&content, Some(quote), out);
+}
+
+#[inline]
+fn push_text(text: &[u8], quote: Option<u8>, out: &mut Vec<u8>) {
+    let Some(quote) = quote else { return out.extend_from_slice(text) };
     out.push(quote);
-    for byte in content {
-        if byte == quote {
-            out.push(quote);
-        }
-        out.push(byte);
+    for part in text.split_inclusive(|byte| *byte == quote) {
+        out.extend_from_slice(part);
+        out.extend(part.last().filter(|last| **last == quote));
     }
     out.push(quote);
 }

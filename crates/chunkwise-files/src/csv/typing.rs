@@ -82,6 +82,7 @@ pub(super) fn cell_value(
     match (text, ty, spelling) {
         ("", ty, _) if ty != Type::Text || !is_quoted => Value::Null,
         (_, Type::Text, None) => Value::from(text),
+        (_, Type::Integer, None) if let Ok(number) = text.parse() => Value::Integer(number),
         // The second try is for the hint.
         (_, ty, None) => Value::parse(text, ty)
             .unwrap_or_else(|_| Spelling::default().parse(text, ty).unwrap_or_else(refuse)),

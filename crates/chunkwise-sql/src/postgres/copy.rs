@@ -79,7 +79,12 @@ fn binary(value: &Value, kind: Kind, out: &mut Vec<u8>) -> Result<()> {
                     "\"{number}\" is out of range for {width} bytes"
                 )));
             }
-            out.extend_from_slice(&number.to_be_bytes()[8 - width..]);
+            // A copy of a known length needs no call.
+            match width {
+                8 => out.extend_from_slice(&number.to_be_bytes()),
+                4 => out.extend_from_slice(&(*number as i32).to_be_bytes()),
+                _ => out.extend_from_slice(&(*number as i16).to_be_bytes()),
+            }
         }
         (Kind::Numeric, Value::Integer(number)) => numeric(&Decimal::from(*number), out),
         (Kind::Numeric, Value::Decimal(number)) => numeric(number, out),
@@ -118,7 +123,8 @@ fn numeric(number: &Decimal, out: &mut Vec<u8>) {
     let mut write = |negative: bool, groups: &[u16]| {
         let weight = groups.len() as i32 - 1 - i32::from(scale.div_ceil(4));
         let head = [groups.len() as u16, weight as u16, if negative { 0x4000 } else { 0 }, scale];
-        head.iter().chain(groups).for_each(|word| out.extend_from_slice(&word.to_be_bytes()));
+        out.extend_from_slice(head.map(u16::to_be_bytes).as_flattened());
+        groups.iter().for_each(|group| out.extend_from_slice(&group.to_be_bytes()));
     };
     if let Some(units) =
         number.units().and_then(|units| units.checked_mul(10_i64.pow(padding.into())))

@@ -11,7 +11,7 @@ use tokio_postgres::{Row, RowStream};
 use super::Postgres;
 use super::connection::PgConnection;
 use super::errors::classify;
-use super::values::{Received, Sent, Undecoded, type_of};
+use super::values::{Received, Sent, Undecoded, date, numeric, type_of};
 use crate::Dialect;
 use crate::connection::Connection;
 use crate::query::{Cursor, FETCH_BYTES, ResultColumn, SPARE_COLUMNS, Source};
@@ -121,6 +121,12 @@ fn decoded(row: &Row) -> Result<Vec<Value>> {
             (&Native::INT4, &[a, b, c, d]) => values.push(i32::from_be_bytes([a, b, c, d]).into()),
             (&Native::TEXT | &Native::VARCHAR, _) if let Ok(text) = str::from_utf8(raw) => {
                 values.push(text.into())
+            }
+            (&Native::NUMERIC, _) if let Ok(number) = numeric(raw) => values.push(number),
+            (&Native::DATE, &[a, b, c, d])
+                if let Some(day) = date(i32::from_be_bytes([a, b, c, d]).into()) =>
+            {
+                values.push(day.into())
             }
             _ => values.push(received(row, at)?),
         }

@@ -160,7 +160,7 @@ impl FromSql<'_> for Received {
 const EPOCH: Date = Date::constant(2000, 1, 1);
 const DAY: i64 = 86_400_000_000;
 
-fn date(days: i64) -> Option<Date> {
+pub(super) fn date(days: i64) -> Option<Date> {
     EPOCH.checked_add(SignedDuration::from_hours(24 * days)).ok().filter(|date| date.year() > 0)
 }
 
@@ -191,7 +191,7 @@ fn far(days: i64, time: &str) -> Value {
 }
 
 /// A numeric is a count, the weight of the first group, a sign, a scale, and groups of four digits.
-fn numeric(raw: &[u8]) -> WireResult<Value> {
+pub(super) fn numeric(raw: &[u8]) -> WireResult<Value> {
     let &[_, weight, sign, scale, ref groups @ ..] = raw.as_chunks().0 else {
         return Err("a numeric is cut short".into());
     };

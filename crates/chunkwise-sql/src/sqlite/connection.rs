@@ -172,6 +172,7 @@ impl Drop for SqliteConnection {
 }
 
 /// `value` as SQLite stores it. What has no storage class of its own is text, decimals included.
+#[inline]
 pub(super) fn stored<'a>(value: &'a Value, scratch: &'a mut Vec<u8>) -> Result<ValueRef<'a>> {
     Ok(match value {
         Value::Null => ValueRef::Null,

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 
 use chunkwise_core::{Decimal, Error, Result, Schema, Type, Value, class};
 use chunkwise_row::Row;
+use rusqlite::Statement;
 
 use super::connection::{SqliteConnection, stored};
 use super::errors::classify;
@@ -17,8 +18,18 @@ use crate::writing::Fit;
 /// How many decimal digits always come back from a float.
 const FLOAT_DIGITS: usize = 15;
 
+/// How many values a statement for several rows has at most.
+const BATCH_VALUES: usize = 512;
+
+/// Whether a statement for several rows does what one for each would, and nothing at all if it fails.
+const TAKES_BATCHES: &str = "SELECT NOT EXISTS (SELECT 1 FROM pragma_foreign_key_list(?))
+    AND (SELECT count(*) > 0 AND min(type = 'index' OR (type = 'table' AND sql NOT LIKE '%conflict%' AND sql NOT LIKE 'create virtual%'))
+         FROM sqlite_master WHERE tbl_name = ? COLLATE NOCASE)";
+
 pub(super) struct Inserts {
     sql: String,
+    /// The statement for several rows, and their number.
+    batch: Option<(String, usize)>,
     columns: Vec<Target>,
     dropped: DroppedRows,
 }
@@ -74,35 +85,73 @@ impl Inserts {
         let marks = vec!["?"; columns.len()].join(", ");
         let is_view = "SELECT type = 'view' FROM pragma_table_list(?)";
         let is_view = single(connection.query(is_view, &values[..1])?)? == Some(true);
+        let sql = format!("INSERT INTO {} ({names}) VALUES ({marks})", table.quoted());
+        let takes_batches =
+            connection.query(TAKES_BATCHES, &[values[0].clone(), values[0].clone()])?;
+        let takes_batches =
+            single(takes_batches)? == Some(true) && values[1] == Value::from("main");
+        let size =
+            Some(BATCH_VALUES / columns.len().max(1)).filter(|size| takes_batches && *size > 1);
         Ok(Some(Self {
-            sql: format!("INSERT INTO {} ({names}) VALUES ({marks})", table.quoted()),
+            batch: size.map(|size| (sql.clone() + &format!(", ({marks})").repeat(size - 1), size)),
+            sql,
             columns,
             dropped: DroppedRows::of(table.parts().join("."), is_view),
         }))
     }
-}
 
-impl Loader for Inserts {
-    fn insert(&self, connection: &mut dyn Connection, rows: &[Row]) -> Result<()> {
-        let mut statement = native::<SqliteConnection>(connection)?.prepare(&self.sql)?;
-        let mut scratch = Vec::new();
-        let mut insert = |Row(values): &Row| {
+    /// Runs `statement`, which is for as many rows.
+    fn run(
+        &self,
+        statement: &mut Statement<'_>,
+        rows: &[Row],
+        scratch: &mut Vec<u8>,
+    ) -> Result<u64> {
+        let mut mark = 0;
+        for Row(values) in rows {
             if values.len() != self.columns.len() {
                 return Err(Error::internal(
                     "a row does not have the columns that the writer was told",
                 ));
             }
-            for (index, (value, column)) in values.iter().zip(&self.columns).enumerate() {
+            for (value, column) in values.iter().zip(&self.columns) {
                 let about = |error: Error| error.about(format_args!("column {}", column.name));
-                let value = column.fit(value).map_err(about)?;
-                let value = stored(&value, &mut scratch).map_err(about)?;
-                statement.raw_bind_parameter(index + 1, value).map_err(classify)?;
+                let fitted;
+                let value = match column.takes_as_is(value) {
+                    true => value,
+                    false => {
+                        fitted = column.fit(value).map_err(about)?;
+                        &*fitted
+                    }
+                };
+                mark += 1;
+                let value = stored(value, scratch).map_err(about)?;
+                statement.raw_bind_parameter(mark, value).map_err(classify)?;
             }
-            statement.raw_execute().map_err(classify)
-        };
-        let mut count = 0;
-        for (index, row) in rows.iter().enumerate() {
-            count += insert(row).map_err(|error| error.for_item(index))? as u64;
+        }
+        Ok(statement.raw_execute().map_err(classify)? as u64)
+    }
+}
+
+impl Loader for Inserts {
+    fn insert(&self, connection: &mut dyn Connection, rows: &[Row]) -> Result<()> {
+        let connection = native::<SqliteConnection>(connection)?;
+        let (mut scratch, mut done, mut count) = (Vec::new(), 0, 0);
+        if let Some((sql, size)) = self.batch.as_ref().filter(|(_, size)| rows.len() >= *size) {
+            let mut statement = connection.prepare(sql)?;
+            for batch in rows.chunks_exact(*size) {
+                match self.run(&mut statement, batch, &mut scratch) {
+                    Ok(stored) => (done, count) = (done + size, count + stored),
+                    // Going on row by row finds the one that is refused.
+                    Err(error) if error.is("data") => break,
+                    Err(error) => return Err(error),
+                }
+            }
+        }
+        let mut statement = connection.prepare(&self.sql)?;
+        for index in done..rows.len() {
+            let stored = self.run(&mut statement, &rows[index..=index], &mut scratch);
+            count += stored.map_err(|error| error.for_item(index))?;
         }
         self.dropped.compare(rows.len(), count);
         Ok(())
@@ -167,21 +216,24 @@ impl Target {
         matches!(self.holds, Holds::Only(Type::Integer))
     }
 
+    #[inline]
+    fn takes_as_is(&self, value: &Value) -> bool {
+        match (self.holds, value) {
+            (_, Value::Null) => !self.is_key,
+            (Holds::Only(Type::Integer), Value::Boolean(_)) => true,
+            (Holds::Only(ty), _) => value.ty() == Some(ty),
+            (
+                Holds::Text { length: None },
+                Value::Text(_) | Value::Decimal(_) | Value::Date(_) | Value::Timestamptz(_),
+            ) => true,
+            (holds, _) => matches!(holds, Holds::Anything),
+        }
+    }
+
     fn fit<'a>(&self, value: &'a Value) -> Result<Cow<'a, Value>> {
         let fitted = match (self.holds, value) {
-            (_, Value::Null) if self.is_key => {
-                return Err(Error::new(class::NOT_NULL, "a key cannot be NULL"));
-            }
-            (Holds::Only(ty), _) if value.ty() == Some(ty) => return Ok(Cow::Borrowed(value)),
-            (_, Value::Null)
-            | (Holds::Anything, _)
-            | (Holds::Only(Type::Integer), Value::Boolean(_))
-            | (
-                Holds::Text { length: None },
-                Value::Text(_) | Value::Decimal(_) | Value::Timestamptz(_),
-            ) => {
-                return Ok(Cow::Borrowed(value));
-            }
+            _ if self.takes_as_is(value) => return Ok(Cow::Borrowed(value)),
+            (_, Value::Null) => return Err(Error::new(class::NOT_NULL, "a key cannot be NULL")),
             (Holds::Only(ty), _) => fit::exactly(value, ty)?,
             (Holds::Text { length }, _) => {
                 let text = value.to_string();
@@ -204,7 +256,7 @@ impl Target {
             (Holds::Guess, Value::Json(text)) if is_changed_as_number(text) => {
                 return Err(stored_as_number(text));
             }
-            (Holds::Guess, _) => return Ok(Cow::Borrowed(value)),
+            (Holds::Guess | Holds::Anything, _) => return Ok(Cow::Borrowed(value)),
         };
         Ok(Cow::Owned(fitted))
     }

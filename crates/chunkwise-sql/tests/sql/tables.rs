@@ -423,3 +423,22 @@ fn a_name_that_postgres_would_cut_is_refused() {
     }
     assert_eq!(scratch.sql(&format!("SELECT count(*) FROM {longest}")), ["1"]);
 }
+
+#[test]
+fn sqlite_names_a_refused_row_among_many_whatever_its_table_does_about_conflicts() {
+    let ids: Vec<_> = (1..=1300).map(|id| if id == 700 { 3 } else { id }.to_string()).collect();
+    let rows: Vec<_> = ids.iter().map(|id| [id.as_str()]).collect();
+    let rows: Vec<_> = rows.iter().map(|row| &row[..]).collect();
+    for table in [
+        "CREATE TABLE t (id integer UNIQUE)",
+        "CREATE TABLE t (id integer UNIQUE ON CONFLICT FAIL)",
+        "CREATE TABLE t (id integer UNIQUE ON CONFLICT ROLLBACK)",
+    ] {
+        let scratch = Scratch::sqlite();
+        scratch.sql(table);
+        let error = load(scratch.database.table("t"), ID, &rows).unwrap_err();
+        assert_eq!((error.class(), error.item()), (class::UNIQUE, Some(699)), "{table}: {error}");
+        load(scratch.database.table("t"), ID, &rows[..699]).unwrap();
+        assert_eq!(scratch.sql("SELECT count(*), sum(id) FROM t"), ["699|244650"]);
+    }
+}
