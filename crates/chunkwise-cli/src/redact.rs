@@ -2,7 +2,7 @@
 
 use chunkwise::ParameterSpec;
 
-fn arguments() -> impl Iterator<Item = String> {
+pub fn arguments() -> impl Iterator<Item = String> {
     std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned())
 }
 
@@ -37,13 +37,18 @@ pub fn arguments_in(text: &str) -> String {
 
 /// This process's command line, ready to paste once its stars are filled in.
 pub fn command_line(specs: &[ParameterSpec]) -> String {
+    line_of(arguments(), specs)
+}
+
+/// The same for this program with other arguments.
+pub fn line_of(arguments: impl IntoIterator<Item = String>, specs: &[ParameterSpec]) -> String {
     let is_secret = |written: &str| {
         // Spring's older form is `-name(type)`.
         let bare = written.trim().trim_start_matches(['-', '+']).split('(').next();
         specs.iter().any(|spec| spec.secret && (spec.name == written || Some(&*spec.name) == bare))
     };
     let mut is_property = false;
-    let words = arguments().map(|argument| {
+    let words = arguments.into_iter().map(|argument| {
         let follows_option = std::mem::replace(&mut is_property, argument == "-D");
         match argument.split_once('=') {
             Some((name, _)) if follows_option || name.starts_with("-D") || is_secret(name) => {

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use chunkwise_core::{Error, Result};
+use chunkwise_core::{Error, JobParameters, Result, Scope};
 use chunkwise_sql::{Database, Dialect, Reach, Sql};
 
-use crate::binder::{Binder, no_problems};
+use crate::binder::{Binder, Stage, no_problems};
 use crate::confinement::{PathSetting, Role};
 use crate::document::{Node, Place, holds_credentials, quoted};
 use crate::endpoint::Endpoint;
+use crate::footprint::{Remote, Touch};
 use crate::late::{Binding, Late};
 use crate::suggest;
 use crate::template::Namespace;
@@ -59,7 +60,26 @@ impl Url {
         // Whoever gives a whole URL from outside thinks of the folder that they are in.
         let from_outside = matches!(&self.text.binding, Binding::Pending(template)
     if template.sole_variable().is_some_and(|sole| sole.namespace != Namespace::Job));
-        Ok(if from_outside { endpoint } else { endpoint.relative_to(self.text.place.folder()) })
+        let folder = self.text.place.folder();
+        if from_outside { endpoint } else { endpoint.relative_to(folder) }.or_its_copy()
+    }
+
+    /// What it leads to, unless it cannot be used at all.
+    pub fn touch(&self, name: String, parameters: &JobParameters) -> Option<Touch> {
+        let pattern = match &self.text.binding {
+            Binding::Known(text) => text.clone(),
+            Binding::Pending(template) => template.pattern(parameters)?,
+        };
+        let scope = Scope::new(parameters.clone());
+        let known = self.endpoint(&mut Binder::new(Stage::Review, &scope, None));
+        let files = || self.parse(&pattern).ok().filter(|endpoint| endpoint.file().is_some());
+        Some(match known.or_else(files) {
+            Some(endpoint) => Touch::of_endpoint(name, endpoint),
+            None => {
+                let description = "a URL that is known only when its step starts".to_owned();
+                Touch::Remote(Remote::other(name, description))
+            }
+        })
     }
 }
 
@@ -80,6 +100,10 @@ impl Connections {
             Some((name.to_owned(), url))
         })?;
         Some(Self(Arc::new(urls.into_iter().collect())))
+    }
+
+    pub fn named(&self) -> impl Iterator<Item = (&String, &Url)> {
+        self.0.iter()
     }
 
     pub fn urls(&self) -> impl Iterator<Item = &Url> {

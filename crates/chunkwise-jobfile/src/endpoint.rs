@@ -1,12 +1,14 @@
 //! What a connection's URL names.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chunkwise_core::Result;
 use chunkwise_core::protocol::Decider;
 use chunkwise_queue::{Broker, BrokerKind};
 use chunkwise_sql::Database;
+
+use crate::scratch;
 
 pub(crate) enum Endpoint {
     Database(Database),
@@ -25,6 +27,19 @@ impl Endpoint {
         match self {
             Self::Database(database) => Self::Database(database.relative_to(folder)),
             Self::Broker(broker) => Self::Broker(broker.relative_to(folder)),
+        }
+    }
+
+    /// The absolute path of its file, if it is a SQLite database.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.name().strip_prefix("sqlite:").map(PathBuf::from)
+    }
+
+    /// Its copy, if it is a file and the job runs on copies.
+    pub fn or_its_copy(self) -> Result<Self> {
+        match scratch::is_in_use().then(|| self.file()).flatten() {
+            Some(file) => Self::parse(&format!("sqlite:{}", scratch::path(file).display())),
+            None => Ok(self),
         }
     }
 

@@ -15,6 +15,7 @@ use crate::confinement::PathSetting;
 use crate::connections::{Connections, Url};
 use crate::document::{self, Chain, Files, Node, Place, RunId, Source, Table};
 use crate::flow::{self, FlowPlan, FlowReader};
+use crate::footprint::Mention;
 use crate::incrementer::IncrementerPlan;
 use crate::inherit::{self, Templates};
 use crate::late::{Name, Setting};
@@ -47,6 +48,7 @@ pub struct JobFile {
     exit_codes: ExitPatterns<u8>,
     schedule: Option<Schedule>,
     path_settings: Vec<PathSetting>,
+    pub(crate) mentions: Vec<Mention>,
     files: Vec<PathBuf>,
     /// Where it differs from Spring Batch.
     remarks: Vec<String>,
@@ -174,6 +176,7 @@ impl JobFile {
             exit_codes,
             schedule,
             path_settings: Vec::new(),
+            mentions: root.reading.mentions.take(),
             files: Vec::new(),
             remarks: Vec::new(),
             table_prefix,

@@ -9,6 +9,7 @@ use toml::de::DeValue;
 
 use crate::confinement::{PathSetting, Role};
 use crate::document::{Node, Place, quoted};
+use crate::footprint::{Meaning, Mention};
 use crate::job_file::MAX_NAME;
 use crate::suggest;
 use crate::template::{Namespace, Piece, Template};
@@ -115,7 +116,14 @@ pub(crate) fn with<C, T>(component: C, setting: Option<T>, apply: impl FnOnce(C,
 impl Late<String> {
     /// Reads a setting that names a file or a folder.
     pub fn read_path(node: Node<'_>) -> Option<Self> {
-        Self::read(node).inspect(|_| PathSetting::note(node, Role::Path))
+        Self::read_path_as(node, Meaning::Path)
+    }
+
+    pub fn read_path_as(node: Node<'_>, meaning: Meaning) -> Option<Self> {
+        let path = Self::read(node)?;
+        PathSetting::note(node, Role::Path);
+        Mention::note(node, meaning);
+        Some(path)
     }
 }
 

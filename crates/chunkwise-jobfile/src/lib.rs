@@ -24,6 +24,8 @@ mod endpoint;
 mod exit_codes;
 mod facts;
 mod flow;
+#[doc(hidden)]
+pub mod footprint;
 mod incrementer;
 mod inherit;
 mod job_file;
@@ -37,6 +39,8 @@ mod registered;
 mod rehearsal;
 mod report;
 mod schedule;
+#[doc(hidden)]
+pub mod scratch;
 mod spring;
 mod step;
 mod suggest;

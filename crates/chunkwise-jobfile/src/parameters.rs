@@ -12,7 +12,7 @@ use crate::document::{Node, Place, holds_credentials, quoted};
 use crate::notation::Notation;
 use crate::template::{self, Namespace, Piece, Template};
 use crate::validator::Validator;
-use crate::{Problem, paths};
+use crate::{Problem, paths, scratch};
 
 /// The declared parameters, by name.
 #[derive(Default)]
@@ -329,7 +329,7 @@ impl Kind {
             }),
             Self::Path if text.is_empty() => Err(Error::config("a path cannot be empty")),
             Self::Path => {
-                let path = paths::normalised(&folder.join(text))?;
+                let path = scratch::path(paths::normalised(&folder.join(text))?);
                 let text = path.to_str().ok_or_else(|| Error::config("its full path is not UTF-8"));
                 text.map(Value::from)
             }

@@ -5,6 +5,7 @@ use std::fmt;
 use chunkwise_core::{Error, Result};
 
 use crate::document::{Node, Reading, quoted};
+use crate::footprint::Mention;
 use crate::suggest;
 
 /// Where a variable's value comes from.
@@ -199,7 +200,11 @@ pub(crate) enum Language {
 
 impl Language {
     pub fn read(self, node: Node<'_>) -> Option<String> {
-        node.accept(unbound(node.string()?).map_err(|inner| {
+        let code = node.string()?;
+        if matches!(self, Self::Sql) {
+            Mention::note_sql(node, code);
+        }
+        node.accept(unbound(code).map_err(|inner| {
             let name = match self {
                 Self::Sql => "SQL",
                 Self::Expression => "an expression",

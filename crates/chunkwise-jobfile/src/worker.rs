@@ -47,7 +47,7 @@ impl JobFile {
     }
 
     /// This file and those of the jobs that it runs, each with the parameters that follow from these.
-    fn family(&self, parameters: JobParameters) -> Vec<(&Self, JobParameters)> {
+    pub(crate) fn family(&self, parameters: JobParameters) -> Vec<(&Self, JobParameters)> {
         let scope = Scope::new(parameters.clone());
         let mut binder = Binder::new(Stage::Review, &scope, None);
         let children =

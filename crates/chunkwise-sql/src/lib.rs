@@ -14,6 +14,8 @@ mod fit;
 #[cfg(any(feature = "mysql", feature = "postgres"))]
 mod heartbeat;
 #[doc(hidden)]
+pub mod inventory;
+#[doc(hidden)]
 pub mod messages;
 #[cfg(feature = "mysql")]
 mod mysql;

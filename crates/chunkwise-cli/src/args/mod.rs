@@ -1,5 +1,6 @@
 //! The command line's grammar. Its doc comments are the help text.
 
+mod crash_test;
 mod order;
 mod serve;
 mod spring;
@@ -14,6 +15,7 @@ use chunkwise::BatchStatus;
 use clap::{Parser, Subcommand, ValueEnum};
 use jiff::Timestamp;
 
+pub use self::crash_test::CrashTest;
 pub use self::order::Ordered;
 pub use self::serve::Serve;
 pub use self::spring::{Convert, Spring};
@@ -82,6 +84,8 @@ pub enum Command {
     Run(Run),
     /// List every problem of a job file, then each step's delivery guarantee
     Check(Check),
+    /// Kill a job again and again, on copies, and compare its outcome with an undisturbed run's
+    CrashTest(CrashTest),
     /// Print a job file that loads files like a sample into a database
     Init(Init),
     /// List executions, newest first

@@ -10,7 +10,7 @@ use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 
 use crate::args::{self, Global};
-use crate::crash::Crash;
+use crate::crash::{Crash, Trace};
 use crate::definition::Definition;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::redact;
@@ -19,6 +19,7 @@ use crate::report::{self, ProgressReport, records, thousands};
 pub struct Launching {
     pub stop: Arc<AtomicBool>,
     crashes: Vec<Crash>,
+    trace: Option<Trace>,
     checkpoints: Checkpoints,
 }
 
@@ -28,6 +29,7 @@ impl Launching {
         Ok(Self {
             stop: stop_on_signals().map_err(Error::from)?,
             crashes: Crash::from_environment().map_err(Failure::usage)?,
+            trace: Trace::from_environment().map_err(Failure::usage)?,
             checkpoints: match doubts.checkpoints {
                 None => Checkpoints::Refuse,
                 Some(args::Checkpoints::Adopt) => Checkpoints::Adopt,
@@ -44,6 +46,7 @@ impl Launching {
 
     pub fn launcher(self, repository: SqlRepository) -> Launcher {
         let launcher = Launcher::new(repository).checkpoints(self.checkpoints).stop_when(self.stop);
+        let launcher = self.trace.into_iter().fold(launcher, Launcher::observer);
         self.crashes.into_iter().fold(launcher.observer(ProgressReport::new()), Launcher::observer)
     }
 }

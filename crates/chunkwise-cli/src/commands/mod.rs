@@ -2,6 +2,7 @@
 
 mod check;
 mod convert;
+mod crash_test;
 mod dry_run;
 mod history;
 mod init;
@@ -32,6 +33,7 @@ pub fn dispatch(Args { command, global }: &Args) -> Outcome {
         Command::State(args) => state::state(global, args),
         Command::Run(args) => run::run(global, args),
         Command::Check(args) => check::check(global, args),
+        Command::CrashTest(args) => crash_test::crash_test(global, args),
         Command::Init(args) => init::init(global, args),
         Command::History(args) => history::history(global, args),
         Command::Show(args) => history::show(global, args),

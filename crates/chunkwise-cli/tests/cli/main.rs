@@ -5,6 +5,7 @@ mod bank_files;
 mod commands;
 mod comparing;
 mod converting;
+mod crash_test;
 mod dialects;
 mod examples;
 mod exports;

@@ -51,6 +51,7 @@ fn the_example_fails_and_restarts() {
     expect("run job.toml keep=-1", 2, "job.toml:9");
     expect("run job.toml", 1, "`card` is too short");
     fs::write(path("cards.csv"), cards).unwrap();
+    expect("crash-test job.toml --runs 3", 0, "has the same outcome");
     expect("restart 1", 0, "COMPLETED");
     let redacted = fs::read_to_string(path("redacted-4.csv")).unwrap();
     assert_eq!(redacted, "holder,card\nAda,************1111\nGrace,************0004\n");

@@ -19,6 +19,7 @@ pub(crate) use self::source::{Place, Source};
 pub(crate) use self::step_values::StepValues;
 pub(crate) use self::table::{ReadType, Table};
 pub(crate) use self::tree::{Tree, parse, typography, weight};
+use crate::footprint::Mention;
 use crate::parameters::Parameters;
 use crate::{Components, Problem};
 
@@ -37,6 +38,7 @@ pub(crate) struct Reading<'a> {
     pub connections: RefCell<BTreeSet<String>>,
     pub run_id: Cell<RunId>,
     pub step_values: RefCell<StepValues>,
+    pub mentions: RefCell<Vec<Mention>>,
     is_draft: Cell<bool>,
 }
 
@@ -107,6 +109,7 @@ pub(crate) fn read<T>(
         connections: RefCell::default(),
         run_id: Cell::new(RunId::Unknown),
         step_values: RefCell::default(),
+        mentions: RefCell::default(),
         is_draft: Cell::new(false),
     };
     let value = read(Node::root(&reading, &root));

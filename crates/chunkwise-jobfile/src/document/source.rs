@@ -137,10 +137,10 @@ impl Place {
 
     /// The file that `path` names here.
     pub fn resolve(&self, path: &str) -> PathBuf {
-        match self.source.spring.get() {
+        crate::scratch::path(match self.source.spring.get() {
             Some((folder, resources)) => folder.join(resources.resolve(path)),
             None => self.folder().join(path),
-        }
+        })
     }
 
     /// What a relative path that is written here is relative to.

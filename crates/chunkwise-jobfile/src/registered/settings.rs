@@ -8,6 +8,8 @@ use crate::binder::{Binder, Filled};
 use crate::confinement::{PathSetting, Role};
 use crate::connections::Connection;
 use crate::document::{Node, Place, Table};
+use crate::footprint::{Meaning, Mention};
+use crate::scratch;
 use crate::template::{Namespace, Template};
 
 /// How many keys each get a turn at being looked at first.
@@ -99,6 +101,7 @@ impl Tree<Written> {
             DeValue::String(_) => {
                 let template = Template::read(node, Namespace::ALL)?;
                 PathSetting::note(node, Role::Unknown);
+                Mention::note(node, Meaning::WordOf("components"));
                 Shape::Leaf(Written::Text(template))
             }
             DeValue::Integer(_) => Shape::Leaf(number(Type::Integer)?),
@@ -119,8 +122,10 @@ impl Tree<Written> {
             }
             Shape::Leaf(Written::Text(template)) => {
                 let filled = binder.fill(template, &self.place);
-                let leaf =
-                    |Filled { text, confidential }| Leaf { value: text.into(), confidential };
+                let leaf = |Filled { text, confidential }| Leaf {
+                    value: scratch::word(text).into(),
+                    confidential,
+                };
                 Shape::Leaf(filled.map(leaf))
             }
         };

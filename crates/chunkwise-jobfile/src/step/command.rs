@@ -1,5 +1,7 @@
 //! The `command` tasklet, and the settings that it shares with the listener of that name.
 
+use std::path::Path;
+
 use chunkwise_core::{Error, Step};
 use chunkwise_system::Command;
 
@@ -8,9 +10,12 @@ use crate::binder::Binder;
 use crate::confinement::{PathSetting, Role};
 use crate::connections::{Connection, Connections};
 use crate::document::{Node, Table};
+use crate::footprint::{Meaning, Mention};
 use crate::late::{AnyText, Late, Name, TimeLimit, with};
 use crate::report::Delivery;
+use crate::scratch;
 use crate::step::Roles;
+use crate::template::Template;
 
 pub(crate) struct Program {
     argv: Vec<Late<AnyText>>,
@@ -22,9 +27,14 @@ pub(crate) struct Program {
 impl Program {
     pub fn read(table: &mut Table<'_>) -> Option<Self> {
         let argv = table.required("argv", |node| node.list(word));
+        if table.node.entry("folder").is_none()
+            && let Some(argv) = table.node.entry("argv")
+        {
+            Mention::note_as(argv, Template(Vec::new()), Meaning::Folder);
+        }
         let env = table.optional("env", |node| node.entries(variable)).unwrap_or_default();
         let timeout = table.optional("timeout", Late::read);
-        let folder = table.optional("folder", Late::read_path);
+        let folder = table.optional("folder", |node| Late::read_path_as(node, Meaning::Folder));
         argv.map(|argv| Self { argv, env, folder, timeout })
     }
 
@@ -33,10 +43,15 @@ impl Program {
         let timeout = binder.optional(&self.timeout);
         let folder = binder.if_any(&self.folder, |folder, binder| binder.path(folder));
         let mut argv = argv?.into_iter().map(|word| word.0);
-        let folder = folder?.unwrap_or(self.argv.first()?.place.folder().to_owned());
-        let command = Command::new(argv.next()?, argv).in_folder(folder);
-        let command =
-            env?.into_iter().fold(command, |command, (name, value)| command.env(name, value.0));
+        let (program, home) = (argv.next()?, self.argv.first()?.place.folder());
+        // A copy of a program that is installed elsewhere would miss what lies beside it.
+        let is_own = Path::new(&program).starts_with(home);
+        let program = if is_own { scratch::word(program) } else { program };
+        let folder = folder?.unwrap_or_else(|| scratch::path(home.to_owned()));
+        let command = Command::new(program, argv.map(scratch::word)).in_folder(folder);
+        let command = env?
+            .into_iter()
+            .fold(command, |command, (name, value)| command.env(name, scratch::word(value.0)));
         Some(with(command, timeout?, |command, limit| command.timeout(limit.0)))
     }
 }
@@ -50,7 +65,10 @@ fn variable(node: Node<'_>) -> Option<(String, Late<AnyText>)> {
 
 /// A program can take any word for a path.
 fn word(node: Node<'_>) -> Option<Late<AnyText>> {
-    Late::read(node).inspect(|_| PathSetting::note(node, Role::Unknown))
+    let word = Late::read(node)?;
+    PathSetting::note(node, Role::Unknown);
+    Mention::note(node, Meaning::WordOf("commands"));
+    Some(word)
 }
 
 struct CommandPlan {

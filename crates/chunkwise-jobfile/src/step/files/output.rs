@@ -10,6 +10,7 @@ use chunkwise_files::{FileOutput, FileWriter, Format};
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::{Place, Table};
+use crate::footprint::Meaning;
 use crate::late::{Late, with};
 use crate::report::Delivery;
 use crate::step::Roles;
@@ -35,7 +36,9 @@ impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync + 'st
 {
     /// The format has asked `table` for its own keys.
     pub fn read(format: Option<B>, table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {
-        let path = table.required("path", Late::read_path);
+        let may_exist = ["overwrite", "append"].iter().any(|key| table.node.entry(key).is_some());
+        let meaning = if may_exist { Meaning::Path } else { Meaning::NewFile };
+        let path = table.required("path", |node| Late::read_path_as(node, meaning));
         Some(Box::new(Arc::new(Self {
             overwrite: table.optional("overwrite", Late::read),
             gzip: table.optional("gzip", Late::read),
