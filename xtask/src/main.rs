@@ -5,6 +5,7 @@ mod compat;
 mod install;
 mod orders;
 mod process;
+mod soak;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, ErrorKind};
@@ -37,6 +38,8 @@ enum Task {
     Bench(bench::Options),
     /// Compare with real Spring Batch, after installing a JDK and Maven if they are missing
     Compat(compat::Options),
+    /// Kill the examples over a thousand times, on every server and under faults
+    Soak(soak::Options),
     /// Empty a queue of RabbitMQ, as a baseline of the benchmark
     #[command(hide = true)]
     Consume { url: String, queue: String },
@@ -50,6 +53,7 @@ fn main() -> Result<()> {
             print_orders(orders::Workload { rows, poison_every })
         }
         Task::Bench(options) => bench::run(&options),
+        Task::Soak(options) => soak::run(&options),
         Task::Consume { url, queue } => bench::consume(&url, &queue),
         Task::Compat(options) => compat::run(&options),
     }
