@@ -6,10 +6,11 @@ use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
 use chunkwise::Point;
+use rustix::process::Signal;
 use serde_json::{Value, json};
 use test_servers::Postgres;
 
-use crate::world::{Ended, KILLED, Kind, World};
+use crate::world::{Ended, KILLED, Kind, Running, World, eventually};
 
 const LOAD: &str = r#"name = "load"
 parameters.input = { type = "path", default = "orders.csv" }
@@ -266,4 +267,15 @@ fn a_job_in_spring_xml_runs_on_copies_too() {
     assert_eq!(result["difference"]["place"], "file runs, line 2, byte 1");
     assert_eq!(result["difference"]["found"], "paid");
     assert_eq!(contents(&world), before);
+}
+
+#[test]
+fn a_signal_ends_the_test_and_leaves_no_copy_behind() {
+    let (world, temporary) = (commanding("sleep 60"), World::new(Kind::Sqlite));
+    let running =
+        Running::of(world.command("crash-test job.toml").env("TMPDIR", temporary.path("")));
+    let folders = || fs::read_dir(temporary.path("")).unwrap().map(|entry| entry.unwrap().path());
+    eventually(|| folders().any(|folder| folder.join("trace").exists()));
+    running.signal(Signal::INT).wait().expect(3).says(&["interrupted"]);
+    assert_eq!(folders().count(), 0);
 }
