@@ -55,6 +55,16 @@ impl Relay {
         state.doom = Some(Doom { last_connection: state.connections, word, arrives });
     }
 
+    /// Dooms the next request of all, for a server to which only the job talks.
+    pub fn cut_any(&self, arrives: bool) {
+        locked(&self.state).doom = Some(Doom { last_connection: u64::MAX, word: "", arrives });
+    }
+
+    /// Calls off a cut that has met no request.
+    pub fn spare(&self) {
+        locked(&self.state).doom = None;
+    }
+
     pub fn cuts(&self) -> u64 {
         locked(&self.state).cuts
     }

@@ -100,6 +100,7 @@ impl Trial<'_> {
     /// `request` is `reset`, or the id of a job that is paused for its fault.
     fn act(&mut self, request: &str) -> Result<()> {
         if request == "reset" {
+            self.relay.iter().for_each(Relay::spare);
             self.servers.empty(&self.urls);
             return if self.has_database_server() { self.set_up() } else { Ok(()) };
         }
@@ -108,9 +109,12 @@ impl Trial<'_> {
         match self.case.fault {
             Fault::Restart => self.servers.restart(),
             Fault::Cut => {
-                let is_at_commit = self.urls.broker.is_none() && turn % 3 != 2;
                 let relay = self.relay.as_ref().context("there is no relay")?;
-                relay.cut(if is_at_commit { "COMMIT" } else { "" }, turn.is_multiple_of(2));
+                let arrives = turn.is_multiple_of(2);
+                match self.urls.broker {
+                    Some(_) => relay.cut_any(arrives),
+                    None => relay.cut(if turn % 3 == 2 { "" } else { "COMMIT" }, arrives),
+                }
             }
             Fault::FullDisk => {
                 let limit = format!("--fsize={}", ROOM[turn % ROOM.len()]);
