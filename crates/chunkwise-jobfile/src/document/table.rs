@@ -90,6 +90,8 @@ impl<'a> Table<'a> {
     }
 
     pub(super) fn finish(mut self) {
+        #[cfg(test)]
+        crate::schema::agreement::note(self.node, &self.asked);
         let nodes = self.entries.iter().map(|entry| self.node.child(entry));
         for node in nodes.filter(|node| self.knows_its_keys && !self.asked.contains(&node.key())) {
             let known = self.asked.iter().copied();

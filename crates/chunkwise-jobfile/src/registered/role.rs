@@ -40,6 +40,11 @@ impl<B: ?Sized> Role<B> {
         Self { noun, built_in, registered: BTreeMap::new() }
     }
 
+    /// The registered types.
+    pub fn names(&self) -> Vec<&str> {
+        self.registered.keys().map(String::as_str).collect()
+    }
+
     pub(super) fn add<S: DeserializeOwned>(&mut self, name: &str, build: Arc<B>) -> Result<()> {
         let why = if !template::is_name(name) {
             "a name has letters, digits, `_`, `-` and `.`"

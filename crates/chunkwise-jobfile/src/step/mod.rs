@@ -1,6 +1,7 @@
 //! `[[step]]`, and the traits behind each `type` of component.
 //!
 //! To add a type, implement its trait and name its reading function in the list of its role.
+//! Then describe its keys in `schema`.
 
 mod called;
 mod child;
