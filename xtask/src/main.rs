@@ -2,9 +2,12 @@
 
 mod bench;
 mod compat;
+#[cfg(test)]
+mod documented;
 mod install;
 mod orders;
 mod process;
+mod release;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, ErrorKind};
@@ -37,6 +40,10 @@ enum Task {
     Bench(bench::Options),
     /// Compare with real Spring Batch, after installing a JDK and Maven if they are missing
     Compat(compat::Options),
+    /// Build an archive with the binary, its completions, its man pages and the manual
+    Dist(release::Dist),
+    /// Package, install and unpack chunkwise as its users would, and run the main job with each
+    ReleaseCheck(release::Check),
     /// Empty a queue of RabbitMQ, as a baseline of the benchmark
     #[command(hide = true)]
     Consume { url: String, queue: String },
@@ -52,6 +59,8 @@ fn main() -> Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::Consume { url, queue } => bench::consume(&url, &queue),
         Task::Compat(options) => compat::run(&options),
+        Task::Dist(dist) => dist.run(),
+        Task::ReleaseCheck(check) => check.run(),
     }
 }
 

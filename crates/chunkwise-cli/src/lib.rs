@@ -32,7 +32,7 @@ use chunkwise::Registry;
 use chunkwise::jobfile::Components;
 use clap::Parser;
 
-use self::args::{Args, Ordered};
+use self::args::{Args, LogFormat, Ordered};
 use self::outcome::Status;
 
 /// The command line, with what a program adds to it.
@@ -71,17 +71,17 @@ impl Cli {
             Err(help) if !help.use_stderr() => help.exit(),
             Err(usage) => {
                 let usage = redact::arguments_in(usage.to_string().trim_end());
-                report::say(&usage);
+                let error = chunkwise::Error::config(&usage);
+                report::log_to_stderr(LogFormat::despite_bad_usage());
+                report::say_causes(usage, &[(&error).into()]);
                 if std::env::args_os().any(|argument| argument == "--json") {
-                    report::print_after_the_fact(
-                        serde_json::json!({ "errors": [chunkwise::Error::config(usage)] }),
-                    );
+                    report::print_after_the_fact(serde_json::json!({ "errors": [error] }));
                 }
                 return refusal(Status::USAGE).into();
             }
         };
         args.global.own = self;
-        report::log_to_stderr();
+        report::log_to_stderr(args.global.log_format);
         commands::dispatch(&args)
             .unwrap_or_else(|failure| refusal(Status::reporting(&failure, args.global.json)))
             .into()

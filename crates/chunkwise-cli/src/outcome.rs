@@ -37,7 +37,9 @@ impl Status {
     /// Says what is wrong.
     pub fn reporting(failure: &Failure, as_json: bool) -> Self {
         match failure {
-            Failure::Problems(problems) => report::say(problems.to_string().trim_end()),
+            Failure::Problems(problems) => {
+                report::say_causes(problems.to_string().trim_end(), &failure.causes())
+            }
             Failure::Usage(errors) => errors.iter().for_each(report::say_error),
             Failure::Failed(error) => report::say_error(error),
         }

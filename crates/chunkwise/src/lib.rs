@@ -85,15 +85,3 @@ pub use chunkwise_server as server;
 pub use chunkwise_sql as sql;
 #[cfg(feature = "system")]
 pub use chunkwise_system as system;
-
-#[cfg(all(doctest, feature = "jobfile"))]
-#[doc = include_str!("../../../docs/library.md")]
-struct Manual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/flow.md")]
-struct FlowManual;
-
-#[cfg(all(doctest, feature = "server"))]
-#[doc = include_str!("../../../docs/server.md")]
-struct ServerManual;

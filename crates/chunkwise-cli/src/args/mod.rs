@@ -1,5 +1,6 @@
 //! The command line's grammar. Its doc comments are the help text.
 
+mod log_format;
 mod order;
 mod serve;
 mod spring;
@@ -14,6 +15,7 @@ use chunkwise::BatchStatus;
 use clap::{Parser, Subcommand, ValueEnum};
 use jiff::Timestamp;
 
+pub use self::log_format::LogFormat;
 pub use self::order::Ordered;
 pub use self::serve::Serve;
 pub use self::spring::{Convert, Spring};
@@ -39,6 +41,9 @@ pub struct Global {
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
+    /// The form of progress, logs and failures on standard error
+    #[arg(long, global = true, value_name = "FORMAT", env = log_format::VARIABLE, default_value = "text")]
+    pub log_format: LogFormat,
     /// Where executions are recorded [default: the job file's, else SQLite in .chunkwise/]
     #[arg(
         long,
@@ -115,6 +120,17 @@ pub enum Command {
     /// Print definitions for other tools
     #[command(subcommand)]
     Schema(Schema),
+    /// Print the script that completes these commands in a shell
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages of these commands into a folder
+    Man {
+        /// It is created if it is missing
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
 }
 
 #[derive(clap::Args)]
@@ -325,6 +341,8 @@ pub struct Replay {
 
 #[derive(Subcommand)]
 pub enum Schema {
+    /// Print the JSON Schema of job files, for editors
+    Job,
     /// Print the DDL of the repository, for users who may not create tables
     Sql {
         /// The kind of database [default: the repository's]

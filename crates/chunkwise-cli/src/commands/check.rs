@@ -36,7 +36,7 @@ fn check_each(global: &Global, args: &Check, jobs: &[String]) -> Outcome {
             let causes = failure.causes();
             for (cause, text) in causes.iter().zip(texts(&failure)) {
                 if said.insert(text.clone()) {
-                    report::say(format_args!("{text}\n"));
+                    report::say_causes(format_args!("{text}\n"), std::slice::from_ref(cause));
                     errors.push(cause.clone());
                 }
             }

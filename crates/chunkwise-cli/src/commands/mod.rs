@@ -3,6 +3,7 @@
 mod check;
 mod convert;
 mod dry_run;
+mod help;
 mod history;
 mod init;
 mod launch;
@@ -46,6 +47,9 @@ pub fn dispatch(Args { command, global }: &Args) -> Outcome {
         Command::Spring(args) => spring::spring(global, args),
         Command::Convert(args) => convert::convert(global, args),
         Command::Worker(args) => worker::worker(global, args),
+        Command::Completions { shell } => help::completions(global, *shell),
+        Command::Man { folder } => help::man(global, folder),
+        Command::Schema(Schema::Job) => schema::job(global),
         Command::Schema(Schema::Sql { dialect, target, spring }) => {
             schema::sql(global, *dialect, *target, *spring)
         }
@@ -87,6 +91,6 @@ impl Launch {
 
 fn warn_of_properties(global: &Global, file: &Path) {
     if !global.properties.is_empty() && !is_xml(file) {
-        report::say("warning: -D fills only the placeholders of XML; a job file reads ${env.NAME}");
+        report::warn("-D fills only the placeholders of XML; a job file reads ${env.NAME}");
     }
 }

@@ -28,3 +28,8 @@ pub fn sql(global: &Global, dialect: Option<args::Dialect>, target: bool, spring
     })?;
     Ok(Status::COMPLETED)
 }
+
+pub fn job(global: &Global) -> Outcome {
+    report::print(chunkwise::jobfile::json_schema(&global.own.components))?;
+    Ok(Status::COMPLETED)
+}

@@ -1,11 +1,9 @@
-//! Writing to the two streams, which may be closed, full or a terminal.
+//! Writing to standard output, which may be closed, full or a terminal.
 
 use std::fmt::Display;
 use std::io::{self, Write};
 
 use chunkwise::{Error, Result};
-use tracing_subscriber::filter::filter_fn;
-use tracing_subscriber::prelude::*;
 
 /// Prints a result. A reader that has seen enough, as `head` has, is no error.
 pub fn print(text: impl Display) -> Result<()> {
@@ -15,7 +13,7 @@ pub fn print(text: impl Display) -> Result<()> {
 /// Prints the result of something that has happened, and whose exit status no full pipe can change.
 pub fn print_after_the_fact(text: impl Display) {
     if let Err(error) = print(text) {
-        say(format!("warning: {error}"));
+        super::warn(error);
     }
 }
 
@@ -29,22 +27,8 @@ fn write_out(text: &str) -> Result<()> {
     }
 }
 
-/// Says something on standard error. If that is gone there is nobody to tell, and the job goes on.
-pub fn say(text: impl Display) {
-    let _ = io::stderr().write_all(format!("{}\n", inert(text)).as_bytes());
-}
-
-pub fn say_error(error: &Error) {
-    say(described(error));
-}
-
-pub fn described(error: &Error) -> String {
-    let hint = error.hint().map(|hint| format!("\n  hint: {hint}")).unwrap_or_default();
-    format!("error[{}]: {error}{hint}", error.class())
-}
-
 /// Users' data must not steer a terminal. The escape is JSON's, so JSON keeps its meaning.
-fn inert(text: impl Display) -> String {
+pub(super) fn inert(text: impl Display) -> String {
     let mut inert = String::new();
     for c in text.to_string().chars() {
         match c.is_control() && !matches!(c, '\n' | '\t') {
@@ -53,23 +37,6 @@ fn inert(text: impl Display) -> String {
         }
     }
     inert
-}
-
-pub fn log_to_stderr() {
-    // A program that brings its own subscriber keeps it.
-    let _ = tracing_subscriber::fmt()
-        .with_writer(io::stderr)
-        .with_target(false)
-        .log_internal_errors(false)
-        .with_max_level(tracing::Level::INFO)
-        .finish()
-        // These log each refusal by a server, also those that are expected or reported anyway.
-        .with(filter_fn(|source| {
-            !["lapin", "kube_client::client::builder"]
-                .iter()
-                .any(|noisy| source.target().starts_with(noisy))
-        }))
-        .try_init();
 }
 
 /// Prints an array piece by piece, so that its length costs no memory.

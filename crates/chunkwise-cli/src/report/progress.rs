@@ -5,9 +5,9 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use chunkwise::{BatchStatus, Event, Observer, Progress, StepExecution};
-use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::say;
+use super::log::{is_json, say};
 use super::text::{records, status, thousands};
 
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
@@ -28,7 +28,9 @@ struct Running {
 
 impl ProgressReport {
     pub fn new() -> Self {
-        Self { bars: MultiProgress::new(), steps: Mutex::default() }
+        let target =
+            if is_json() { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
+        Self { bars: MultiProgress::with_draw_target(target), steps: Mutex::default() }
     }
 }
 

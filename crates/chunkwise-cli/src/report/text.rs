@@ -9,7 +9,7 @@ use chunkwise::{
 };
 use jiff::Timestamp;
 
-use super::output::described;
+use super::log::described;
 use super::table::{lined_up, table};
 
 pub fn thousands(number: u64) -> String {

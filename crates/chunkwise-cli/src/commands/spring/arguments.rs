@@ -100,9 +100,7 @@ impl Arguments {
         if let Some(stray) = strays.first().filter(|_| given.is_empty()) {
             return Err(Error::config(stray.as_str()));
         }
-        strays
-            .iter()
-            .for_each(|stray| report::say(format!("warning: {stray}, and is passed over")));
+        strays.iter().for_each(|stray| report::warn(format!("{stray}, and is passed over")));
         Ok(given)
     }
 }
