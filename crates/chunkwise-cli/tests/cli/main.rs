@@ -10,9 +10,11 @@ mod examples;
 mod exports;
 mod fixed_width;
 mod flows;
+mod help;
 mod init;
 mod intake;
 mod jms;
+mod job_schema;
 #[cfg(feature = "kafka")]
 mod kafka;
 mod key_ranges;
@@ -20,6 +22,8 @@ mod kills;
 #[cfg(feature = "kubernetes")]
 mod kubernetes;
 mod ledger;
+mod logs;
+mod manual;
 mod mysql;
 mod operating;
 mod orders;

@@ -163,16 +163,3 @@ fn wrong_declarations_are_found_before_a_run() {
         world.run("check job.toml").expect(2).says(&["job.toml:", words]);
     }
 }
-
-#[test]
-fn the_job_of_the_manual_runs() {
-    let page = include_str!("../../../../docs/records.md");
-    let block = |kind: &str| {
-        page.split(&format!("```{kind}\n")).nth(1).unwrap().split("```").next().unwrap().to_owned()
-    };
-    let world = World::new(Kind::Sqlite);
-    world.write("job.toml", block("toml"));
-    world.write("payments.txt", block("text"));
-    world.run("run job.toml day=2025-01-31").expect(0);
-    assert_eq!(world.read("payments.csv"), block("csv"));
-}

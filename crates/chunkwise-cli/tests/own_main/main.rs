@@ -48,6 +48,7 @@ fn the_example_fails_and_restarts() {
     };
 
     expect("check job.toml", 0, "has no problems");
+    expect("schema job", 0, r#""redact""#);
     expect("run job.toml keep=-1", 2, "job.toml:9");
     expect("run job.toml", 1, "`card` is too short");
     fs::write(path("cards.csv"), cards).unwrap();

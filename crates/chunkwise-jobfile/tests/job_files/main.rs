@@ -13,7 +13,6 @@ mod listeners;
 mod loading;
 mod parameters;
 mod partition_sources;
-mod published;
 mod rows;
 mod running;
 mod schedules;

@@ -1,0 +1,119 @@
+//! The pages that are mostly commands.
+
+use std::process::Command;
+
+use serde_json::Value;
+use test_servers::{Postgres, RabbitMq};
+
+use super::page::{OUTPUT, Page, root};
+use crate::world::{Ended, Running, eventually};
+use crate::xml_commands::{NOTE, beans, job};
+
+const EXAMPLE: &[&str] = &["examples/orders/job.toml", "examples/orders/orders.csv"];
+
+pub fn readme(page: &mut Page) {
+    page.cannot_run("cargo install");
+    page.copy(EXAMPLE);
+    page.enter("chunkwise run examples");
+    page.save("import.toml", &page.take("import-orders"));
+    let import = page.take("chunkwise run import.toml");
+    Ended::of(&mut page.shell(&import)).expect(0);
+    Ended::of(&mut page.shell(&import)).expect(4);
+    assert_eq!(page.sql("SELECT count(*) FROM orders"), "10");
+
+    page.world.url = "sqlite:".to_owned() + page.path("examples/orders/shop.db").to_str().unwrap();
+    assert_eq!(
+        page.sql("SELECT * FROM daily_sales ORDER BY day"),
+        "2025-03-03|3|7870\n2025-03-04|3|12378\n2025-03-05|4|11085"
+    );
+}
+
+pub fn installing(page: &mut Page) {
+    for words in ["mkdir", "completions bash", "chunkwise man", "schema job"] {
+        page.enter(words);
+    }
+    assert!(page.read(".local/share/bash-completion/completions/chunkwise").contains("--dry-run"));
+    assert!(page.read(".local/share/man/man1/chunkwise.1").contains(".TH chunkwise 1"));
+    assert!(page.read("job.schema.json").contains("commit-interval"));
+}
+
+/// Whether `real` has each key of `shown`, with a value of that kind.
+fn is_like(shown: &Value, real: &Value) -> bool {
+    match shown {
+        Value::Object(keys) => keys.iter().all(|(key, shown)| is_like(shown, &real[key])),
+        Value::Array(list) => list.iter().all(|shown| is_like(shown, &real[0])),
+        _ => std::mem::discriminant(shown) == std::mem::discriminant(real),
+    }
+}
+
+pub fn command_line(page: &mut Page) {
+    page.write("orders.csv", "id,price\n1,1.50\n");
+    page.enter("chunkwise init");
+    page.save("job.toml", &page.read("job.toml"));
+    page.enter("chunkwise run");
+    assert_eq!(page.sql("SELECT id FROM orders"), "1");
+
+    let ended = page.run("run job.toml --next --json --log-format json").expect(0);
+    for (words, real) in [("\"level\"", &ended.stderr), ("\"instance\"", &ended.stdout)] {
+        let [shown, real] = [&page.take(words), real.lines().next().unwrap()]
+            .map(|json| serde_json::from_str(json).unwrap());
+        assert!(is_like(&shown, &real), "{real}");
+    }
+}
+
+pub fn migrating(page: &mut Page) {
+    let note = NOTE.replace("${word:ran}", "${db.host:nowhere}");
+    page.write("conf/note.xml", beans(&note));
+    let job = job("importOrders", r#"incrementer="counter""#, "note");
+    page.write("jobs.xml", beans(&format!(r#"<import resource="classpath:note.xml"/>{job}"#)));
+    page.enter("chunkwise check");
+    page.enter("chunkwise run");
+    page.enter("chunkwise spring");
+    assert_eq!(page.read("runs"), "localhost\nlocalhost\n");
+    page.enter("chunkwise convert");
+    page.save("job.toml", &page.read("jobs/importOrders.toml"));
+}
+
+pub fn server(page: &mut Page) {
+    page.job("settlement");
+    page.programs(&["settle"]);
+    page.run("run job.toml day=2025-01-31 branch=north").expect(0);
+    assert_eq!(page.read("calls"), "settle 2025-01-31 north\n");
+
+    let (serve, curl) = (page.take("chunkwise serve"), page.take("curl"));
+    if Command::new("curl").arg("--version").output().is_err() {
+        return eprintln!("skipped: curl is missing");
+    }
+    page.copy(EXAMPLE);
+    page.write("url", "");
+    // The page's port may be another program's.
+    let serve = format!("exec {} --listen 127.0.0.1:0 > url", serve.trim_end());
+    let _server = Running::of(&mut page.shell(&serve));
+    eventually(|| page.read("url").ends_with('\n'));
+    let (before, after) = curl.split_once("http://127.0.0.1:8080").unwrap();
+    let curl = [before, page.read("url").trim_end(), after].concat();
+    assert_eq!(Ended::of(&mut page.shell(&curl)).expect(0).json()["job"], "orders");
+    eventually(|| page.history()[0]["status"] == "COMPLETED");
+}
+
+pub fn workers(page: &mut Page) {
+    let node = RabbitMq::shared();
+    page.world.url = Postgres::shared().database();
+    page.world.repository = Some(page.url.clone());
+    page.sql("CREATE TABLE regions (name text)");
+    let insert = "tasklet = { type = 'sql', connection = 'shop', sql = 'INSERT INTO regions VALUES (:step.region)' }";
+    let token = "parameters.token = { type = 'text', secret = true }";
+    page.complete(token, &format!("{insert}\n{}", page.take("\"rabbitmq\"")));
+    page.edit("job.toml", "broker = '${env.SHOP_URL}'", &format!("broker = '{}'", node.url()));
+    let _worker = Running::of(&mut page.shell(&format!("exec {}", page.take("chunkwise worker"))));
+    page.enter("chunkwise run");
+    assert_eq!(page.sql("SELECT name FROM regions ORDER BY 1"), "north\nsouth");
+
+    page.write("pod.yaml", std::fs::read(root().join("deploy/pod.yaml")).unwrap());
+    let reader = "reader = { type = 'csv', path = 'in.csv' }";
+    page.complete("", &format!("{reader}\n{OUTPUT}\n{}", page.take("\"kubernetes\"")));
+    page.run("check job.toml").expect(if cfg!(feature = "kubernetes") { 0 } else { 2 });
+    ["docker build", "kubectl create", "kubectl apply"]
+        .into_iter()
+        .for_each(|it| page.cannot_run(it));
+}
