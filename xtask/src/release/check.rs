@@ -24,9 +24,10 @@ impl Check {
         let scratch = scratch.path();
         // It refuses uncommitted changes, which the installation from git would not see.
         packages::make(&workspace, self.each)?;
+        run_main_job(&packages::build_program(&workspace, scratch)?, &workspace.root)?;
+
         let installed = install(&workspace, &scratch.join("installed"))?;
         run_main_job(&installed, &workspace.root)?;
-        run_main_job(&packages::build_program(&workspace, scratch)?, &workspace.root)?;
 
         unpack(&dist::archive(&workspace, &installed, scratch)?, scratch)?;
         let unpacked = scratch.join(dist::name(&workspace)?);
