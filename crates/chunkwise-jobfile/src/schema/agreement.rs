@@ -66,7 +66,9 @@ impl Place {
         });
         // Every name in a sample is `x`.
         let mut whole: Table =
-            "template.x = {}\nstep = [{ name = 'x', flow = 'x' }]".parse().unwrap();
+            "template.x = {}\nparameters.x.type = 'text'\nstep = [{ name = 'x', flow = 'x' }]"
+                .parse()
+                .unwrap();
         whole.extend(job.as_table().unwrap().clone());
         whole
     }
@@ -135,9 +137,12 @@ impl Comparison {
     }
 
     fn refused_kinds(&self, place: &Place) -> BTreeSet<&'static str> {
+        let key = place.around.iter().flatten().next_back().unwrap().0;
         let refused = kinds().into_iter().filter(|(kind, value)| {
-            let ending = format!(", not {kind}");
-            self.read(place, value.clone()).iter().any(|(message, _)| message.ends_with(&ending))
+            let (start, ending) = (format!("`{key}` must be "), format!(", not {kind}"));
+            self.read(place, value.clone())
+                .iter()
+                .any(|(message, _)| message.starts_with(&start) && message.ends_with(&ending))
         });
         refused.map(|(kind, _)| kind).collect()
     }
