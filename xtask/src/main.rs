@@ -2,9 +2,12 @@
 
 mod bench;
 mod compat;
+#[cfg(test)]
+mod documented;
 mod install;
 mod orders;
 mod process;
+mod release;
 mod soak;
 
 use std::ffi::OsString;
@@ -40,6 +43,10 @@ enum Task {
     Compat(compat::Options),
     /// Kill the examples over a thousand times, on every server and under faults
     Soak(soak::Options),
+    /// Build an archive with the binary, its completions, its man pages and the manual
+    Dist(release::Dist),
+    /// Package, install and unpack chunkwise as its users would, and run the main job with each
+    ReleaseCheck(release::Check),
     /// Empty a queue of RabbitMQ, as a baseline of the benchmark
     #[command(hide = true)]
     Consume { url: String, queue: String },
@@ -56,6 +63,8 @@ fn main() -> Result<()> {
         Task::Soak(options) => soak::run(&options),
         Task::Consume { url, queue } => bench::consume(&url, &queue),
         Task::Compat(options) => compat::run(&options),
+        Task::Dist(dist) => dist.run(),
+        Task::ReleaseCheck(check) => check.run(),
     }
 }
 

@@ -39,6 +39,7 @@ mod registered;
 mod rehearsal;
 mod report;
 mod schedule;
+mod schema;
 #[doc(hidden)]
 pub mod scratch;
 mod spring;
@@ -55,4 +56,5 @@ pub use self::registered::{Components, Setup};
 pub use self::rehearsal::{Preview, Sample};
 pub use self::report::{Guarantee, Purpose, StepReport};
 pub use self::schedule::{Missed, Overlap, Schedule};
+pub use self::schema::json_schema;
 pub use self::spring::{Conversion, XmlOptions, convert_xml, is_spring_xml, jobs_in_xml};
