@@ -1,12 +1,15 @@
 //! A step that reads, processes and writes rows.
 
-use std::collections::HashSet;
+mod checks;
+mod keys;
+
 use std::num::NonZeroUsize;
 
-use chunkwise_core::{Error, Schema, Scope, Step};
+use chunkwise_core::Step;
 use chunkwise_row::Aggregate;
 use chunkwise_sql::{Mark, Reach};
 
+pub(super) use self::keys::Keys;
 use super::called::Called;
 use super::classes::Class;
 use super::group::{Aggregates, grouping};
@@ -18,68 +21,16 @@ use super::routing::{RoutePlan, Writers};
 use super::skip::SkipPlan;
 use super::state::StatePlan;
 use super::threads::Threads;
-use super::{READERS, ReaderPlan, Target, Use, Work, columns};
-use crate::binder::{Binder, Stage};
+use super::{ReaderPlan, Target, Use, Work, columns};
+use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
-use crate::document::{Node, Place, Table};
+use crate::document::Place;
 use crate::late::{Late, TimeLimit, with};
-use crate::parameters::Parameters;
 use crate::registered::{NewItemListener, Registered};
 use crate::report::Delivery;
 use crate::step::Roles;
 
 const DEFAULT_COMMIT_INTERVAL: usize = 10_000;
-
-/// The keys of a step that has no tasklet.
-pub(super) struct Keys<'a> {
-    reader: Option<Node<'a>>,
-    processor: Option<Node<'a>>,
-    writer: Option<Node<'a>>,
-    commit_interval: Option<Node<'a>>,
-    max_bytes: Option<Node<'a>>,
-    max_time: Option<Node<'a>>,
-    threads: Option<Node<'a>>,
-    skip: Option<Node<'a>>,
-    no_rollback: Option<Node<'a>>,
-    keep_outputs: Option<Node<'a>>,
-    mask: Option<Node<'a>>,
-    totals: Option<Node<'a>>,
-    item_listeners: Option<Node<'a>>,
-}
-
-impl<'a> Keys<'a> {
-    pub fn of(step: &mut Table<'a>) -> Self {
-        Self {
-            reader: step.get("reader"),
-            processor: step.get("processor"),
-            writer: step.get("writer"),
-            commit_interval: step.get("commit-interval"),
-            max_bytes: step.get("max-chunk-bytes"),
-            max_time: step.get("max-chunk-time"),
-            threads: step.get("threads"),
-            skip: step.get("skip"),
-            no_rollback: step.get("no-rollback"),
-            keep_outputs: step.get("keep-outputs"),
-            mask: step.get("mask"),
-            totals: step.get("totals"),
-            item_listeners: step.get("item-listeners"),
-        }
-    }
-
-    /// `work` is the key that says what the step does instead.
-    pub fn refuse_beside(self, work: &str) {
-        let parts = [self.reader, self.processor, self.writer, self.totals, self.item_listeners];
-        let limits = [self.commit_interval, self.max_bytes, self.max_time, self.threads];
-        // A tasklet of a job file starts over when it is called again, so `no-rollback` would
-        // commit its first half for ever.
-        let faults = [self.skip, self.no_rollback, self.keep_outputs, self.mask];
-        for node in parts.into_iter().chain(limits).chain(faults).flatten() {
-            let error = Error::config(format!("a step with a `{work}` has no `{}`", node.key()));
-            let hint = format!("a step either runs a {work}, or reads and writes rows");
-            node.report(&node.key_place(), error.with_hint(hint));
-        }
-    }
-}
 
 pub(super) struct ChunkPlan {
     reader: Box<dyn ReaderPlan>,
@@ -98,61 +49,6 @@ pub(super) struct ChunkPlan {
 }
 
 impl ChunkPlan {
-    pub fn read(keys: Keys<'_>, step: &mut Table<'_>, declared: &Parameters) -> Option<Self> {
-        match (keys.reader, keys.writer) {
-            (None, None) => step.needs_one_of(&["reader", "tasklet"]),
-            (None, Some(_)) => step.needs_one_of(&["reader"]),
-            (Some(_), None) => step.needs_one_of(&["writer"]),
-            (Some(_), Some(_)) => Some(()),
-        };
-        let reading = step.node.reading;
-        let problems_before = reading.problems.borrow().len();
-        let reader = keys.reader.and_then(|node| {
-            node.table("a reader", |table| {
-                reading.components.readers.by_type(table, READERS, |own| Box::new(own))
-            })
-        });
-        // A misspelt `types` would make every use of its columns look wrong.
-        let reader_is_sound = reading.problems.borrow().len() == problems_before;
-        let processors = keys.processor.map(ProcessorPlan::read_all).unwrap_or_default();
-        if let Some(reader) = reader.as_deref().filter(|_| reader_is_sound) {
-            let nothing = Scope::default();
-            let mut binder = Binder::new(Stage::Load, &nothing, Some(declared));
-            columns::check(reader, &processors, &mut binder, false);
-            reading.foreseen.borrow_mut().extend(binder.problems);
-        }
-        // Behind a faulty processor, a `group` is not read.
-        let is_group = |node: Node<'_>| Some(node.entry("group").is_some());
-        let has_groups = keys
-            .processor
-            .and_then(|node| node.any_number(is_group))
-            .is_some_and(|found| found.contains(&true));
-        let routes = keys.writer.and_then(|node| RoutePlan::read_all(node, has_groups));
-        let item_listeners = keys.item_listeners.and_then(|node| match has_groups {
-            true => node.refuse(Error::config("a step with a `group` has no `item-listeners`")),
-            false => node.one_or_more(|node| {
-                node.table("an item listener", |table| {
-                    reading.components.item_listeners.read(table)
-                })
-            }),
-        });
-        Some(Self {
-            item_listeners: item_listeners.unwrap_or_default(),
-            commit_interval: keys.commit_interval.and_then(Late::read),
-            max_bytes: keys.max_bytes.and_then(Late::read),
-            max_time: keys.max_time.and_then(Late::read),
-            threads: keys.threads.and_then(Late::read),
-            skip: keys.skip.and_then(SkipPlan::read),
-            keeps_outputs: keys.keep_outputs.and_then(Node::boolean).unwrap_or(false),
-            no_rollback: keys.no_rollback.and_then(Class::read_list).unwrap_or_default(),
-            mask: keys.mask.and_then(|node| Some((node.one_or_more(Late::read)?, node.place()))),
-            totals: keys.totals.and_then(Aggregates::read).unwrap_or_default(),
-            reader: reader?,
-            processors,
-            routes: routes?,
-        })
-    }
-
     /// Tells `binder` how the step calls columns. What is wrong with those settings is reported where they are bound.
     fn name_columns(&self, binder: &mut Binder<'_>) {
         let (problems, mut called) = (binder.problems.len(), Called::default());
@@ -236,89 +132,6 @@ impl ChunkPlan {
         let (by, summary) =
             group.bind(&verbs.collect::<Vec<_>>(), self.reader.key(binder), binder)?;
         Some((before?, Some(Grouped { by, summary, links: links? })))
-    }
-
-    /// Refuses a change to the key by which the reader pages.
-    fn check_writers(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<()> {
-        let (problems, query) = (binder.problems.len(), self.reader.query());
-        for route in &self.routes {
-            let Some(((source, reads), own)) = query.as_ref().zip(route.writer.connection()) else {
-                continue;
-            };
-            let derivations = self
-                .processors
-                .iter()
-                .chain(&route.shape)
-                .flat_map(|plan| plan.derivations(binder));
-            let computed: Vec<_> = derivations.map(|(name, _)| name.to_lowercase()).collect();
-            let Some(Reach { changed, assigned, .. }) = route.writer.reach(&computed, binder)
-            else {
-                continue;
-            };
-            let moved = self
-                .reader
-                .key(binder)
-                .into_iter()
-                .find(|column| assigned.contains(&column.to_lowercase()));
-            if let Some(column) = moved.filter(|_| reads.names_any(&changed))
-                && source.is_same(own, binder, connections)?
-            {
-                let error = Error::config(format!(
-                    "this changes `{column}`, by which the reader pages, so a restart could lose or repeat rows"
-                ));
-                binder.report(
-                    &route.place,
-                    error.with_hint("give the reader a `key` that the job leaves alone"),
-                );
-            }
-        }
-        (binder.problems.len() == problems).then_some(())
-    }
-
-    /// Totals share the step context, which is stored and shown.
-    fn check_totals(&self, binder: &mut Binder<'_>) -> Option<()> {
-        let (problems, masked, mut names) =
-            (binder.problems.len(), self.masked(binder)?, HashSet::new());
-        let all = self.routes.iter().map(|route| &route.totals).chain([&self.totals]);
-        for (name, (total, place)) in all.flat_map(|totals| &totals.0) {
-            if !names.insert(name) {
-                binder.report(
-                    place,
-                    Error::config(format!("the step has another total named `{name}`")),
-                );
-            } else if total.picks_a_value()
-                && total.argument().columns().iter().any(|column| masked.contains(column))
-            {
-                binder.report(
-                    place,
-                    Error::config("this total would store a masked value in the step context"),
-                );
-            }
-        }
-        (binder.problems.len() == problems).then_some(())
-    }
-
-    /// Follows the columns to the writers, as far as they can be told. The first `checked` processors
-    /// have had their problems reported.
-    fn check_downstream(
-        &self,
-        mut schema: Option<Schema>,
-        checked: usize,
-        binder: &mut Binder<'_>,
-        connections: &Connections,
-    ) {
-        for (at, plan) in self.processors.iter().enumerate() {
-            let problems = binder.problems.len();
-            schema = schema.and_then(|input| plan.columns(&input, binder, connections));
-            if at < checked {
-                binder.problems.truncate(problems);
-            }
-        }
-        schema.iter().for_each(|schema| _ = self.totals.check(schema, binder));
-        for route in &self.routes {
-            let columns = schema.as_ref().and_then(|input| route.columns(input, binder));
-            route.writer.inquire(columns.as_ref(), &route.place, binder, connections);
-        }
     }
 
     /// Whether a record can be skipped without the others being processed again, at no risk.

@@ -1,19 +1,20 @@
 //! The order of a step's commits: participants, then the decision, then the mirror.
 
+mod access;
+mod recovery;
+
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use self::recovery::Savepoint;
 use super::mirror::Mirror;
 use super::participant::{outputs, senders};
-use super::{
-    Checkpoint, Dedup, DedupKey, Ownership, Participant, Rejects, StepKey, StoredCheckpoint,
-};
+use super::{Checkpoint, Ownership, Participant, Rejects};
 use crate::launch::Run;
-use crate::reject::paged;
 use crate::repository::Durability;
 use crate::{
-    BatchStatus, ChunkContext, Counters, Error, Event, ExecutionContext, ExitStatus, Point,
-    Progress, Reject, Result, SavedState, Scope, StepExecution, TransactionSettings, class,
+    Counters, Error, Event, ExecutionContext, ExitStatus, Point,
+    Progress, Reject, Result, SavedState, Scope, StepExecution, class,
 };
 
 /// What a transaction adds to the checkpoint.
@@ -24,16 +25,6 @@ pub(crate) struct Advance {
     pub complete: bool,
     pub progress: Option<Progress>,
     pub rejects: Vec<Reject>,
-}
-
-/// A moment within a transaction to which everything can go back.
-pub(crate) struct Savepoint {
-    /// `None` if the transaction had not begun.
-    level: Option<u8>,
-    scope: Scope,
-    marks: Vec<SavedState>,
-    /// How many messages each sender held.
-    held: Vec<usize>,
 }
 
 /// Commits and rolls back the transactions of one step execution.
@@ -89,95 +80,6 @@ impl<'a> Committer<'a> {
             in_doubt,
             is_cut_off: false,
             has_prepared: false,
-        })
-    }
-
-    pub fn configure(&mut self, settings: TransactionSettings, patience: Duration) {
-        (self.ownership.transaction.settings, self.patience) = (settings, patience);
-    }
-
-    pub fn keep_records(&mut self, keeps: bool) {
-        self.scope.keeps_records = keeps;
-    }
-
-    pub fn expect_partitions(&mut self) {
-        self.scope.is_manager = true;
-    }
-
-    pub fn process_on(&mut self, threads: usize) {
-        self.scope.threads = threads;
-    }
-
-    /// The opening commit records that no rollback will undo the step's work.
-    pub fn expect_loose_work(&mut self) {
-        self.execution.details.has_loose_work = !self.committed.complete;
-    }
-
-    pub fn execution(&self) -> &StepExecution {
-        self.execution
-    }
-
-    pub fn scope(&self) -> &Scope {
-        &self.scope
-    }
-
-    pub fn cx(&mut self) -> ChunkContext<'_> {
-        ChunkContext::new(&mut self.scope, &mut self.ownership.transaction)
-    }
-
-    pub fn position(&self) -> Option<&SavedState> {
-        self.committed.position.as_ref()
-    }
-
-    pub fn peek(&mut self, key: &StepKey) -> Result<Option<Checkpoint>> {
-        self.ownership.peek_at(key)
-    }
-
-    pub fn pass(&self) -> u32 {
-        self.committed.pass
-    }
-
-    pub fn epoch(&self) -> u64 {
-        self.ownership.epoch
-    }
-
-    /// Makes `counters` those of all the step's attempts, as a manager has them from its partitions.
-    pub fn restate(&mut self, earlier: Counters, counters: Counters) {
-        (self.execution.details.earlier, self.committed.earlier) = (earlier, earlier);
-        (self.execution.counters, self.committed.counters) = (counters, counters);
-    }
-
-    /// Records a failure that comes before the one which ends the step.
-    pub fn note_failure(&mut self, error: Error) {
-        self.execution.details.failures.push(error);
-    }
-
-    pub fn is_complete(&self) -> bool {
-        self.committed.complete
-    }
-
-    /// Whether Spring Batch has committed work, and no reader has said that it goes on behind that.
-    pub fn would_repeat_spring(&self) -> bool {
-        self.scope.handover_has_work() && !self.scope.is_handover_accepted
-    }
-
-    pub fn is_in_doubt(&self) -> bool {
-        self.in_doubt
-    }
-
-    /// The exit status that the after-step listeners of a completed step have committed.
-    pub fn concluded_with(&self) -> Option<ExitStatus> {
-        self.committed.exit.clone()
-    }
-
-    pub fn rejects_so_far(&self) -> u64 {
-        self.committed.rejects
-    }
-
-    /// The rejects as the decider holds them, page by page.
-    pub fn stored_rejects(&mut self) -> impl Iterator<Item = Result<Vec<Reject>>> {
-        paged(0, |after, limit| {
-            self.ownership.transaction.session.rejects(&self.mirror.rejects_of, after, limit)
         })
     }
 
@@ -279,22 +181,6 @@ impl<'a> Committer<'a> {
         if self.in_doubt { Err(moved()) } else { Ok(()) }
     }
 
-    /// Records `keys` in the open transaction, and returns those that are new.
-    pub fn remember(&mut self, dedup: &Dedup, keys: &[DedupKey]) -> Result<Vec<DedupKey>> {
-        self.ownership.transaction.begun()?.remember(dedup.scope, keys, self.run.clock.now())
-    }
-
-    pub fn expire(&mut self, dedup: &Dedup) -> Result<()> {
-        let limit =
-            self.run.clock.now().checked_sub(dedup.retention).unwrap_or(jiff::Timestamp::MIN);
-        self.ownership.transaction.begun()?.expire(dedup.scope, limit)
-    }
-
-    /// Calls `connect` for as long as a lost server is waited for.
-    pub fn patiently(&mut self, mut connect: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        self.run.patiently(self.patience, || connect(self))
-    }
-
     pub fn after_commit(&mut self, advance: &Advance) -> Result<()> {
         self.mirror.update(self.run, &mut self.ownership, self.execution, Durability::Lazy)?;
         self.run.reached(Point::Mirrored)?;
@@ -314,83 +200,6 @@ impl<'a> Committer<'a> {
         self.finish_branches()
     }
 
-    /// Goes back to the last commit: the transaction, the contexts and the participants.
-    pub fn rollback(&mut self, participants: &mut [Participant<'_>]) -> Result<()> {
-        self.scope.job_context.clone_from(self.job_context);
-        self.scope.step_context.clone_from(&self.committed.context);
-        senders(participants).for_each(|sender| sender.keep(0));
-        let rolled_back = self.ownership.transaction.rollback();
-        self.is_cut_off = rolled_back.is_err();
-        match rolled_back {
-            // A server rolls back for a client that it has lost.
-            Err(error) if !error.is(class::CONNECTION) => Err(error),
-            _ => rewind(participants, self.committed.marks.as_deref().unwrap_or_default()),
-        }
-    }
-
-    pub fn count_rollback(&mut self) {
-        self.execution.counters.rollbacks += 1;
-    }
-
-    /// Counts a retry after `error`, and replaces a lost connection. False if a stop came first.
-    pub fn prepare_retry(
-        &mut self,
-        error: &Error,
-        participants: &mut [Participant<'_>],
-    ) -> Result<bool> {
-        if error.is(class::CONNECTION) || self.is_cut_off {
-            match self.reconnect(participants) {
-                Err(error) if self.run.has_stopped_waiting(&error) => {
-                    return Ok(false);
-                }
-                reconnected => reconnected?,
-            }
-        }
-        self.execution.counters.retries += 1;
-        Ok(true)
-    }
-
-    pub fn reconnect(&mut self, participants: &mut [Participant<'_>]) -> Result<()> {
-        let before = self.ownership.sequence;
-        if self.ownership.reconnect(self.run, self.patience)?.sequence != before {
-            return Err(moved());
-        }
-        senders(participants)
-            .try_for_each(|sender| self.run.patiently(self.patience, || sender.reconnect()))
-    }
-
-    /// Sets the savepoint of this `level`, which ends the last one of that level and those within it.
-    pub fn savepoint(
-        &mut self,
-        level: u8,
-        participants: &mut [Participant<'_>],
-    ) -> Result<Savepoint> {
-        let level = self.ownership.transaction.is_open().then_some(level);
-        level.map_or(Ok(()), |level| self.ownership.transaction.savepoint(level))?;
-        let held = senders(participants).map(|sender| sender.held()).collect();
-        Ok(Savepoint { level, scope: self.scope.clone(), marks: marks(participants)?, held })
-    }
-
-    /// False if the database has already ended the whole transaction.
-    pub fn rollback_to(
-        &mut self,
-        savepoint: &Savepoint,
-        participants: &mut [Participant<'_>],
-    ) -> Result<bool> {
-        self.count_rollback();
-        self.scope.clone_from(&savepoint.scope);
-        rewind(participants, &savepoint.marks)?;
-        senders(participants).zip(&savepoint.held).for_each(|(sender, held)| sender.keep(*held));
-        match savepoint.level {
-            Some(level) => self.ownership.transaction.rollback_to(level),
-            None => self.ownership.transaction.rollback().map(|()| true),
-        }
-    }
-
-    pub fn savepoint_budget(&self) -> Option<usize> {
-        self.ownership.transaction.savepoint_budget()
-    }
-
     /// Publishes the participants of a step whose last commit is made.
     pub fn publish(&mut self, participants: &mut [Participant<'_>]) -> Result<()> {
         self.run.reached(Point::Complete)?;
@@ -408,20 +217,6 @@ impl<'a> Committer<'a> {
             self.ownership.sequence,
         );
         self.run.reached(Point::Published)
-    }
-
-    /// Gives the execution its end, unless it was fenced.
-    pub fn end(&mut self, outcome: Result<BatchStatus>) -> Result<()> {
-        match outcome {
-            Ok(status) => self.execution.end(status, status.into(), self.run.clock.now()),
-            Err(error) if error.is(class::FENCED) => return Err(error),
-            Err(error) => self.execution.fail(error, self.run.clock.now()),
-        }
-        Ok(())
-    }
-
-    pub fn replace_exit(&mut self, exit: ExitStatus) {
-        self.execution.exit = exit;
     }
 
     fn supersede(&self, participants: &mut [Participant<'_>]) -> Result<()> {
@@ -484,41 +279,6 @@ impl<'a> Committer<'a> {
         Ok(())
     }
 
-    /// Finds out whether the commit that failed with `error` was made all the same.
-    fn resolve(&mut self, error: Error) -> Result<()> {
-        if ["data", class::DEADLOCK, class::RAISED, class::FENCED]
-            .iter()
-            .any(|refusal| error.is(refusal))
-        {
-            return Err(error);
-        }
-        let before = self.ownership.sequence;
-        self.in_doubt = true;
-        let stored = match self.ownership.reconnect(self.run, self.patience) {
-            Err(again) if !again.is(class::FENCED) => {
-                let doubt = "whether the last chunk is committed is not known yet, and the next run finds out";
-                return Err(error.about(doubt));
-            }
-            claimed => claimed?,
-        };
-        let is_made = self.is_next_commit(&stored, before)?;
-        self.in_doubt = false;
-        if is_made {
-            tracing::warn!(
-                "the reply to a commit was lost, and the checkpoint shows that it was made"
-            );
-        }
-        if is_made { Ok(()) } else { Err(error) }
-    }
-
-    fn is_next_commit(&self, stored: &StoredCheckpoint, before: u64) -> Result<bool> {
-        let writer = Checkpoint::decode(stored)?.map(|checkpoint| checkpoint.step_execution);
-        match stored.sequence.checked_sub(before) {
-            Some(0) => Ok(false),
-            Some(1) if writer == Some(self.execution.id) => Ok(true),
-            _ => Err(moved()),
-        }
-    }
 }
 
 fn marks(participants: &mut [Participant<'_>]) -> Result<Vec<SavedState>> {
