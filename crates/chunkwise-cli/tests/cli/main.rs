@@ -35,6 +35,7 @@ mod server;
 mod shared_resource;
 mod skips;
 mod splits;
+mod stored;
 mod table_queues;
 mod takeover;
 mod threads;

@@ -1,0 +1,9 @@
+<rows>
+<row><n>1</n></row>
+<row><n>2</n></row>
+<row><n>3</n></row>
+<row><n>4</n></row>
+<row><n>5</n></row>
+<row><n>6</n></row>
+<row><n>7</n></row>
+</rows>

@@ -1,0 +1,388 @@
+SET FOREIGN_KEY_CHECKS = 0;
+CREATE TABLE `BATCH_JOB_EXECUTION` (
+  `JOB_EXECUTION_ID` bigint(20) NOT NULL,
+  `VERSION` bigint(20) DEFAULT NULL,
+  `JOB_INSTANCE_ID` bigint(20) NOT NULL,
+  `CREATE_TIME` datetime(6) NOT NULL,
+  `START_TIME` datetime(6) DEFAULT NULL,
+  `END_TIME` datetime(6) DEFAULT NULL,
+  `STATUS` varchar(10) DEFAULT NULL,
+  `EXIT_CODE` varchar(2500) DEFAULT NULL,
+  `EXIT_MESSAGE` varchar(2500) DEFAULT NULL,
+  `LAST_UPDATED` datetime(6) DEFAULT NULL,
+  PRIMARY KEY (`JOB_EXECUTION_ID`),
+  KEY `CHUNKWISE_STATUSES` (`STATUS`,`JOB_EXECUTION_ID`),
+  KEY `JOB_INST_EXEC_FK` (`JOB_INSTANCE_ID`),
+  CONSTRAINT `JOB_INST_EXEC_FK` FOREIGN KEY (`JOB_INSTANCE_ID`) REFERENCES `BATCH_JOB_INSTANCE` (`JOB_INSTANCE_ID`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `BATCH_JOB_EXECUTION` VALUES (1,2,1,'2026-12-31 04:50:07.828000','2026-12-31 04:50:07.828000','2026-12-31 04:50:07.910000','COMPLETED','COMPLETED WITH SKIPS','','2026-12-31 04:50:07.910000');
+INSERT INTO `BATCH_JOB_EXECUTION` VALUES (2,2,2,'2026-12-31 04:50:07.982000','2026-12-31 04:50:07.982000','2026-12-31 04:50:08.055000','COMPLETED','COMPLETED','','2026-12-31 04:50:08.055000');
+INSERT INTO `BATCH_JOB_EXECUTION` VALUES (3,1,3,'2026-12-31 04:50:08.129000','2026-12-31 04:50:08.129000',NULL,'STARTED','UNKNOWN','','2026-12-31 04:50:08.141000');
+INSERT INTO `BATCH_JOB_EXECUTION` VALUES (4,1,4,'2026-12-31 04:50:08.269000','2026-12-31 04:50:08.269000',NULL,'STARTED','UNKNOWN','','2026-12-31 04:50:08.278000');
+INSERT INTO `BATCH_JOB_EXECUTION` VALUES (5,2,5,'2026-12-31 04:50:08.382000','2026-12-31 04:50:08.382000',NULL,'STARTED','UNKNOWN','','2026-12-31 04:50:08.454000');
+INSERT INTO `BATCH_JOB_EXECUTION` VALUES (6,4,6,'2026-12-31 04:50:08.601000','2026-12-31 04:50:08.601000',NULL,'STARTED','UNKNOWN','','2026-12-31 04:50:08.750000');
+INSERT INTO `BATCH_JOB_EXECUTION` VALUES (7,4,7,'2026-12-31 04:50:08.848000','2026-12-31 04:50:08.848000',NULL,'STARTED','UNKNOWN','','2026-12-31 04:50:08.906000');
+INSERT INTO `BATCH_JOB_EXECUTION` VALUES (8,2,8,'2026-12-31 04:50:08.974000','2026-12-31 04:50:08.974000','2026-12-31 04:50:09.010000','STOPPED','STOPPED','','2026-12-31 04:50:09.010000');
+INSERT INTO `BATCH_JOB_EXECUTION` VALUES (9,2,9,'2026-12-31 04:50:09.068000','2026-12-31 04:50:09.068000','2026-12-31 04:50:09.102000','FAILED','FAILED','`sh` failed with exit status: 1','2026-12-31 04:50:09.102000');
+CREATE TABLE `BATCH_JOB_EXECUTION_CONTEXT` (
+  `JOB_EXECUTION_ID` bigint(20) NOT NULL,
+  `SHORT_CONTEXT` varchar(2500) NOT NULL,
+  `SERIALIZED_CONTEXT` text DEFAULT NULL,
+  PRIMARY KEY (`JOB_EXECUTION_ID`),
+  CONSTRAINT `JOB_EXEC_CTX_FK` FOREIGN KEY (`JOB_EXECUTION_ID`) REFERENCES `BATCH_JOB_EXECUTION` (`JOB_EXECUTION_ID`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `BATCH_JOB_EXECUTION_CONTEXT` VALUES (1,'{\"@class\":\"java.util.HashMap\"}',NULL);
+INSERT INTO `BATCH_JOB_EXECUTION_CONTEXT` VALUES (2,'{\"@class\":\"java.util.HashMap\"}',NULL);
+INSERT INTO `BATCH_JOB_EXECUTION_CONTEXT` VALUES (3,'{\"@class\":\"java.util.HashMap\"}',NULL);
+INSERT INTO `BATCH_JOB_EXECUTION_CONTEXT` VALUES (4,'{\"@class\":\"java.util.HashMap\"}',NULL);
+INSERT INTO `BATCH_JOB_EXECUTION_CONTEXT` VALUES (5,'{\"@class\":\"java.util.HashMap\"}',NULL);
+INSERT INTO `BATCH_JOB_EXECUTION_CONTEXT` VALUES (6,'{\"@class\":\"java.util.HashMap\"}',NULL);
+INSERT INTO `BATCH_JOB_EXECUTION_CONTEXT` VALUES (7,'{\"@class\":\"java.util.HashMap\"}',NULL);
+INSERT INTO `BATCH_JOB_EXECUTION_CONTEXT` VALUES (8,'{\"@class\":\"java.util.HashMap\"}',NULL);
+INSERT INTO `BATCH_JOB_EXECUTION_CONTEXT` VALUES (9,'{\"@class\":\"java.util.HashMap\"}',NULL);
+CREATE TABLE `BATCH_JOB_EXECUTION_PARAMS` (
+  `JOB_EXECUTION_ID` bigint(20) NOT NULL,
+  `PARAMETER_NAME` varchar(100) NOT NULL,
+  `PARAMETER_TYPE` varchar(100) NOT NULL,
+  `PARAMETER_VALUE` varchar(2500) DEFAULT NULL,
+  `IDENTIFYING` char(1) NOT NULL,
+  KEY `JOB_EXEC_PARAMS_FK` (`JOB_EXECUTION_ID`),
+  CONSTRAINT `JOB_EXEC_PARAMS_FK` FOREIGN KEY (`JOB_EXECUTION_ID`) REFERENCES `BATCH_JOB_EXECUTION` (`JOB_EXECUTION_ID`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `BATCH_JOB_EXECUTION_PARAMS` VALUES (1,'batch','java.lang.Long','7','Y');
+INSERT INTO `BATCH_JOB_EXECUTION_PARAMS` VALUES (1,'day','java.time.LocalDate','2025-01-01','Y');
+INSERT INTO `BATCH_JOB_EXECUTION_PARAMS` VALUES (1,'note','java.lang.String','Zoë\'s','N');
+INSERT INTO `BATCH_JOB_EXECUTION_PARAMS` VALUES (2,'night','java.lang.Long','1','Y');
+INSERT INTO `BATCH_JOB_EXECUTION_PARAMS` VALUES (3,'batch','java.lang.Long','7','Y');
+INSERT INTO `BATCH_JOB_EXECUTION_PARAMS` VALUES (3,'day','java.time.LocalDate','2025-01-02','Y');
+INSERT INTO `BATCH_JOB_EXECUTION_PARAMS` VALUES (3,'note','java.lang.String','Zoë\'s','N');
+INSERT INTO `BATCH_JOB_EXECUTION_PARAMS` VALUES (4,'night','java.lang.Long','2','Y');
+INSERT INTO `BATCH_JOB_EXECUTION_PARAMS` VALUES (8,'case','java.lang.String','stopped','Y');
+INSERT INTO `BATCH_JOB_EXECUTION_PARAMS` VALUES (8,'status','java.lang.Long','4','N');
+INSERT INTO `BATCH_JOB_EXECUTION_PARAMS` VALUES (9,'case','java.lang.String','failed','Y');
+INSERT INTO `BATCH_JOB_EXECUTION_PARAMS` VALUES (9,'status','java.lang.Long','1','N');
+CREATE TABLE `BATCH_JOB_EXECUTION_SEQ` (
+  `ID` bigint(20) NOT NULL,
+  `UNIQUE_KEY` char(1) NOT NULL,
+  UNIQUE KEY `UNIQUE_KEY_UN` (`UNIQUE_KEY`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `BATCH_JOB_EXECUTION_SEQ` VALUES (9,'0');
+CREATE TABLE `BATCH_JOB_INSTANCE` (
+  `JOB_INSTANCE_ID` bigint(20) NOT NULL,
+  `VERSION` bigint(20) DEFAULT NULL,
+  `JOB_NAME` varchar(100) NOT NULL,
+  `JOB_KEY` varchar(32) NOT NULL,
+  PRIMARY KEY (`JOB_INSTANCE_ID`),
+  UNIQUE KEY `JOB_INST_UN` (`JOB_NAME`,`JOB_KEY`),
+  KEY `CHUNKWISE_INSTANCES` (`JOB_NAME`,`JOB_INSTANCE_ID`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `BATCH_JOB_INSTANCE` VALUES (1,0,'load','afa8c64f092bbaaad54774762c49a784');
+INSERT INTO `BATCH_JOB_INSTANCE` VALUES (2,0,'export','358cbdc955bb395ef6ceeb8dfcd658c9');
+INSERT INTO `BATCH_JOB_INSTANCE` VALUES (3,0,'load','9fe327b888ed4a26d3bbb68f6e3984b1');
+INSERT INTO `BATCH_JOB_INSTANCE` VALUES (4,0,'export','5e631b47c6e813cb469d29703d6c81b8');
+INSERT INTO `BATCH_JOB_INSTANCE` VALUES (5,0,'inbox','d41d8cd98f00b204e9800998ecf8427e');
+INSERT INTO `BATCH_JOB_INSTANCE` VALUES (6,0,'keys','d41d8cd98f00b204e9800998ecf8427e');
+INSERT INTO `BATCH_JOB_INSTANCE` VALUES (7,0,'flow','d41d8cd98f00b204e9800998ecf8427e');
+INSERT INTO `BATCH_JOB_INSTANCE` VALUES (8,0,'review','9db8a01bee4d993e6f830a455c484664');
+INSERT INTO `BATCH_JOB_INSTANCE` VALUES (9,0,'review','92fd7e221632cffce9549ac7ca6d692f');
+CREATE TABLE `BATCH_JOB_INSTANCE_SEQ` (
+  `ID` bigint(20) NOT NULL,
+  `UNIQUE_KEY` char(1) NOT NULL,
+  UNIQUE KEY `UNIQUE_KEY_UN` (`UNIQUE_KEY`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `BATCH_JOB_INSTANCE_SEQ` VALUES (9,'0');
+CREATE TABLE `BATCH_STEP_EXECUTION` (
+  `STEP_EXECUTION_ID` bigint(20) NOT NULL,
+  `VERSION` bigint(20) NOT NULL,
+  `STEP_NAME` varchar(100) NOT NULL,
+  `JOB_EXECUTION_ID` bigint(20) NOT NULL,
+  `CREATE_TIME` datetime(6) NOT NULL,
+  `START_TIME` datetime(6) DEFAULT NULL,
+  `END_TIME` datetime(6) DEFAULT NULL,
+  `STATUS` varchar(10) DEFAULT NULL,
+  `COMMIT_COUNT` bigint(20) DEFAULT NULL,
+  `READ_COUNT` bigint(20) DEFAULT NULL,
+  `FILTER_COUNT` bigint(20) DEFAULT NULL,
+  `WRITE_COUNT` bigint(20) DEFAULT NULL,
+  `READ_SKIP_COUNT` bigint(20) DEFAULT NULL,
+  `WRITE_SKIP_COUNT` bigint(20) DEFAULT NULL,
+  `PROCESS_SKIP_COUNT` bigint(20) DEFAULT NULL,
+  `ROLLBACK_COUNT` bigint(20) DEFAULT NULL,
+  `EXIT_CODE` varchar(2500) DEFAULT NULL,
+  `EXIT_MESSAGE` varchar(2500) DEFAULT NULL,
+  `LAST_UPDATED` datetime(6) DEFAULT NULL,
+  PRIMARY KEY (`STEP_EXECUTION_ID`),
+  KEY `JOB_EXEC_STEP_FK` (`JOB_EXECUTION_ID`),
+  CONSTRAINT `JOB_EXEC_STEP_FK` FOREIGN KEY (`JOB_EXECUTION_ID`) REFERENCES `BATCH_JOB_EXECUTION` (`JOB_EXECUTION_ID`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (1,4,'load',1,'2026-12-31 04:50:07.851000','2026-12-31 04:50:07.851000','2026-12-31 04:50:07.904000','COMPLETED',1,2,0,2,1,0,0,0,'COMPLETED','','2026-12-31 04:50:07.905000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (2,4,'export',2,'2026-12-31 04:50:07.996000','2026-12-31 04:50:07.996000','2026-12-31 04:50:08.048000','COMPLETED',1,2,0,2,0,0,0,0,'COMPLETED','','2026-12-31 04:50:08.049000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (3,3,'load',3,'2026-12-31 04:50:08.141000','2026-12-31 04:50:08.141000',NULL,'STARTED',2,5,0,4,1,1,0,3,'EXECUTING','','2026-12-31 04:50:08.183000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (4,2,'export',4,'2026-12-31 04:50:08.278000','2026-12-31 04:50:08.278000',NULL,'STARTED',1,2,0,2,0,0,0,0,'EXECUTING','','2026-12-31 04:50:08.311000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (5,3,'send',5,'2026-12-31 04:50:08.396000','2026-12-31 04:50:08.396000','2026-12-31 04:50:08.450000','COMPLETED',1,8,0,8,0,0,0,0,'COMPLETED','','2026-12-31 04:50:08.450000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (6,3,'take',5,'2026-12-31 04:50:08.454000','2026-12-31 04:50:08.454000',NULL,'STARTED',2,4,0,4,0,0,0,0,'EXECUTING','','2026-12-31 04:50:08.511000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (7,3,'fill',6,'2026-12-31 04:50:08.617000','2026-12-31 04:50:08.617000','2026-12-31 04:50:08.671000','COMPLETED',1,12,0,12,0,0,0,0,'COMPLETED','','2026-12-31 04:50:08.671000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (8,1,'copy',6,'2026-12-31 04:50:08.674000','2026-12-31 04:50:08.674000',NULL,'STARTED',0,0,0,0,0,0,0,0,'EXECUTING','','2026-12-31 04:50:08.697000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (9,5,'copy:partition0',6,'2026-12-31 04:50:08.703000','2026-12-31 04:50:08.703000','2026-12-31 04:50:08.747000','COMPLETED',2,4,0,4,0,0,0,0,'COMPLETED','','2026-12-31 04:50:08.747000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (10,2,'copy:partition1',6,'2026-12-31 04:50:08.750000','2026-12-31 04:50:08.750000',NULL,'STARTED',1,2,0,2,0,0,0,0,'EXECUTING','','2026-12-31 04:50:08.774000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (11,3,'both.left.note',7,'2026-12-31 04:50:08.857000','2026-12-31 04:50:08.857000','2026-12-31 04:50:08.881000','COMPLETED',1,0,0,0,0,0,0,0,'COMPLETED','','2026-12-31 04:50:08.881000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (12,3,'both.right.note',7,'2026-12-31 04:50:08.857000','2026-12-31 04:50:08.857000','2026-12-31 04:50:08.881000','COMPLETED',1,0,0,0,0,0,0,0,'COMPLETED','','2026-12-31 04:50:08.881000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (13,3,'round',7,'2026-12-31 04:50:08.885000','2026-12-31 04:50:08.885000','2026-12-31 04:50:08.901000','COMPLETED',1,0,0,0,0,0,0,0,'COMPLETED','','2026-12-31 04:50:08.901000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (14,2,'round',7,'2026-12-31 04:50:08.906000','2026-12-31 04:50:08.906000',NULL,'STARTED',1,0,0,0,0,0,0,0,'EXECUTING','','2026-12-31 04:50:08.920000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (15,3,'inspect',8,'2026-12-31 04:50:08.983000','2026-12-31 04:50:08.983000','2026-12-31 04:50:09.007000','COMPLETED',1,0,0,0,0,0,0,0,'REVIEW','','2026-12-31 04:50:09.007000');
+INSERT INTO `BATCH_STEP_EXECUTION` VALUES (16,2,'inspect',9,'2026-12-31 04:50:09.077000','2026-12-31 04:50:09.077000','2026-12-31 04:50:09.099000','FAILED',0,0,0,0,0,0,0,1,'FAILED','`sh` failed with exit status: 1','2026-12-31 04:50:09.099000');
+CREATE TABLE `BATCH_STEP_EXECUTION_CONTEXT` (
+  `STEP_EXECUTION_ID` bigint(20) NOT NULL,
+  `SHORT_CONTEXT` varchar(2500) NOT NULL,
+  `SERIALIZED_CONTEXT` text DEFAULT NULL,
+  PRIMARY KEY (`STEP_EXECUTION_ID`),
+  CONSTRAINT `STEP_EXEC_CTX_FK` FOREIGN KEY (`STEP_EXECUTION_ID`) REFERENCES `BATCH_STEP_EXECUTION` (`STEP_EXECUTION_ID`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (1,'{\"@class\":\"java.util.HashMap\",\"chunkwise.tables\":\"{\\\"names\\\":[\\\"`{database}`.`orders`\\\"],\\\"opened_by\\\":1,\\\"has_rows\\\":true}\"}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (2,'{\"@class\":\"java.util.HashMap\",\"mark.holder\":\"execution 2 of job `export`\",\"mark.up_to\":[\"java.lang.Long\",3]}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (3,'{\"@class\":\"java.util.HashMap\",\"chunkwise.tables\":\"{\\\"names\\\":[\\\"`{database}`.`orders`\\\"],\\\"opened_by\\\":3,\\\"has_rows\\\":true}\"}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (4,'{\"@class\":\"java.util.HashMap\",\"mark.above\":[\"java.lang.Long\",3],\"mark.found\":[\"java.lang.Long\",3],\"mark.holder\":\"execution 4 of job `export`\",\"mark.up_to\":[\"java.lang.Long\",9]}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (5,'{\"@class\":\"java.util.HashMap\"}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (6,'{\"@class\":\"java.util.HashMap\",\"chunkwise.tables\":\"{\\\"names\\\":[\\\"`{database}`.`taken`\\\"],\\\"opened_by\\\":5,\\\"has_rows\\\":true}\"}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (7,'{\"@class\":\"java.util.HashMap\",\"chunkwise.tables\":\"{\\\"names\\\":[\\\"`{database}`.`numbers`\\\"],\\\"opened_by\\\":6,\\\"has_rows\\\":true}\"}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (8,'{\"@class\":\"java.util.HashMap\"}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (9,'{\"@class\":\"java.util.HashMap\",\"chunkwise.tables\":\"{\\\"names\\\":[\\\"`{database}`.`copied`\\\"],\\\"opened_by\\\":6,\\\"has_rows\\\":true}\",\"partition\":[\"java.lang.Long\",0]}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (10,'{\"@class\":\"java.util.HashMap\",\"chunkwise.tables\":\"{\\\"names\\\":[\\\"`{database}`.`copied`\\\"],\\\"opened_by\\\":6,\\\"has_rows\\\":true}\",\"partition\":[\"java.lang.Long\",1]}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (11,'{\"@class\":\"java.util.HashMap\"}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (12,'{\"@class\":\"java.util.HashMap\"}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (13,'{\"@class\":\"java.util.HashMap\"}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (14,'{\"@class\":\"java.util.HashMap\"}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (15,'{\"@class\":\"java.util.HashMap\",\"exit_status\":[\"java.lang.Long\",4]}',NULL);
+INSERT INTO `BATCH_STEP_EXECUTION_CONTEXT` VALUES (16,'{\"@class\":\"java.util.HashMap\"}',NULL);
+CREATE TABLE `BATCH_STEP_EXECUTION_SEQ` (
+  `ID` bigint(20) NOT NULL,
+  `UNIQUE_KEY` char(1) NOT NULL,
+  UNIQUE KEY `UNIQUE_KEY_UN` (`UNIQUE_KEY`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `BATCH_STEP_EXECUTION_SEQ` VALUES (16,'0');
+CREATE TABLE `chunkwise_checkpoint` (
+  `step_key` varchar(32) NOT NULL,
+  `job_name` text NOT NULL,
+  `step_name` text NOT NULL,
+  `repository` text NOT NULL,
+  `epoch` bigint(20) NOT NULL,
+  `seq` bigint(20) NOT NULL,
+  `owner` text DEFAULT NULL,
+  `state` longtext DEFAULT NULL,
+  PRIMARY KEY (`step_key`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `chunkwise_checkpoint` VALUES ('1633b6976c11d9f3bf45abe35db7462d','keys','fill','a6fb9b0404d511f2986a02fc00000001',1,2,'chunkwise_97dbd042e1c88ad1f91388c6c7619aa6','{\"format\":1,\"pass\":0,\"step_execution\":7,\"position\":[[[\"\",{\"offset\":58,\"xxh3\":17626136615926963709,\"line\":14,\"last\":\"Lf\",\"may_be_utf8\":false}]]],\"marks\":[],\"context\":{\"@class\":\"java.util.HashMap\",\"chunkwise.tables\":\"{\\\"names\\\":[\\\"`{database}`.`numbers`\\\"],\\\"opened_by\\\":6,\\\"has_rows\\\":true}\"},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":12,\"written\":12,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":1,\"rollbacks\":0,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":true,\"exit\":null,\"rejects\":0,\"epoch\":1,\"branches\":0,\"lineage\":{\"id\":\"814fe884d595067b301addde9949fc20\"}}');
+INSERT INTO `chunkwise_checkpoint` VALUES ('2c57b71271bffa7733294f83e95af451','keys','copy:partition0','a6fb9b0404d511f2986a02fc00000001',1,4,'chunkwise_763c2098446745a3c1dd3729c4442b01','{\"format\":1,\"pass\":0,\"step_execution\":9,\"position\":[{\"key\":[\"n\"],\"last\":[[\"integer\",\"4\"]],\"upper\":[[\"integer\",\"4\"]],\"rows\":4}],\"marks\":[],\"context\":{\"@class\":\"java.util.HashMap\",\"chunkwise.tables\":\"{\\\"names\\\":[\\\"`{database}`.`copied`\\\"],\\\"opened_by\\\":6,\\\"has_rows\\\":true}\",\"partition\":[\"java.lang.Long\",0]},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":4,\"written\":4,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":2,\"rollbacks\":0,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":true,\"exit\":null,\"rejects\":0,\"epoch\":1,\"branches\":0,\"lineage\":{\"id\":\"c5de3be1255dab49b99390620e5bea05\"},\"plan\":{\"epoch\":1,\"random\":2479507744}}');
+INSERT INTO `chunkwise_checkpoint` VALUES ('2c964a56afc415b69c478f365e1b9147','review','inspect','a6fb9b0404d511f2986a02fc00000001',1,3,'chunkwise_120a5a4971bb67aea17e74a92fcee4dc','{\"format\":1,\"pass\":0,\"step_execution\":15,\"position\":null,\"marks\":[],\"context\":{\"@class\":\"java.util.HashMap\",\"exit_status\":[\"java.lang.Long\",4]},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":1,\"rollbacks\":0,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":true,\"exit\":{\"code\":\"REVIEW\",\"description\":\"\"},\"rejects\":0,\"epoch\":1,\"branches\":0,\"lineage\":{\"id\":\"8195b2b9f117fb7f1f1e86fcf3eef13a\"}}');
+INSERT INTO `chunkwise_checkpoint` VALUES ('37502bc7efc1cffd55ce5dd87bce1e86','keys','copy','a6fb9b0404d511f2986a02fc00000001',1,1,'chunkwise_04fe2c8d06969153485bf806dc699979','{\"format\":1,\"pass\":0,\"step_execution\":8,\"position\":[{\"id\":{\"epoch\":1,\"random\":2479507744},\"pass\":0,\"checkpoints\":\"Refuse\",\"partitions\":[{\"share\":[{\"above\":null,\"start\":{\"key\":[\"n\"],\"last\":[],\"upper\":[[\"integer\",\"4\"]],\"rows\":0},\"rows_before\":0}]},{\"share\":[{\"above\":[[\"integer\",\"4\"]],\"start\":{\"key\":[\"n\"],\"last\":[],\"upper\":[[\"integer\",\"8\"]],\"rows\":0},\"rows_before\":4}]},{\"share\":[{\"above\":[[\"integer\",\"8\"]],\"start\":{\"key\":[\"n\"],\"last\":[],\"upper\":[[\"integer\",\"12\"]],\"rows\":0},\"rows_before\":8}]}]}],\"marks\":[],\"context\":{\"@class\":\"java.util.HashMap\"},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":false,\"exit\":null,\"rejects\":0,\"epoch\":1,\"branches\":0,\"lineage\":{\"id\":\"8c0021f058ff52e834549f6033df2b6c\"}}');
+INSERT INTO `chunkwise_checkpoint` VALUES ('3d5f1747a5445a3147ebd30d222b7041','export','export','a6fb9b0404d511f2986a02fc00000001',1,2,'chunkwise_06596624bbf3480560e60705d66b6ec1','{\"format\":1,\"pass\":0,\"step_execution\":4,\"position\":[{\"key\":[\"id\"],\"last\":[[\"integer\",\"6\"]],\"upper\":[[\"integer\",\"9\"]],\"rows\":2}],\"marks\":[[{\"file\":[{\"path\":\"{folder}/night-2.csv\",\"length\":23,\"crc32\":4078833820,\"layout\":1261575247}],\"book\":{\"split\":{\"name\":\"night-2.csv\",\"column\":null,\"rows\":null},\"gzip\":false,\"shards\":{\"\":{\"part\":0,\"rows\":0,\"state\":null}},\"files\":0,\"staged\":[]}}]],\"context\":{\"@class\":\"java.util.HashMap\",\"mark.above\":[\"java.lang.Long\",3],\"mark.found\":[\"java.lang.Long\",3],\"mark.holder\":\"execution 4 of job `export`\",\"mark.up_to\":[\"java.lang.Long\",9]},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":2,\"written\":2,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":1,\"rollbacks\":0,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":false,\"exit\":null,\"rejects\":0,\"epoch\":1,\"branches\":0,\"lineage\":{\"id\":\"5efc7d6205c343b164533f8557f4b0a9\"}}');
+INSERT INTO `chunkwise_checkpoint` VALUES ('3e9ebdf6700feed401ed723ef8dab581','export','export','a6fb9b0404d511f2986a02fc00000001',1,4,'chunkwise_9925ca70b23fb68a1de80b99ed17f341','{\"format\":1,\"pass\":0,\"step_execution\":2,\"position\":[{\"key\":[\"id\"],\"last\":[[\"integer\",\"3\"]],\"upper\":[[\"integer\",\"3\"]],\"rows\":2}],\"marks\":[[{\"file\":[{\"path\":\"{folder}/night-1.csv\",\"length\":23,\"crc32\":789534404,\"layout\":1261575247}],\"book\":{\"split\":{\"name\":\"night-1.csv\",\"column\":null,\"rows\":null},\"gzip\":false,\"shards\":{\"\":{\"part\":0,\"rows\":0,\"state\":null}},\"files\":0,\"staged\":[]}}]],\"context\":{\"@class\":\"java.util.HashMap\",\"mark.holder\":\"execution 2 of job `export`\",\"mark.up_to\":[\"java.lang.Long\",3]},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":2,\"written\":2,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":1,\"rollbacks\":0,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":true,\"exit\":{\"code\":\"COMPLETED\",\"description\":\"\"},\"rejects\":0,\"epoch\":1,\"branches\":0,\"lineage\":{\"id\":\"3446200e6b1d65f8eceac445f5d14b46\"}}');
+INSERT INTO `chunkwise_checkpoint` VALUES ('5b98f3ad09986adff24649e4f3a04963','review','inspect','a6fb9b0404d511f2986a02fc00000001',1,1,'chunkwise_0f911ba7a5ca72612982d2ff8d363e2b','{\"format\":1,\"pass\":0,\"step_execution\":16,\"position\":null,\"marks\":[],\"context\":{\"@class\":\"java.util.HashMap\"},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":false,\"exit\":null,\"rejects\":0,\"epoch\":1,\"branches\":0,\"lineage\":{\"id\":\"b40659cb74dff75d4689074ee98cc8b2\"}}');
+INSERT INTO `chunkwise_checkpoint` VALUES ('70676a529ce6bfafc4af653d92e652d6','flow','both.left.note','a6fb9b0404d511f2986a02fc00000001',1,2,'chunkwise_45b36440aa64e5988cad487cc6e7a6cd','{\"format\":1,\"pass\":0,\"step_execution\":11,\"position\":null,\"marks\":[],\"context\":{\"@class\":\"java.util.HashMap\"},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":1,\"rollbacks\":0,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":true,\"exit\":null,\"rejects\":0,\"epoch\":1,\"branches\":0,\"lineage\":{\"id\":\"9ffb2d7a6fd7b7a98ea2bf44c3cc39b8\"}}');
+INSERT INTO `chunkwise_checkpoint` VALUES ('717aab88c1919d9d6973d5f9701eee5a','flow','both.right.note','a6fb9b0404d511f2986a02fc00000001',1,2,'chunkwise_3592e7ab79943c38cd86221d0eb69b6b','{\"format\":1,\"pass\":0,\"step_execution\":12,\"position\":null,\"marks\":[],\"context\":{\"@class\":\"java.util.HashMap\"},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":1,\"rollbacks\":0,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":true,\"exit\":null,\"rejects\":0,\"epoch\":1,\"branches\":0,\"lineage\":{\"id\":\"731c1ae689c2ee726a4fff99a59d0b61\"}}');
+INSERT INTO `chunkwise_checkpoint` VALUES ('71beafbd4140bf748fbaeeb42ea04253','inbox','send','a6fb9b0404d511f2986a02fc00000001',1,2,'chunkwise_3013a2a1462a47ae0c6e103fc9011b42','{\"format\":1,\"pass\":0,\"step_execution\":5,\"position\":[[[\"\",{\"offset\":18,\"xxh3\":1288980964930627365,\"line\":10,\"last\":\"Lf\",\"may_be_utf8\":false}]]],\"marks\":[],\"context\":{\"@class\":\"java.util.HashMap\"},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":8,\"written\":8,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":1,\"rollbacks\":0,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":true,\"exit\":null,\"rejects\":0,\"epoch\":1,\"branches\":0,\"lineage\":{\"id\":\"72b37664e3a60883e9cf4def95ec4c1b\"}}');
+INSERT INTO `chunkwise_checkpoint` VALUES ('7fc72a649705e00dc769b38cf71890a9','inbox','take','a6fb9b0404d511f2986a02fc00000001',1,3,'chunkwise_eaae3eb1d07627da8a3b6471875e14cd','{\"format\":1,\"pass\":0,\"step_execution\":6,\"position\":[{\"messages\":4}],\"marks\":[],\"context\":{\"@class\":\"java.util.HashMap\",\"chunkwise.tables\":\"{\\\"names\\\":[\\\"`{database}`.`taken`\\\"],\\\"opened_by\\\":5,\\\"has_rows\\\":true}\"},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":4,\"written\":4,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":2,\"rollbacks\":0,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":false,\"exit\":null,\"rejects\":0,\"epoch\":1,\"branches\":0,\"lineage\":{\"id\":\"bb2ad8a3d44726d11592ea87a513d9d2\"}}');
+INSERT INTO `chunkwise_checkpoint` VALUES ('df009aaf0b28045d889fa59af615ccb0','load','load','a6fb9b0404d511f2986a02fc00000001',1,3,'chunkwise_87c0cf3ac174171b2f5ddda29f369c44','{\"format\":1,\"pass\":0,\"step_execution\":3,\"position\":[[[\"\",{\"offset\":48,\"xxh3\":12803937933219312489,\"line\":7,\"last\":\"Text\",\"may_be_utf8\":false}]]],\"marks\":[],\"context\":{\"@class\":\"java.util.HashMap\",\"chunkwise.tables\":\"{\\\"names\\\":[\\\"`{database}`.`orders`\\\"],\\\"opened_by\\\":3,\\\"has_rows\\\":true}\"},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":5,\"written\":4,\"filtered\":0,\"read_skips\":1,\"process_skips\":0,\"write_skips\":1,\"commits\":2,\"rollbacks\":3,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":false,\"exit\":null,\"rejects\":2,\"epoch\":1,\"branches\":0,\"lineage\":{\"id\":\"f86210886e8f29e8f16404bfa7505394\"}}');
+INSERT INTO `chunkwise_checkpoint` VALUES ('e9397cf9732392f439d1be38b67d1bec','load','load','a6fb9b0404d511f2986a02fc00000001',1,4,'chunkwise_52d3a47dfb46b9b4ca237bed03e8f8a3','{\"format\":1,\"pass\":0,\"step_execution\":1,\"position\":[[[\"\",{\"offset\":30,\"xxh3\":2045153021531981168,\"line\":5,\"last\":\"Lf\",\"may_be_utf8\":false}]]],\"marks\":[],\"context\":{\"@class\":\"java.util.HashMap\",\"chunkwise.tables\":\"{\\\"names\\\":[\\\"`{database}`.`orders`\\\"],\\\"opened_by\\\":1,\\\"has_rows\\\":true}\"},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":2,\"written\":2,\"filtered\":0,\"read_skips\":1,\"process_skips\":0,\"write_skips\":0,\"commits\":1,\"rollbacks\":0,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":true,\"exit\":{\"code\":\"COMPLETED\",\"description\":\"\"},\"rejects\":1,\"epoch\":1,\"branches\":0,\"lineage\":{\"id\":\"14ff3b4a62d2c1220719ee13a6b172bb\"}}');
+INSERT INTO `chunkwise_checkpoint` VALUES ('ec5e68466b378675fbf0a97def438eec','keys','copy:partition1','a6fb9b0404d511f2986a02fc00000001',1,2,'chunkwise_dbfe4967a89aec5c21d94593a137243d','{\"format\":1,\"pass\":0,\"step_execution\":10,\"position\":[{\"key\":[\"n\"],\"last\":[[\"integer\",\"6\"]],\"upper\":[[\"integer\",\"8\"]],\"rows\":2}],\"marks\":[],\"context\":{\"@class\":\"java.util.HashMap\",\"chunkwise.tables\":\"{\\\"names\\\":[\\\"`{database}`.`copied`\\\"],\\\"opened_by\\\":6,\\\"has_rows\\\":true}\",\"partition\":[\"java.lang.Long\",1]},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":2,\"written\":2,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":1,\"rollbacks\":0,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":false,\"exit\":null,\"rejects\":0,\"epoch\":1,\"branches\":0,\"lineage\":{\"id\":\"0a37e542e3e08aa840f1cc35e678d657\"},\"plan\":{\"epoch\":1,\"random\":2479507744}}');
+INSERT INTO `chunkwise_checkpoint` VALUES ('efce242a5b9fd4e057483fbfe827302c','flow','round','a6fb9b0404d511f2986a02fc00000001',2,4,'chunkwise_19987203b298ab6180e6d780c6f9bcfe','{\"format\":1,\"pass\":1,\"step_execution\":14,\"position\":null,\"marks\":[],\"context\":{\"@class\":\"java.util.HashMap\"},\"job_changes\":{\"put\":{\"@class\":\"java.util.HashMap\"},\"removed\":[]},\"counters\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":1,\"rollbacks\":0,\"retries\":0},\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"complete\":true,\"exit\":null,\"rejects\":0,\"epoch\":2,\"branches\":0,\"lineage\":{\"id\":\"fdd4860a758ec9eca848fd6c76bb71bd\"}}');
+CREATE TABLE `chunkwise_dedup` (
+  `scope` binary(16) NOT NULL,
+  `dedup_key` binary(16) NOT NULL,
+  `seen_millis` bigint(20) NOT NULL,
+  `batch` bigint(20) NOT NULL,
+  PRIMARY KEY (`scope`,`dedup_key`),
+  UNIQUE KEY `scope` (`scope`,`seen_millis`,`dedup_key`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `chunkwise_dedup` VALUES (0xA24110B295B52A671CC6C410C4CA667A,0x46921BE5D6763D4F72C6CB0D0CB2CC10,1798692608504,-5016588979063287517);
+INSERT INTO `chunkwise_dedup` VALUES (0xA24110B295B52A671CC6C410C4CA667A,0x801450DCCB30A8B439D63E47DDE7DD6A,1798692608504,-5016588979063287517);
+INSERT INTO `chunkwise_dedup` VALUES (0xA24110B295B52A671CC6C410C4CA667A,0xB71AA24E1899F190B6D927154BD56B33,1798692608510,5274572118842502622);
+INSERT INTO `chunkwise_dedup` VALUES (0xA24110B295B52A671CC6C410C4CA667A,0xDBA6958CBAD05C11AB1F3D568C1562F6,1798692608510,5274572118842502622);
+CREATE TABLE `chunkwise_identity` (
+  `JOB_NAME` varchar(100) NOT NULL,
+  `PARAMETER_NAMES` longtext NOT NULL,
+  `NAMES_KEY` varchar(32) NOT NULL,
+  PRIMARY KEY (`JOB_NAME`,`NAMES_KEY`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `chunkwise_identity` VALUES ('export','[\"night\"]','f3fa703356fa8b7b71abcfb098a376ae');
+INSERT INTO `chunkwise_identity` VALUES ('flow','[]','d751713988987e9331980363e24189ce');
+INSERT INTO `chunkwise_identity` VALUES ('inbox','[]','d751713988987e9331980363e24189ce');
+INSERT INTO `chunkwise_identity` VALUES ('keys','[]','d751713988987e9331980363e24189ce');
+INSERT INTO `chunkwise_identity` VALUES ('load','[\"batch\",\"day\"]','ffde1d9fc2d3d867b8eaff4d2bc7a60f');
+INSERT INTO `chunkwise_identity` VALUES ('review','[\"case\"]','cad835803129ad446359a175b5a9dc03');
+CREATE TABLE `chunkwise_job_details` (
+  `JOB_EXECUTION_ID` bigint(20) NOT NULL,
+  `DETAILS` longtext NOT NULL,
+  PRIMARY KEY (`JOB_EXECUTION_ID`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `chunkwise_job_details` VALUES (1,'{\"source\":\"{folder}/load.toml\",\"definition\":\"5566cc6d6ec7c26147f21e0a3d8e0ab4\",\"failures\":[],\"killed\":false,\"earlier_steps\":[],\"series\":\"afa8c64f092bbaaad54774762c49a784\",\"replay_of\":null}');
+INSERT INTO `chunkwise_job_details` VALUES (2,'{\"source\":\"{folder}/export.toml\",\"definition\":\"5b03e2ab900f0a5605bfa3862acec52b\",\"failures\":[],\"killed\":false,\"earlier_steps\":[],\"series\":\"358cbdc955bb395ef6ceeb8dfcd658c9\",\"replay_of\":null}');
+INSERT INTO `chunkwise_job_details` VALUES (3,'{\"source\":\"{folder}/load.toml\",\"definition\":\"5566cc6d6ec7c26147f21e0a3d8e0ab4\",\"failures\":[],\"killed\":false,\"earlier_steps\":[],\"series\":\"9fe327b888ed4a26d3bbb68f6e3984b1\",\"replay_of\":null}');
+INSERT INTO `chunkwise_job_details` VALUES (4,'{\"source\":\"{folder}/export.toml\",\"definition\":\"5b03e2ab900f0a5605bfa3862acec52b\",\"failures\":[],\"killed\":false,\"earlier_steps\":[],\"series\":\"5e631b47c6e813cb469d29703d6c81b8\",\"replay_of\":null}');
+INSERT INTO `chunkwise_job_details` VALUES (5,'{\"source\":\"{folder}/inbox.toml\",\"definition\":\"da0bcedaa7b28c18ae7889ca2901bd56\",\"failures\":[],\"killed\":false,\"earlier_steps\":[],\"series\":\"d41d8cd98f00b204e9800998ecf8427e\",\"replay_of\":null}');
+INSERT INTO `chunkwise_job_details` VALUES (6,'{\"source\":\"{folder}/keys.toml\",\"definition\":\"e8d882d70edcdf55ff87d89e451cff9f\",\"failures\":[],\"killed\":false,\"earlier_steps\":[],\"series\":\"d41d8cd98f00b204e9800998ecf8427e\",\"replay_of\":null}');
+INSERT INTO `chunkwise_job_details` VALUES (7,'{\"source\":\"{folder}/flow.toml\",\"definition\":\"3c1118e87a053a5b403d39f19fd4d832\",\"failures\":[],\"killed\":false,\"earlier_steps\":[],\"series\":\"d41d8cd98f00b204e9800998ecf8427e\",\"replay_of\":null}');
+INSERT INTO `chunkwise_job_details` VALUES (8,'{\"source\":\"{folder}/review.toml\",\"definition\":\"0c68b4273f2f3bee05bd5ff56747bbe9\",\"failures\":[],\"killed\":false,\"earlier_steps\":[],\"series\":\"9db8a01bee4d993e6f830a455c484664\",\"replay_of\":null}');
+INSERT INTO `chunkwise_job_details` VALUES (9,'{\"source\":\"{folder}/review.toml\",\"definition\":\"0c68b4273f2f3bee05bd5ff56747bbe9\",\"failures\":[],\"killed\":false,\"earlier_steps\":[],\"series\":\"92fd7e221632cffce9549ac7ca6d692f\",\"replay_of\":null}');
+CREATE TABLE `chunkwise_lease` (
+  `LEASE_KEY` varchar(32) NOT NULL,
+  `TOKEN` bigint(20) NOT NULL,
+  `HOLDER` text NOT NULL,
+  `BACKEND` text NOT NULL,
+  `EXPIRES` datetime(6) NOT NULL,
+  PRIMARY KEY (`LEASE_KEY`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `chunkwise_lease` VALUES ('61461b6d488d0c627dbae1f64fde1fbc',3880753880725223518,'process 25410 on localhost','chunkwise_d6bf2b7d2bad6606874100b08dfdb81e','2026-12-31 04:50:23.466662');
+INSERT INTO `chunkwise_lease` VALUES ('85f488f1781c3091d49c453d57b71be4',5505242629915631401,'process 25388 on localhost','chunkwise_3dc5142851657d41100e908cc094fcea','2026-12-31 04:50:23.152026');
+INSERT INTO `chunkwise_lease` VALUES ('ce54f9f3439a0af9573f62a79b46bbe8',499959787722755848,'process 25397 on localhost','chunkwise_8425884958e6044bd09418db6b6a09cc','2026-12-31 04:50:23.286790');
+INSERT INTO `chunkwise_lease` VALUES ('eabf46d81102c1b127e6225b722ed2e3',-8297861141668574998,'process 25455 on localhost','chunkwise_fa08b6d1c5ee9e70369c99ac67346629','2026-12-31 04:50:23.912848');
+INSERT INTO `chunkwise_lease` VALUES ('eb478cd58d9bd83c37010881cb729d20',-1082811986145249888,'process 25428 on localhost','chunkwise_13bfa4cdef000613c5c46e51f989241f','2026-12-31 04:50:23.756618');
+CREATE TABLE `chunkwise_note` (
+  `TOPIC` varchar(100) NOT NULL,
+  `NAME` varchar(100) NOT NULL,
+  `BODY` longtext NOT NULL,
+  PRIMARY KEY (`TOPIC`,`NAME`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+CREATE TABLE `chunkwise_reject` (
+  `step_key` varchar(32) NOT NULL,
+  `job_name` text NOT NULL,
+  `step_name` text NOT NULL,
+  `number` bigint(20) NOT NULL,
+  `phase` text NOT NULL,
+  `class` text NOT NULL,
+  `message` longtext NOT NULL,
+  `source` text DEFAULT NULL,
+  `line` bigint(20) DEFAULT NULL,
+  `heading` longblob NOT NULL,
+  `raw` longblob DEFAULT NULL,
+  `mended` longblob DEFAULT NULL,
+  `masked` tinyint(1) NOT NULL,
+  `round` bigint(20) NOT NULL,
+  `resolved` tinyint(1) NOT NULL,
+  `encoding` text DEFAULT NULL,
+  `line_end` longblob DEFAULT NULL,
+  `dedup_keys` text NOT NULL,
+  `cause` varchar(16) NOT NULL,
+  PRIMARY KEY (`step_key`,`number`),
+  UNIQUE KEY `step_key` (`step_key`,`resolved`,`cause`,`number`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `chunkwise_reject` VALUES ('df009aaf0b28045d889fa59af615ccb0','load','load',1,'write','data.constraint.not-null','table orders: column total: it cannot be NULL','{folder}/orders-2025-01-02.csv',3,0x69642C746F74616C0A,0x352C,NULL,0,0,0,NULL,NULL,'','2573bb0767bf5ab8');
+INSERT INTO `chunkwise_reject` VALUES ('df009aaf0b28045d889fa59af615ccb0','load','load',2,'read','data.conversion','column `total`: \"zwölf\" is not a decimal number such as 1234.50','{folder}/orders-2025-01-02.csv',6,0x69642C746F74616C0A,0x382C7A77C3B66C66,NULL,0,0,0,NULL,NULL,'','09a93f853f6d5efa');
+INSERT INTO `chunkwise_reject` VALUES ('e9397cf9732392f439d1be38b67d1bec','load','load',1,'read','data.conversion','column `total`: \"many\" is not a decimal number such as 1234.50','{folder}/orders-2025-01-01.csv',3,0x69642C746F74616C0A,0x322C6D616E79,NULL,0,0,0,NULL,NULL,'','09a93f853f6d5efa');
+CREATE TABLE `chunkwise_repository` (
+  `ID` varchar(32) NOT NULL,
+  `SCHEMA_VERSION` bigint(20) NOT NULL,
+  PRIMARY KEY (`ID`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `chunkwise_repository` VALUES ('a6fb9b0404d511f2986a02fc00000001',1);
+CREATE TABLE `chunkwise_series` (
+  `JOB_NAME` varchar(100) NOT NULL,
+  `SERIES_KEY` varchar(32) NOT NULL,
+  `JOB_INSTANCE_ID` bigint(20) NOT NULL,
+  PRIMARY KEY (`JOB_NAME`,`SERIES_KEY`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `chunkwise_series` VALUES ('export','358cbdc955bb395ef6ceeb8dfcd658c9',2);
+INSERT INTO `chunkwise_series` VALUES ('export','5e631b47c6e813cb469d29703d6c81b8',4);
+INSERT INTO `chunkwise_series` VALUES ('flow','d41d8cd98f00b204e9800998ecf8427e',7);
+INSERT INTO `chunkwise_series` VALUES ('inbox','d41d8cd98f00b204e9800998ecf8427e',5);
+INSERT INTO `chunkwise_series` VALUES ('keys','d41d8cd98f00b204e9800998ecf8427e',6);
+INSERT INTO `chunkwise_series` VALUES ('load','9fe327b888ed4a26d3bbb68f6e3984b1',3);
+INSERT INTO `chunkwise_series` VALUES ('load','afa8c64f092bbaaad54774762c49a784',1);
+INSERT INTO `chunkwise_series` VALUES ('review','92fd7e221632cffce9549ac7ca6d692f',9);
+INSERT INTO `chunkwise_series` VALUES ('review','9db8a01bee4d993e6f830a455c484664',8);
+CREATE TABLE `chunkwise_state` (
+  `state_key` varchar(32) NOT NULL,
+  `kind` text NOT NULL,
+  `name` text NOT NULL,
+  `type` text DEFAULT NULL,
+  `value` longtext DEFAULT NULL,
+  `version` bigint(20) NOT NULL,
+  PRIMARY KEY (`state_key`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `chunkwise_state` VALUES ('5a54c5ac47e2a087e05fe14c6ac70d9c','sequence','invoice','integer','106',4);
+INSERT INTO `chunkwise_state` VALUES ('5b4c99c57e287c230bcec2fbf7e2c248','mark','exported','integer','3',7);
+INSERT INTO `chunkwise_state` VALUES ('a1f31f3f8517e47986b93e401fa8c500','holder of mark','exported','text','execution 4 of job `export`',4);
+CREATE TABLE `chunkwise_step_details` (
+  `STEP_EXECUTION_ID` bigint(20) NOT NULL,
+  `RETRY_COUNT` bigint(20) NOT NULL,
+  `DETAILS` longtext NOT NULL,
+  PRIMARY KEY (`STEP_EXECUTION_ID`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `chunkwise_step_details` VALUES (1,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":4,\"position\":[[[\"\",{\"offset\":30,\"xxh3\":2045153021531981168,\"line\":5,\"last\":\"Lf\",\"may_be_utf8\":false}]]],\"is_complete\":true},\"failures\":[],\"progress\":{\"done\":30,\"total\":30},\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"horizon\":9223372036854775807,\"furthest\":9223372036854775807,\"began\":1}}');
+INSERT INTO `chunkwise_step_details` VALUES (2,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":4,\"position\":[{\"key\":[\"id\"],\"last\":[[\"integer\",\"3\"]],\"upper\":[[\"integer\",\"3\"]],\"rows\":2}],\"is_complete\":true},\"failures\":[],\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"horizon\":9223372036854775807,\"furthest\":9223372036854775807,\"began\":2}}');
+INSERT INTO `chunkwise_step_details` VALUES (3,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":3,\"position\":[[[\"\",{\"offset\":48,\"xxh3\":12803937933219312489,\"line\":7,\"last\":\"Text\",\"may_be_utf8\":false}]]],\"is_complete\":false},\"failures\":[],\"progress\":{\"done\":48,\"total\":89},\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"horizon\":9223372036854775807,\"furthest\":9223372036854775807,\"began\":3}}');
+INSERT INTO `chunkwise_step_details` VALUES (4,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":2,\"position\":[{\"key\":[\"id\"],\"last\":[[\"integer\",\"6\"]],\"upper\":[[\"integer\",\"9\"]],\"rows\":2}],\"is_complete\":false},\"failures\":[],\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"horizon\":9223372036854775807,\"furthest\":9223372036854775807,\"began\":4}}');
+INSERT INTO `chunkwise_step_details` VALUES (5,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":2,\"position\":[[[\"\",{\"offset\":18,\"xxh3\":1288980964930627365,\"line\":10,\"last\":\"Lf\",\"may_be_utf8\":false}]]],\"is_complete\":true},\"failures\":[],\"progress\":{\"done\":18,\"total\":18},\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"horizon\":9223372036854775807,\"furthest\":9223372036854775807,\"began\":5}}');
+INSERT INTO `chunkwise_step_details` VALUES (6,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":3,\"position\":[{\"messages\":4}],\"is_complete\":false},\"failures\":[],\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"horizon\":9223372036854775807,\"furthest\":9223372036854775807,\"began\":5}}');
+INSERT INTO `chunkwise_step_details` VALUES (7,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":2,\"position\":[[[\"\",{\"offset\":58,\"xxh3\":17626136615926963709,\"line\":14,\"last\":\"Lf\",\"may_be_utf8\":false}]]],\"is_complete\":true},\"failures\":[],\"progress\":{\"done\":58,\"total\":58},\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"horizon\":9223372036854775807,\"furthest\":9223372036854775807,\"began\":6}}');
+INSERT INTO `chunkwise_step_details` VALUES (8,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":1,\"position\":[{\"id\":{\"epoch\":1,\"random\":2479507744},\"pass\":0,\"checkpoints\":\"Refuse\",\"partitions\":[{\"share\":[{\"above\":null,\"start\":{\"key\":[\"n\"],\"last\":[],\"upper\":[[\"integer\",\"4\"]],\"rows\":0},\"rows_before\":0}]},{\"share\":[{\"above\":[[\"integer\",\"4\"]],\"start\":{\"key\":[\"n\"],\"last\":[],\"upper\":[[\"integer\",\"8\"]],\"rows\":0},\"rows_before\":4}]},{\"share\":[{\"above\":[[\"integer\",\"8\"]],\"start\":{\"key\":[\"n\"],\"last\":[],\"upper\":[[\"integer\",\"12\"]],\"rows\":0},\"rows_before\":8}]}]}],\"is_complete\":false},\"failures\":[],\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"horizon\":9223372036854775807,\"furthest\":9223372036854775807,\"began\":6},\"is_managing\":true}');
+INSERT INTO `chunkwise_step_details` VALUES (9,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":4,\"position\":[{\"key\":[\"n\"],\"last\":[[\"integer\",\"4\"]],\"upper\":[[\"integer\",\"4\"]],\"rows\":4}],\"is_complete\":true},\"failures\":[],\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"horizon\":0,\"furthest\":0,\"began\":0},\"partition\":{\"plan\":{\"epoch\":1,\"random\":2479507744},\"index\":0}}');
+INSERT INTO `chunkwise_step_details` VALUES (10,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":2,\"position\":[{\"key\":[\"n\"],\"last\":[[\"integer\",\"6\"]],\"upper\":[[\"integer\",\"8\"]],\"rows\":2}],\"is_complete\":false},\"failures\":[],\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"horizon\":0,\"furthest\":0,\"began\":0},\"partition\":{\"plan\":{\"epoch\":1,\"random\":2479507744},\"index\":1}}');
+INSERT INTO `chunkwise_step_details` VALUES (11,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":2,\"position\":null,\"is_complete\":true},\"failures\":[],\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"horizon\":9223372036854775807,\"furthest\":9223372036854775807,\"began\":7},\"lane\":{\"name\":\"both.left\",\"forks\":[{\"place\":{\"horizon\":0,\"furthest\":0,\"began\":7},\"has_run_a_step\":false,\"floor\":0,\"context\":{\"@class\":\"java.util.HashMap\"}}],\"context\":{\"@class\":\"java.util.HashMap\"},\"has_stopped_itself\":false}}');
+INSERT INTO `chunkwise_step_details` VALUES (12,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":2,\"position\":null,\"is_complete\":true},\"failures\":[],\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"horizon\":9223372036854775807,\"furthest\":9223372036854775807,\"began\":7},\"lane\":{\"name\":\"both.right\",\"forks\":[{\"place\":{\"horizon\":0,\"furthest\":0,\"began\":7},\"has_run_a_step\":false,\"floor\":0,\"context\":{\"@class\":\"java.util.HashMap\"}}],\"context\":{\"@class\":\"java.util.HashMap\"},\"has_stopped_itself\":false}}');
+INSERT INTO `chunkwise_step_details` VALUES (13,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":2,\"position\":null,\"is_complete\":true},\"failures\":[],\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"exit_code\":\"COMPLETED\",\"horizon\":9223372036854775807,\"furthest\":9223372036854775807,\"began\":7}}');
+INSERT INTO `chunkwise_step_details` VALUES (14,0,'{\"pass\":1,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":4,\"position\":null,\"is_complete\":true},\"failures\":[],\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"exit_code\":\"COMPLETED\",\"horizon\":9223372036854775807,\"furthest\":9223372036854775807,\"began\":7}}');
+INSERT INTO `chunkwise_step_details` VALUES (15,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":3,\"position\":null,\"is_complete\":true},\"failures\":[],\"killed\":false,\"has_loose_work\":false,\"has_branches\":false,\"place\":{\"horizon\":9223372036854775807,\"furthest\":9223372036854775807,\"began\":8}}');
+INSERT INTO `chunkwise_step_details` VALUES (16,0,'{\"pass\":0,\"earlier\":{\"read\":0,\"written\":0,\"filtered\":0,\"read_skips\":0,\"process_skips\":0,\"write_skips\":0,\"commits\":0,\"rollbacks\":0,\"retries\":0},\"checkpoint\":{\"decider\":\"mysql://root@{server}/{database}\",\"sequence\":1,\"position\":null,\"is_complete\":false},\"failures\":[{\"class\":\"command\",\"message\":\"`sh` failed with exit status: 1\",\"place\":null,\"hint\":null}],\"killed\":false,\"has_loose_work\":true,\"has_branches\":false,\"place\":{\"horizon\":9223372036854775807,\"furthest\":9223372036854775807,\"began\":9}}');
+CREATE TABLE `copied` (
+  `n` bigint(20) DEFAULT NULL
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_general_ci;
+INSERT INTO `copied` VALUES (1);
+INSERT INTO `copied` VALUES (2);
+INSERT INTO `copied` VALUES (3);
+INSERT INTO `copied` VALUES (4);
+INSERT INTO `copied` VALUES (5);
+INSERT INTO `copied` VALUES (6);
+CREATE TABLE `inbox` (
+  `id` bigint(20) NOT NULL AUTO_INCREMENT,
+  `message_id` varchar(255) DEFAULT uuid(),
+  `headers` longtext DEFAULT NULL,
+  `body` longtext NOT NULL,
+  `created_at` datetime(6) NOT NULL DEFAULT utc_timestamp(6),
+  PRIMARY KEY (`id`)
+) ENGINE=InnoDB AUTO_INCREMENT=9 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
+INSERT INTO `inbox` VALUES (5,'a75efbe2-04d5-11f2-986a-02fc00000001',NULL,'{\"n\":1}','2026-12-31 04:50:08.447040');
+INSERT INTO `inbox` VALUES (6,'a75efbf7-04d5-11f2-986a-02fc00000001',NULL,'{\"n\":5}','2026-12-31 04:50:08.447040');
+INSERT INTO `inbox` VALUES (7,'a75efc0d-04d5-11f2-986a-02fc00000001',NULL,'{\"n\":2}','2026-12-31 04:50:08.447040');
+INSERT INTO `inbox` VALUES (8,'a75efc21-04d5-11f2-986a-02fc00000001',NULL,'{\"n\":6}','2026-12-31 04:50:08.447040');
+CREATE TABLE `numbers` (
+  `n` bigint(20) DEFAULT NULL,
+  `kind` longtext DEFAULT NULL
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_general_ci;
+INSERT INTO `numbers` VALUES (1,'a');
+INSERT INTO `numbers` VALUES (2,'a');
+INSERT INTO `numbers` VALUES (3,'a');
+INSERT INTO `numbers` VALUES (4,'a');
+INSERT INTO `numbers` VALUES (5,'a');
+INSERT INTO `numbers` VALUES (6,'b');
+INSERT INTO `numbers` VALUES (7,'b');
+INSERT INTO `numbers` VALUES (8,'b');
+INSERT INTO `numbers` VALUES (9,'c');
+INSERT INTO `numbers` VALUES (10,'c');
+INSERT INTO `numbers` VALUES (11,'c');
+INSERT INTO `numbers` VALUES (12,'c');
+CREATE TABLE `orders` (
+  `id` bigint(20) DEFAULT NULL,
+  `total` decimal(8,2) NOT NULL,
+  `invoice` bigint(20) DEFAULT NULL
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_general_ci;
+INSERT INTO `orders` VALUES (1,1.10,101);
+INSERT INTO `orders` VALUES (3,3.30,102);
+INSERT INTO `orders` VALUES (4,4.40,103);
+INSERT INTO `orders` VALUES (6,6.60,104);
+INSERT INTO `orders` VALUES (7,7.70,105);
+INSERT INTO `orders` VALUES (9,9.90,106);
+CREATE TABLE `taken` (
+  `n` bigint(20) DEFAULT NULL
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_general_ci;
+INSERT INTO `taken` VALUES (1);
+INSERT INTO `taken` VALUES (2);
+INSERT INTO `taken` VALUES (3);
+INSERT INTO `taken` VALUES (4);
+CREATE TABLE `visits` (
+  `step` varchar(20) DEFAULT NULL
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_general_ci;
+INSERT INTO `visits` VALUES ('left');
+INSERT INTO `visits` VALUES ('right');
+INSERT INTO `visits` VALUES ('round');
+INSERT INTO `visits` VALUES ('round');

@@ -1,0 +1,423 @@
+CREATE TABLE public.batch_job_execution (
+    job_execution_id bigint NOT NULL,
+    version bigint,
+    job_instance_id bigint NOT NULL,
+    create_time timestamp without time zone NOT NULL,
+    start_time timestamp without time zone,
+    end_time timestamp without time zone,
+    status character varying(10),
+    exit_code character varying(2500),
+    exit_message character varying(2500),
+    last_updated timestamp without time zone
+);
+CREATE TABLE public.batch_job_execution_context (
+    job_execution_id bigint NOT NULL,
+    short_context character varying(2500) NOT NULL,
+    serialized_context text
+);
+CREATE TABLE public.batch_job_execution_params (
+    job_execution_id bigint NOT NULL,
+    parameter_name character varying(100) NOT NULL,
+    parameter_type character varying(100) NOT NULL,
+    parameter_value character varying(2500),
+    identifying character(1) NOT NULL
+);
+CREATE SEQUENCE public.batch_job_execution_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+CREATE TABLE public.batch_job_instance (
+    job_instance_id bigint NOT NULL,
+    version bigint,
+    job_name character varying(100) NOT NULL,
+    job_key character varying(32) NOT NULL
+);
+CREATE SEQUENCE public.batch_job_instance_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+CREATE TABLE public.batch_step_execution (
+    step_execution_id bigint NOT NULL,
+    version bigint NOT NULL,
+    step_name character varying(100) NOT NULL,
+    job_execution_id bigint NOT NULL,
+    create_time timestamp without time zone NOT NULL,
+    start_time timestamp without time zone,
+    end_time timestamp without time zone,
+    status character varying(10),
+    commit_count bigint,
+    read_count bigint,
+    filter_count bigint,
+    write_count bigint,
+    read_skip_count bigint,
+    write_skip_count bigint,
+    process_skip_count bigint,
+    rollback_count bigint,
+    exit_code character varying(2500),
+    exit_message character varying(2500),
+    last_updated timestamp without time zone
+);
+CREATE TABLE public.batch_step_execution_context (
+    step_execution_id bigint NOT NULL,
+    short_context character varying(2500) NOT NULL,
+    serialized_context text
+);
+CREATE SEQUENCE public.batch_step_execution_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+CREATE TABLE public.chunkwise_checkpoint (
+    step_key character varying(32) NOT NULL,
+    job_name text NOT NULL,
+    step_name text NOT NULL,
+    repository text NOT NULL,
+    epoch bigint NOT NULL,
+    seq bigint NOT NULL,
+    owner text,
+    state text
+);
+CREATE TABLE public.chunkwise_dedup (
+    scope bytea NOT NULL,
+    dedup_key bytea NOT NULL,
+    seen_millis bigint NOT NULL,
+    batch bigint NOT NULL
+);
+CREATE TABLE public.chunkwise_identity (
+    job_name character varying(100) NOT NULL,
+    parameter_names text NOT NULL
+);
+CREATE TABLE public.chunkwise_job_details (
+    job_execution_id bigint NOT NULL,
+    details text NOT NULL
+);
+CREATE TABLE public.chunkwise_lease (
+    lease_key character varying(32) NOT NULL,
+    token bigint NOT NULL,
+    holder text NOT NULL,
+    backend text NOT NULL,
+    expires timestamp with time zone NOT NULL
+);
+CREATE TABLE public.chunkwise_note (
+    topic character varying(100) NOT NULL,
+    name character varying(100) NOT NULL,
+    body text NOT NULL
+);
+CREATE TABLE public.chunkwise_reject (
+    step_key character varying(32) NOT NULL,
+    job_name text NOT NULL,
+    step_name text NOT NULL,
+    number bigint NOT NULL,
+    phase text NOT NULL,
+    class text NOT NULL,
+    message text NOT NULL,
+    source text,
+    line bigint,
+    heading bytea NOT NULL,
+    raw bytea,
+    mended bytea,
+    masked boolean NOT NULL,
+    round bigint NOT NULL,
+    resolved boolean NOT NULL,
+    encoding text,
+    line_end bytea,
+    dedup_keys text NOT NULL,
+    cause character varying(16) NOT NULL
+);
+CREATE TABLE public.chunkwise_repository (
+    id character varying(32) NOT NULL,
+    schema_version bigint NOT NULL
+);
+CREATE TABLE public.chunkwise_series (
+    job_name character varying(100) NOT NULL,
+    series_key character varying(32) NOT NULL,
+    job_instance_id bigint NOT NULL
+);
+CREATE TABLE public.chunkwise_state (
+    state_key character varying(32) NOT NULL,
+    kind text NOT NULL,
+    name text NOT NULL,
+    type text,
+    value text,
+    version bigint NOT NULL
+);
+CREATE TABLE public.chunkwise_step_details (
+    step_execution_id bigint NOT NULL,
+    retry_count bigint NOT NULL,
+    details text NOT NULL
+);
+CREATE TABLE public.copied (
+    n bigint
+);
+CREATE TABLE public.inbox (
+    id bigint NOT NULL,
+    message_id text DEFAULT gen_random_uuid(),
+    headers text,
+    body text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+ALTER TABLE public.inbox ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.inbox_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE public.numbers (
+    n bigint,
+    kind text
+);
+CREATE TABLE public.orders (
+    id bigint,
+    total numeric(8,2) NOT NULL,
+    invoice bigint
+);
+CREATE TABLE public.taken (
+    n bigint
+);
+CREATE TABLE public.visits (
+    step character varying(20)
+);
+INSERT INTO public.batch_job_execution VALUES (1, 2, 1, '2026-12-31 04:50:04.207', '2026-12-31 04:50:04.207', '2026-12-31 04:50:04.289', 'COMPLETED', 'COMPLETED WITH SKIPS', '', '2026-12-31 04:50:04.289');
+INSERT INTO public.batch_job_execution VALUES (2, 2, 2, '2026-12-31 04:50:04.351', '2026-12-31 04:50:04.351', '2026-12-31 04:50:04.441', 'COMPLETED', 'COMPLETED', '', '2026-12-31 04:50:04.441');
+INSERT INTO public.batch_job_execution VALUES (3, 1, 3, '2026-12-31 04:50:04.505', '2026-12-31 04:50:04.505', NULL, 'STARTED', 'UNKNOWN', '', '2026-12-31 04:50:04.515');
+INSERT INTO public.batch_job_execution VALUES (4, 1, 4, '2026-12-31 04:50:04.644', '2026-12-31 04:50:04.644', NULL, 'STARTED', 'UNKNOWN', '', '2026-12-31 04:50:04.654');
+INSERT INTO public.batch_job_execution VALUES (5, 2, 5, '2026-12-31 04:50:04.823', '2026-12-31 04:50:04.823', NULL, 'STARTED', 'UNKNOWN', '', '2026-12-31 04:50:04.905');
+INSERT INTO public.batch_job_execution VALUES (6, 4, 6, '2026-12-31 04:50:05.081', '2026-12-31 04:50:05.081', NULL, 'STARTED', 'UNKNOWN', '', '2026-12-31 04:50:05.304');
+INSERT INTO public.batch_job_execution VALUES (7, 4, 7, '2026-12-31 04:50:05.475', '2026-12-31 04:50:05.475', NULL, 'STARTED', 'UNKNOWN', '', '2026-12-31 04:50:05.597');
+INSERT INTO public.batch_job_execution VALUES (8, 2, 8, '2026-12-31 04:50:05.718', '2026-12-31 04:50:05.718', '2026-12-31 04:50:05.781', 'STOPPED', 'STOPPED', '', '2026-12-31 04:50:05.781');
+INSERT INTO public.batch_job_execution VALUES (9, 2, 9, '2026-12-31 04:50:05.854', '2026-12-31 04:50:05.854', '2026-12-31 04:50:05.913', 'FAILED', 'FAILED', '`sh` failed with exit status: 1', '2026-12-31 04:50:05.913');
+INSERT INTO public.batch_job_execution_context VALUES (1, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_job_execution_context VALUES (2, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_job_execution_context VALUES (3, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_job_execution_context VALUES (4, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_job_execution_context VALUES (5, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_job_execution_context VALUES (6, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_job_execution_context VALUES (7, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_job_execution_context VALUES (8, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_job_execution_context VALUES (9, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_job_execution_params VALUES (1, 'batch', 'java.lang.Long', '7', 'Y');
+INSERT INTO public.batch_job_execution_params VALUES (1, 'day', 'java.time.LocalDate', '2025-01-01', 'Y');
+INSERT INTO public.batch_job_execution_params VALUES (1, 'note', 'java.lang.String', 'Zoë''s', 'N');
+INSERT INTO public.batch_job_execution_params VALUES (2, 'night', 'java.lang.Long', '1', 'Y');
+INSERT INTO public.batch_job_execution_params VALUES (3, 'batch', 'java.lang.Long', '7', 'Y');
+INSERT INTO public.batch_job_execution_params VALUES (3, 'day', 'java.time.LocalDate', '2025-01-02', 'Y');
+INSERT INTO public.batch_job_execution_params VALUES (3, 'note', 'java.lang.String', 'Zoë''s', 'N');
+INSERT INTO public.batch_job_execution_params VALUES (4, 'night', 'java.lang.Long', '2', 'Y');
+INSERT INTO public.batch_job_execution_params VALUES (8, 'case', 'java.lang.String', 'stopped', 'Y');
+INSERT INTO public.batch_job_execution_params VALUES (8, 'status', 'java.lang.Long', '4', 'N');
+INSERT INTO public.batch_job_execution_params VALUES (9, 'case', 'java.lang.String', 'failed', 'Y');
+INSERT INTO public.batch_job_execution_params VALUES (9, 'status', 'java.lang.Long', '1', 'N');
+INSERT INTO public.batch_job_instance VALUES (1, 0, 'load', 'afa8c64f092bbaaad54774762c49a784');
+INSERT INTO public.batch_job_instance VALUES (2, 0, 'export', '358cbdc955bb395ef6ceeb8dfcd658c9');
+INSERT INTO public.batch_job_instance VALUES (3, 0, 'load', '9fe327b888ed4a26d3bbb68f6e3984b1');
+INSERT INTO public.batch_job_instance VALUES (4, 0, 'export', '5e631b47c6e813cb469d29703d6c81b8');
+INSERT INTO public.batch_job_instance VALUES (5, 0, 'inbox', 'd41d8cd98f00b204e9800998ecf8427e');
+INSERT INTO public.batch_job_instance VALUES (6, 0, 'keys', 'd41d8cd98f00b204e9800998ecf8427e');
+INSERT INTO public.batch_job_instance VALUES (7, 0, 'flow', 'd41d8cd98f00b204e9800998ecf8427e');
+INSERT INTO public.batch_job_instance VALUES (8, 0, 'review', '9db8a01bee4d993e6f830a455c484664');
+INSERT INTO public.batch_job_instance VALUES (9, 0, 'review', '92fd7e221632cffce9549ac7ca6d692f');
+INSERT INTO public.batch_step_execution VALUES (15, 3, 'inspect', 8, '2026-12-31 04:50:05.726', '2026-12-31 04:50:05.726', '2026-12-31 04:50:05.775', 'COMPLETED', 1, 0, 0, 0, 0, 0, 0, 0, 'REVIEW', '', '2026-12-31 04:50:05.775');
+INSERT INTO public.batch_step_execution VALUES (1, 4, 'load', 1, '2026-12-31 04:50:04.219', '2026-12-31 04:50:04.219', '2026-12-31 04:50:04.284', 'COMPLETED', 1, 2, 0, 2, 1, 0, 0, 0, 'COMPLETED', '', '2026-12-31 04:50:04.284');
+INSERT INTO public.batch_step_execution VALUES (9, 5, 'copy:partition0', 6, '2026-12-31 04:50:05.216', '2026-12-31 04:50:05.216', '2026-12-31 04:50:05.3', 'COMPLETED', 2, 4, 0, 4, 0, 0, 0, 0, 'COMPLETED', '', '2026-12-31 04:50:05.3');
+INSERT INTO public.batch_step_execution VALUES (16, 2, 'inspect', 9, '2026-12-31 04:50:05.864', '2026-12-31 04:50:05.864', '2026-12-31 04:50:05.909', 'FAILED', 0, 0, 0, 0, 0, 0, 0, 1, 'FAILED', '`sh` failed with exit status: 1', '2026-12-31 04:50:05.909');
+INSERT INTO public.batch_step_execution VALUES (2, 4, 'export', 2, '2026-12-31 04:50:04.361', '2026-12-31 04:50:04.361', '2026-12-31 04:50:04.433', 'COMPLETED', 1, 2, 0, 2, 0, 0, 0, 0, 'COMPLETED', '', '2026-12-31 04:50:04.435');
+INSERT INTO public.batch_step_execution VALUES (10, 2, 'copy:partition1', 6, '2026-12-31 04:50:05.304', '2026-12-31 04:50:05.304', NULL, 'STARTED', 1, 2, 0, 2, 0, 0, 0, 0, 'EXECUTING', '', '2026-12-31 04:50:05.367');
+INSERT INTO public.batch_step_execution VALUES (3, 3, 'load', 3, '2026-12-31 04:50:04.515', '2026-12-31 04:50:04.515', NULL, 'STARTED', 2, 5, 0, 4, 1, 1, 0, 3, 'EXECUTING', '', '2026-12-31 04:50:04.578');
+INSERT INTO public.batch_step_execution VALUES (4, 2, 'export', 4, '2026-12-31 04:50:04.654', '2026-12-31 04:50:04.654', NULL, 'STARTED', 1, 2, 0, 2, 0, 0, 0, 0, 'EXECUTING', '', '2026-12-31 04:50:04.73');
+INSERT INTO public.batch_step_execution VALUES (5, 3, 'send', 5, '2026-12-31 04:50:04.835', '2026-12-31 04:50:04.835', '2026-12-31 04:50:04.901', 'COMPLETED', 1, 8, 0, 8, 0, 0, 0, 0, 'COMPLETED', '', '2026-12-31 04:50:04.901');
+INSERT INTO public.batch_step_execution VALUES (12, 3, 'both.right.note', 7, '2026-12-31 04:50:05.486', '2026-12-31 04:50:05.486', '2026-12-31 04:50:05.53', 'COMPLETED', 1, 0, 0, 0, 0, 0, 0, 0, 'COMPLETED', '', '2026-12-31 04:50:05.53');
+INSERT INTO public.batch_step_execution VALUES (11, 3, 'both.left.note', 7, '2026-12-31 04:50:05.485', '2026-12-31 04:50:05.485', '2026-12-31 04:50:05.533', 'COMPLETED', 1, 0, 0, 0, 0, 0, 0, 0, 'COMPLETED', '', '2026-12-31 04:50:05.533');
+INSERT INTO public.batch_step_execution VALUES (6, 3, 'take', 5, '2026-12-31 04:50:04.905', '2026-12-31 04:50:04.905', NULL, 'STARTED', 2, 4, 0, 4, 0, 0, 0, 0, 'EXECUTING', '', '2026-12-31 04:50:04.993');
+INSERT INTO public.batch_step_execution VALUES (7, 3, 'fill', 6, '2026-12-31 04:50:05.091', '2026-12-31 04:50:05.091', '2026-12-31 04:50:05.155', 'COMPLETED', 1, 12, 0, 12, 0, 0, 0, 0, 'COMPLETED', '', '2026-12-31 04:50:05.155');
+INSERT INTO public.batch_step_execution VALUES (8, 1, 'copy', 6, '2026-12-31 04:50:05.159', '2026-12-31 04:50:05.159', NULL, 'STARTED', 0, 0, 0, 0, 0, 0, 0, 0, 'EXECUTING', '', '2026-12-31 04:50:05.207');
+INSERT INTO public.batch_step_execution VALUES (13, 3, 'round', 7, '2026-12-31 04:50:05.539', '2026-12-31 04:50:05.539', '2026-12-31 04:50:05.586', 'COMPLETED', 1, 0, 0, 0, 0, 0, 0, 0, 'COMPLETED', '', '2026-12-31 04:50:05.586');
+INSERT INTO public.batch_step_execution VALUES (14, 2, 'round', 7, '2026-12-31 04:50:05.597', '2026-12-31 04:50:05.597', NULL, 'STARTED', 1, 0, 0, 0, 0, 0, 0, 0, 'EXECUTING', '', '2026-12-31 04:50:05.642');
+INSERT INTO public.batch_step_execution_context VALUES (14, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (1, '{"@class":"java.util.HashMap","chunkwise.tables":"{\"names\":[\"public.orders\"],\"opened_by\":1,\"has_rows\":true}"}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (15, '{"@class":"java.util.HashMap","exit_status":["java.lang.Long",4]}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (2, '{"@class":"java.util.HashMap","mark.holder":"execution 2 of job `export`","mark.up_to":["java.lang.Long",3]}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (16, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (3, '{"@class":"java.util.HashMap","chunkwise.tables":"{\"names\":[\"public.orders\"],\"opened_by\":3,\"has_rows\":true}"}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (4, '{"@class":"java.util.HashMap","mark.above":["java.lang.Long",3],"mark.found":["java.lang.Long",3],"mark.holder":"execution 4 of job `export`","mark.up_to":["java.lang.Long",9]}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (5, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (6, '{"@class":"java.util.HashMap","chunkwise.tables":"{\"names\":[\"public.taken\"],\"opened_by\":5,\"has_rows\":true}"}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (7, '{"@class":"java.util.HashMap","chunkwise.tables":"{\"names\":[\"public.numbers\"],\"opened_by\":6,\"has_rows\":true}"}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (8, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (9, '{"@class":"java.util.HashMap","chunkwise.tables":"{\"names\":[\"public.copied\"],\"opened_by\":6,\"has_rows\":true}","partition":["java.lang.Long",0]}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (10, '{"@class":"java.util.HashMap","chunkwise.tables":"{\"names\":[\"public.copied\"],\"opened_by\":6,\"has_rows\":true}","partition":["java.lang.Long",1]}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (12, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (11, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.batch_step_execution_context VALUES (13, '{"@class":"java.util.HashMap"}', NULL);
+INSERT INTO public.chunkwise_checkpoint VALUES ('2c964a56afc415b69c478f365e1b9147', 'review', 'inspect', '904877d121a002c763a528721d6b9642', 1, 3, '25242/1798692605.732377', '{"format":1,"pass":0,"step_execution":15,"position":null,"marks":[],"context":{"@class":"java.util.HashMap","exit_status":["java.lang.Long",4]},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":1,"rollbacks":0,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":true,"exit":{"code":"REVIEW","description":""},"rejects":0,"epoch":1,"branches":0,"lineage":{"id":"99a953fb8f2ec363e33bbd23370e188d"}}');
+INSERT INTO public.chunkwise_checkpoint VALUES ('2c57b71271bffa7733294f83e95af451', 'keys', 'copy:partition0', '904877d121a002c763a528721d6b9642', 1, 4, '25212/1798692605.221910', '{"format":1,"pass":0,"step_execution":9,"position":[{"key":["n"],"last":[["integer","4"]],"upper":[["integer","4"]],"rows":4}],"marks":[],"context":{"@class":"java.util.HashMap","chunkwise.tables":"{\"names\":[\"public.copied\"],\"opened_by\":6,\"has_rows\":true}","partition":["java.lang.Long",0]},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":4,"written":4,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":2,"rollbacks":0,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":true,"exit":null,"rejects":0,"epoch":1,"branches":0,"lineage":{"id":"98767938bb7721442e55aa7085e4c25a"},"plan":{"epoch":1,"random":4038511209}}');
+INSERT INTO public.chunkwise_checkpoint VALUES ('ec5e68466b378675fbf0a97def438eec', 'keys', 'copy:partition1', '904877d121a002c763a528721d6b9642', 1, 2, '25215/1798692605.309512', '{"format":1,"pass":0,"step_execution":10,"position":[{"key":["n"],"last":[["integer","6"]],"upper":[["integer","8"]],"rows":2}],"marks":[],"context":{"@class":"java.util.HashMap","chunkwise.tables":"{\"names\":[\"public.copied\"],\"opened_by\":6,\"has_rows\":true}","partition":["java.lang.Long",1]},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":2,"written":2,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":1,"rollbacks":0,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":false,"exit":null,"rejects":0,"epoch":1,"branches":0,"lineage":{"id":"d0ec6d4d3e4525511139fb345c793757"},"plan":{"epoch":1,"random":4038511209}}');
+INSERT INTO public.chunkwise_checkpoint VALUES ('e9397cf9732392f439d1be38b67d1bec', 'load', 'load', '904877d121a002c763a528721d6b9642', 1, 4, '25156/1798692604.229156', '{"format":1,"pass":0,"step_execution":1,"position":[[["",{"offset":30,"xxh3":2045153021531981168,"line":5,"last":"Lf","may_be_utf8":false}]]],"marks":[],"context":{"@class":"java.util.HashMap","chunkwise.tables":"{\"names\":[\"public.orders\"],\"opened_by\":1,\"has_rows\":true}"},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":2,"written":2,"filtered":0,"read_skips":1,"process_skips":0,"write_skips":0,"commits":1,"rollbacks":0,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":true,"exit":{"code":"COMPLETED","description":""},"rejects":1,"epoch":1,"branches":0,"lineage":{"id":"9b0ed6fb39d9b96cf49cd3baae94c568"}}');
+INSERT INTO public.chunkwise_checkpoint VALUES ('717aab88c1919d9d6973d5f9701eee5a', 'flow', 'both.right.note', '904877d121a002c763a528721d6b9642', 1, 2, '25230/1798692605.496623', '{"format":1,"pass":0,"step_execution":12,"position":null,"marks":[],"context":{"@class":"java.util.HashMap"},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":1,"rollbacks":0,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":true,"exit":null,"rejects":0,"epoch":1,"branches":0,"lineage":{"id":"a1fd915a582781e41d4ea79baf62bc06"}}');
+INSERT INTO public.chunkwise_checkpoint VALUES ('70676a529ce6bfafc4af653d92e652d6', 'flow', 'both.left.note', '904877d121a002c763a528721d6b9642', 1, 2, '25229/1798692605.493111', '{"format":1,"pass":0,"step_execution":11,"position":null,"marks":[],"context":{"@class":"java.util.HashMap"},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":1,"rollbacks":0,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":true,"exit":null,"rejects":0,"epoch":1,"branches":0,"lineage":{"id":"9135299530d9b9fbe02df839f555ed7f"}}');
+INSERT INTO public.chunkwise_checkpoint VALUES ('efce242a5b9fd4e057483fbfe827302c', 'flow', 'round', '904877d121a002c763a528721d6b9642', 2, 4, '25233/1798692605.604013', '{"format":1,"pass":1,"step_execution":14,"position":null,"marks":[],"context":{"@class":"java.util.HashMap"},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":1,"rollbacks":0,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":true,"exit":null,"rejects":0,"epoch":2,"branches":0,"lineage":{"id":"860464259b83388ab9a3fa58fde7f160"}}');
+INSERT INTO public.chunkwise_checkpoint VALUES ('3e9ebdf6700feed401ed723ef8dab581', 'export', 'export', '904877d121a002c763a528721d6b9642', 1, 4, '25164/1798692604.367510', '{"format":1,"pass":0,"step_execution":2,"position":[{"key":["id"],"last":[["integer","3"]],"upper":[["integer","3"]],"rows":2}],"marks":[[{"file":[{"path":"{folder}/night-1.csv","length":23,"crc32":789534404,"layout":1261575247}],"book":{"split":{"name":"night-1.csv","column":null,"rows":null},"gzip":false,"shards":{"":{"part":0,"rows":0,"state":null}},"files":0,"staged":[]}}]],"context":{"@class":"java.util.HashMap","mark.holder":"execution 2 of job `export`","mark.up_to":["java.lang.Long",3]},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":2,"written":2,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":1,"rollbacks":0,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":true,"exit":{"code":"COMPLETED","description":""},"rejects":0,"epoch":1,"branches":0,"lineage":{"id":"99e5735407e702b8dc1dfe059228c780"}}');
+INSERT INTO public.chunkwise_checkpoint VALUES ('1633b6976c11d9f3bf45abe35db7462d', 'keys', 'fill', '904877d121a002c763a528721d6b9642', 1, 2, '25207/1798692605.098665', '{"format":1,"pass":0,"step_execution":7,"position":[[["",{"offset":58,"xxh3":17626136615926963709,"line":14,"last":"Lf","may_be_utf8":false}]]],"marks":[],"context":{"@class":"java.util.HashMap","chunkwise.tables":"{\"names\":[\"public.numbers\"],\"opened_by\":6,\"has_rows\":true}"},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":12,"written":12,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":1,"rollbacks":0,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":true,"exit":null,"rejects":0,"epoch":1,"branches":0,"lineage":{"id":"4ce2036451063b016ff5fa34d0e875c7"}}');
+INSERT INTO public.chunkwise_checkpoint VALUES ('df009aaf0b28045d889fa59af615ccb0', 'load', 'load', '904877d121a002c763a528721d6b9642', 1, 3, '25175/1798692604.521756', '{"format":1,"pass":0,"step_execution":3,"position":[[["",{"offset":48,"xxh3":12803937933219312489,"line":7,"last":"Text","may_be_utf8":false}]]],"marks":[],"context":{"@class":"java.util.HashMap","chunkwise.tables":"{\"names\":[\"public.orders\"],\"opened_by\":3,\"has_rows\":true}"},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":5,"written":4,"filtered":0,"read_skips":1,"process_skips":0,"write_skips":1,"commits":2,"rollbacks":3,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":false,"exit":null,"rejects":2,"epoch":1,"branches":0,"lineage":{"id":"a28f00754b7d6190f6186b7da61ff5b9"}}');
+INSERT INTO public.chunkwise_checkpoint VALUES ('7fc72a649705e00dc769b38cf71890a9', 'inbox', 'take', '904877d121a002c763a528721d6b9642', 1, 3, '25197/1798692604.911212', '{"format":1,"pass":0,"step_execution":6,"position":[{"messages":4}],"marks":[],"context":{"@class":"java.util.HashMap","chunkwise.tables":"{\"names\":[\"public.taken\"],\"opened_by\":5,\"has_rows\":true}"},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":4,"written":4,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":2,"rollbacks":0,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":false,"exit":null,"rejects":0,"epoch":1,"branches":0,"lineage":{"id":"3c2712d11bf0da27e37a8f6c98901442"}}');
+INSERT INTO public.chunkwise_checkpoint VALUES ('3d5f1747a5445a3147ebd30d222b7041', 'export', 'export', '904877d121a002c763a528721d6b9642', 1, 2, '25183/1798692604.660775', '{"format":1,"pass":0,"step_execution":4,"position":[{"key":["id"],"last":[["integer","6"]],"upper":[["integer","9"]],"rows":2}],"marks":[[{"file":[{"path":"{folder}/night-2.csv","length":23,"crc32":4078833820,"layout":1261575247}],"book":{"split":{"name":"night-2.csv","column":null,"rows":null},"gzip":false,"shards":{"":{"part":0,"rows":0,"state":null}},"files":0,"staged":[]}}]],"context":{"@class":"java.util.HashMap","mark.above":["java.lang.Long",3],"mark.found":["java.lang.Long",3],"mark.holder":"execution 4 of job `export`","mark.up_to":["java.lang.Long",9]},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":2,"written":2,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":1,"rollbacks":0,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":false,"exit":null,"rejects":0,"epoch":1,"branches":0,"lineage":{"id":"17f9519b1be70e85daddaf8bb1334bb2"}}');
+INSERT INTO public.chunkwise_checkpoint VALUES ('71beafbd4140bf748fbaeeb42ea04253', 'inbox', 'send', '904877d121a002c763a528721d6b9642', 1, 2, '25195/1798692604.842838', '{"format":1,"pass":0,"step_execution":5,"position":[[["",{"offset":18,"xxh3":1288980964930627365,"line":10,"last":"Lf","may_be_utf8":false}]]],"marks":[],"context":{"@class":"java.util.HashMap"},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":8,"written":8,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":1,"rollbacks":0,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":true,"exit":null,"rejects":0,"epoch":1,"branches":0,"lineage":{"id":"c7f9318d82b7c9d9cefc6932a4b06d9e"}}');
+INSERT INTO public.chunkwise_checkpoint VALUES ('37502bc7efc1cffd55ce5dd87bce1e86', 'keys', 'copy', '904877d121a002c763a528721d6b9642', 1, 1, '25209/1798692605.164776', '{"format":1,"pass":0,"step_execution":8,"position":[{"id":{"epoch":1,"random":4038511209},"pass":0,"checkpoints":"Refuse","partitions":[{"share":[{"above":null,"start":{"key":["n"],"last":[],"upper":[["integer","4"]],"rows":0},"rows_before":0}]},{"share":[{"above":[["integer","4"]],"start":{"key":["n"],"last":[],"upper":[["integer","8"]],"rows":0},"rows_before":4}]},{"share":[{"above":[["integer","8"]],"start":{"key":["n"],"last":[],"upper":[["integer","12"]],"rows":0},"rows_before":8}]}]}],"marks":[],"context":{"@class":"java.util.HashMap"},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":false,"exit":null,"rejects":0,"epoch":1,"branches":0,"lineage":{"id":"900d90e7f21dc9b139dc41cd5f6dde31"}}');
+INSERT INTO public.chunkwise_checkpoint VALUES ('5b98f3ad09986adff24649e4f3a04963', 'review', 'inspect', '904877d121a002c763a528721d6b9642', 1, 1, '25254/1798692605.870391', '{"format":1,"pass":0,"step_execution":16,"position":null,"marks":[],"context":{"@class":"java.util.HashMap"},"job_changes":{"put":{"@class":"java.util.HashMap"},"removed":[]},"counters":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"complete":false,"exit":null,"rejects":0,"epoch":1,"branches":0,"lineage":{"id":"32c79885895c6d7c809f34efd1f85ede"}}');
+INSERT INTO public.chunkwise_dedup VALUES ('\xa24110b295b52a671cc6c410c4ca667a', '\x46921be5d6763d4f72c6cb0d0cb2cc10', 1798692604980, 4003648895002620881);
+INSERT INTO public.chunkwise_dedup VALUES ('\xa24110b295b52a671cc6c410c4ca667a', '\x801450dccb30a8b439d63e47dde7dd6a', 1798692604980, 4003648895002620881);
+INSERT INTO public.chunkwise_dedup VALUES ('\xa24110b295b52a671cc6c410c4ca667a', '\xb71aa24e1899f190b6d927154bd56b33', 1798692604991, -4714222591531660313);
+INSERT INTO public.chunkwise_dedup VALUES ('\xa24110b295b52a671cc6c410c4ca667a', '\xdba6958cbad05c11ab1f3d568c1562f6', 1798692604991, -4714222591531660313);
+INSERT INTO public.chunkwise_identity VALUES ('load', '["batch","day"]');
+INSERT INTO public.chunkwise_identity VALUES ('export', '["night"]');
+INSERT INTO public.chunkwise_identity VALUES ('inbox', '[]');
+INSERT INTO public.chunkwise_identity VALUES ('keys', '[]');
+INSERT INTO public.chunkwise_identity VALUES ('flow', '[]');
+INSERT INTO public.chunkwise_identity VALUES ('review', '["case"]');
+INSERT INTO public.chunkwise_job_details VALUES (1, '{"source":"{folder}/load.toml","definition":"5566cc6d6ec7c26147f21e0a3d8e0ab4","failures":[],"killed":false,"earlier_steps":[],"series":"afa8c64f092bbaaad54774762c49a784","replay_of":null}');
+INSERT INTO public.chunkwise_job_details VALUES (2, '{"source":"{folder}/export.toml","definition":"5b03e2ab900f0a5605bfa3862acec52b","failures":[],"killed":false,"earlier_steps":[],"series":"358cbdc955bb395ef6ceeb8dfcd658c9","replay_of":null}');
+INSERT INTO public.chunkwise_job_details VALUES (3, '{"source":"{folder}/load.toml","definition":"5566cc6d6ec7c26147f21e0a3d8e0ab4","failures":[],"killed":false,"earlier_steps":[],"series":"9fe327b888ed4a26d3bbb68f6e3984b1","replay_of":null}');
+INSERT INTO public.chunkwise_job_details VALUES (4, '{"source":"{folder}/export.toml","definition":"5b03e2ab900f0a5605bfa3862acec52b","failures":[],"killed":false,"earlier_steps":[],"series":"5e631b47c6e813cb469d29703d6c81b8","replay_of":null}');
+INSERT INTO public.chunkwise_job_details VALUES (5, '{"source":"{folder}/inbox.toml","definition":"da0bcedaa7b28c18ae7889ca2901bd56","failures":[],"killed":false,"earlier_steps":[],"series":"d41d8cd98f00b204e9800998ecf8427e","replay_of":null}');
+INSERT INTO public.chunkwise_job_details VALUES (6, '{"source":"{folder}/keys.toml","definition":"e8d882d70edcdf55ff87d89e451cff9f","failures":[],"killed":false,"earlier_steps":[],"series":"d41d8cd98f00b204e9800998ecf8427e","replay_of":null}');
+INSERT INTO public.chunkwise_job_details VALUES (7, '{"source":"{folder}/flow.toml","definition":"3c1118e87a053a5b403d39f19fd4d832","failures":[],"killed":false,"earlier_steps":[],"series":"d41d8cd98f00b204e9800998ecf8427e","replay_of":null}');
+INSERT INTO public.chunkwise_job_details VALUES (8, '{"source":"{folder}/review.toml","definition":"0c68b4273f2f3bee05bd5ff56747bbe9","failures":[],"killed":false,"earlier_steps":[],"series":"9db8a01bee4d993e6f830a455c484664","replay_of":null}');
+INSERT INTO public.chunkwise_job_details VALUES (9, '{"source":"{folder}/review.toml","definition":"0c68b4273f2f3bee05bd5ff56747bbe9","failures":[],"killed":false,"earlier_steps":[],"series":"92fd7e221632cffce9549ac7ca6d692f","replay_of":null}');
+INSERT INTO public.chunkwise_lease VALUES ('9245662f9648a63e91bda54640a34c1d', 1114878799225190007, 'process 25168 on localhost', '25171/1798692604.488925', '2026-12-31 04:50:19.528095+00');
+INSERT INTO public.chunkwise_lease VALUES ('e32de7e097695ab840b411d48ff528d6', -6146862802534603909, 'process 25176 on localhost', '25179/1798692604.626685', '2026-12-31 04:50:19.668442+00');
+INSERT INTO public.chunkwise_lease VALUES ('f1987764cd401af503015cea0a8b3bb0', -4190925994370529877, 'process 25187 on localhost', '25190/1798692604.791704', '2026-12-31 04:50:19.919901+00');
+INSERT INTO public.chunkwise_lease VALUES ('a185e3641908196fe68e039bbad3195b', 6217581393984553528, 'process 25199 on localhost', '25202/1798692605.052048', '2026-12-31 04:50:20.317974+00');
+INSERT INTO public.chunkwise_lease VALUES ('28da1e2415878fee57fa0bacbdbfd14e', -7612087372595815679, 'process 25218 on localhost', '25221/1798692605.424823', '2026-12-31 04:50:20.612683+00');
+INSERT INTO public.chunkwise_reject VALUES ('e9397cf9732392f439d1be38b67d1bec', 'load', 'load', 1, 'read', 'data.conversion', 'column `total`: "many" is not a decimal number such as 1234.50', '{folder}/orders-2025-01-01.csv', 3, '\x69642c746f74616c0a', '\x322c6d616e79', NULL, false, 0, false, NULL, NULL, '', '09a93f853f6d5efa');
+INSERT INTO public.chunkwise_reject VALUES ('df009aaf0b28045d889fa59af615ccb0', 'load', 'load', 1, 'write', 'data.constraint.not-null', 'table orders: null value in column "total" of relation "orders" violates not-null constraint: Failing row contains (5, null, 104)', '{folder}/orders-2025-01-02.csv', 3, '\x69642c746f74616c0a', '\x352c', NULL, false, 0, false, NULL, NULL, '', 'ca41cb441e426ca5');
+INSERT INTO public.chunkwise_reject VALUES ('df009aaf0b28045d889fa59af615ccb0', 'load', 'load', 2, 'read', 'data.conversion', 'column `total`: "zwölf" is not a decimal number such as 1234.50', '{folder}/orders-2025-01-02.csv', 6, '\x69642c746f74616c0a', '\x382c7a77c3b66c66', NULL, false, 0, false, NULL, NULL, '', '09a93f853f6d5efa');
+INSERT INTO public.chunkwise_repository VALUES ('904877d121a002c763a528721d6b9642', 1);
+INSERT INTO public.chunkwise_series VALUES ('load', 'afa8c64f092bbaaad54774762c49a784', 1);
+INSERT INTO public.chunkwise_series VALUES ('export', '358cbdc955bb395ef6ceeb8dfcd658c9', 2);
+INSERT INTO public.chunkwise_series VALUES ('load', '9fe327b888ed4a26d3bbb68f6e3984b1', 3);
+INSERT INTO public.chunkwise_series VALUES ('export', '5e631b47c6e813cb469d29703d6c81b8', 4);
+INSERT INTO public.chunkwise_series VALUES ('inbox', 'd41d8cd98f00b204e9800998ecf8427e', 5);
+INSERT INTO public.chunkwise_series VALUES ('keys', 'd41d8cd98f00b204e9800998ecf8427e', 6);
+INSERT INTO public.chunkwise_series VALUES ('flow', 'd41d8cd98f00b204e9800998ecf8427e', 7);
+INSERT INTO public.chunkwise_series VALUES ('review', '9db8a01bee4d993e6f830a455c484664', 8);
+INSERT INTO public.chunkwise_series VALUES ('review', '92fd7e221632cffce9549ac7ca6d692f', 9);
+INSERT INTO public.chunkwise_state VALUES ('5a54c5ac47e2a087e05fe14c6ac70d9c', 'sequence', 'invoice', 'integer', '106', 4);
+INSERT INTO public.chunkwise_state VALUES ('5b4c99c57e287c230bcec2fbf7e2c248', 'mark', 'exported', 'integer', '3', 7);
+INSERT INTO public.chunkwise_state VALUES ('a1f31f3f8517e47986b93e401fa8c500', 'holder of mark', 'exported', 'text', 'execution 4 of job `export`', 4);
+INSERT INTO public.chunkwise_step_details VALUES (3, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":3,"position":[[["",{"offset":48,"xxh3":12803937933219312489,"line":7,"last":"Text","may_be_utf8":false}]]],"is_complete":false},"failures":[],"progress":{"done":48,"total":89},"killed":false,"has_loose_work":false,"has_branches":false,"place":{"horizon":9223372036854775807,"furthest":9223372036854775807,"began":3}}');
+INSERT INTO public.chunkwise_step_details VALUES (8, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":1,"position":[{"id":{"epoch":1,"random":4038511209},"pass":0,"checkpoints":"Refuse","partitions":[{"share":[{"above":null,"start":{"key":["n"],"last":[],"upper":[["integer","4"]],"rows":0},"rows_before":0}]},{"share":[{"above":[["integer","4"]],"start":{"key":["n"],"last":[],"upper":[["integer","8"]],"rows":0},"rows_before":4}]},{"share":[{"above":[["integer","8"]],"start":{"key":["n"],"last":[],"upper":[["integer","12"]],"rows":0},"rows_before":8}]}]}],"is_complete":false},"failures":[],"killed":false,"has_loose_work":false,"has_branches":false,"place":{"horizon":9223372036854775807,"furthest":9223372036854775807,"began":6},"is_managing":true}');
+INSERT INTO public.chunkwise_step_details VALUES (6, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":3,"position":[{"messages":4}],"is_complete":false},"failures":[],"killed":false,"has_loose_work":false,"has_branches":false,"place":{"horizon":9223372036854775807,"furthest":9223372036854775807,"began":5}}');
+INSERT INTO public.chunkwise_step_details VALUES (1, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":4,"position":[[["",{"offset":30,"xxh3":2045153021531981168,"line":5,"last":"Lf","may_be_utf8":false}]]],"is_complete":true},"failures":[],"progress":{"done":30,"total":30},"killed":false,"has_loose_work":false,"has_branches":false,"place":{"horizon":9223372036854775807,"furthest":9223372036854775807,"began":1}}');
+INSERT INTO public.chunkwise_step_details VALUES (4, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":2,"position":[{"key":["id"],"last":[["integer","6"]],"upper":[["integer","9"]],"rows":2}],"is_complete":false},"failures":[],"killed":false,"has_loose_work":false,"has_branches":false,"place":{"horizon":9223372036854775807,"furthest":9223372036854775807,"began":4}}');
+INSERT INTO public.chunkwise_step_details VALUES (2, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":4,"position":[{"key":["id"],"last":[["integer","3"]],"upper":[["integer","3"]],"rows":2}],"is_complete":true},"failures":[],"killed":false,"has_loose_work":false,"has_branches":false,"place":{"horizon":9223372036854775807,"furthest":9223372036854775807,"began":2}}');
+INSERT INTO public.chunkwise_step_details VALUES (5, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":2,"position":[[["",{"offset":18,"xxh3":1288980964930627365,"line":10,"last":"Lf","may_be_utf8":false}]]],"is_complete":true},"failures":[],"progress":{"done":18,"total":18},"killed":false,"has_loose_work":false,"has_branches":false,"place":{"horizon":9223372036854775807,"furthest":9223372036854775807,"began":5}}');
+INSERT INTO public.chunkwise_step_details VALUES (9, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":4,"position":[{"key":["n"],"last":[["integer","4"]],"upper":[["integer","4"]],"rows":4}],"is_complete":true},"failures":[],"killed":false,"has_loose_work":false,"has_branches":false,"place":{"horizon":0,"furthest":0,"began":0},"partition":{"plan":{"epoch":1,"random":4038511209},"index":0}}');
+INSERT INTO public.chunkwise_step_details VALUES (7, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":2,"position":[[["",{"offset":58,"xxh3":17626136615926963709,"line":14,"last":"Lf","may_be_utf8":false}]]],"is_complete":true},"failures":[],"progress":{"done":58,"total":58},"killed":false,"has_loose_work":false,"has_branches":false,"place":{"horizon":9223372036854775807,"furthest":9223372036854775807,"began":6}}');
+INSERT INTO public.chunkwise_step_details VALUES (12, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":2,"position":null,"is_complete":true},"failures":[],"killed":false,"has_loose_work":false,"has_branches":false,"place":{"horizon":9223372036854775807,"furthest":9223372036854775807,"began":7},"lane":{"name":"both.right","forks":[{"place":{"horizon":0,"furthest":0,"began":7},"has_run_a_step":false,"floor":0,"context":{"@class":"java.util.HashMap"}}],"context":{"@class":"java.util.HashMap"},"has_stopped_itself":false}}');
+INSERT INTO public.chunkwise_step_details VALUES (10, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":2,"position":[{"key":["n"],"last":[["integer","6"]],"upper":[["integer","8"]],"rows":2}],"is_complete":false},"failures":[],"killed":false,"has_loose_work":false,"has_branches":false,"place":{"horizon":0,"furthest":0,"began":0},"partition":{"plan":{"epoch":1,"random":4038511209},"index":1}}');
+INSERT INTO public.chunkwise_step_details VALUES (13, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":2,"position":null,"is_complete":true},"failures":[],"killed":false,"has_loose_work":false,"has_branches":false,"place":{"exit_code":"COMPLETED","horizon":9223372036854775807,"furthest":9223372036854775807,"began":7}}');
+INSERT INTO public.chunkwise_step_details VALUES (11, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":2,"position":null,"is_complete":true},"failures":[],"killed":false,"has_loose_work":false,"has_branches":false,"place":{"horizon":9223372036854775807,"furthest":9223372036854775807,"began":7},"lane":{"name":"both.left","forks":[{"place":{"horizon":0,"furthest":0,"began":7},"has_run_a_step":false,"floor":0,"context":{"@class":"java.util.HashMap"}}],"context":{"@class":"java.util.HashMap"},"has_stopped_itself":false}}');
+INSERT INTO public.chunkwise_step_details VALUES (14, 0, '{"pass":1,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":4,"position":null,"is_complete":true},"failures":[],"killed":false,"has_loose_work":false,"has_branches":false,"place":{"exit_code":"COMPLETED","horizon":9223372036854775807,"furthest":9223372036854775807,"began":7}}');
+INSERT INTO public.chunkwise_step_details VALUES (15, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":3,"position":null,"is_complete":true},"failures":[],"killed":false,"has_loose_work":false,"has_branches":false,"place":{"horizon":9223372036854775807,"furthest":9223372036854775807,"began":8}}');
+INSERT INTO public.chunkwise_step_details VALUES (16, 0, '{"pass":0,"earlier":{"read":0,"written":0,"filtered":0,"read_skips":0,"process_skips":0,"write_skips":0,"commits":0,"rollbacks":0,"retries":0},"checkpoint":{"decider":"postgres://postgres@{server}/{database}","sequence":1,"position":null,"is_complete":false},"failures":[{"class":"command","message":"`sh` failed with exit status: 1","place":null,"hint":null}],"killed":false,"has_loose_work":true,"has_branches":false,"place":{"horizon":9223372036854775807,"furthest":9223372036854775807,"began":9}}');
+INSERT INTO public.copied VALUES (1);
+INSERT INTO public.copied VALUES (2);
+INSERT INTO public.copied VALUES (3);
+INSERT INTO public.copied VALUES (4);
+INSERT INTO public.copied VALUES (5);
+INSERT INTO public.copied VALUES (6);
+INSERT INTO public.inbox OVERRIDING SYSTEM VALUE VALUES (5, '4fa8a296-8094-4c5b-bd2a-5c3dc0588e0f', NULL, '{"n":1}', '2026-12-31 04:50:04.895692+00');
+INSERT INTO public.inbox OVERRIDING SYSTEM VALUE VALUES (6, 'ca4106e8-150c-4d7f-bf9d-301ebf6c54bd', NULL, '{"n":5}', '2026-12-31 04:50:04.895692+00');
+INSERT INTO public.inbox OVERRIDING SYSTEM VALUE VALUES (7, '26a066d1-b695-40be-a406-88a3b5421d84', NULL, '{"n":2}', '2026-12-31 04:50:04.895692+00');
+INSERT INTO public.inbox OVERRIDING SYSTEM VALUE VALUES (8, '304dc039-d1cf-4b1e-9b61-7d32158cd929', NULL, '{"n":6}', '2026-12-31 04:50:04.895692+00');
+INSERT INTO public.numbers VALUES (1, 'a');
+INSERT INTO public.numbers VALUES (2, 'a');
+INSERT INTO public.numbers VALUES (3, 'a');
+INSERT INTO public.numbers VALUES (4, 'a');
+INSERT INTO public.numbers VALUES (5, 'a');
+INSERT INTO public.numbers VALUES (6, 'b');
+INSERT INTO public.numbers VALUES (7, 'b');
+INSERT INTO public.numbers VALUES (8, 'b');
+INSERT INTO public.numbers VALUES (9, 'c');
+INSERT INTO public.numbers VALUES (10, 'c');
+INSERT INTO public.numbers VALUES (11, 'c');
+INSERT INTO public.numbers VALUES (12, 'c');
+INSERT INTO public.orders VALUES (1, 1.10, 101);
+INSERT INTO public.orders VALUES (3, 3.30, 102);
+INSERT INTO public.orders VALUES (4, 4.40, 103);
+INSERT INTO public.orders VALUES (6, 6.60, 104);
+INSERT INTO public.orders VALUES (7, 7.70, 105);
+INSERT INTO public.orders VALUES (9, 9.90, 106);
+INSERT INTO public.taken VALUES (1);
+INSERT INTO public.taken VALUES (2);
+INSERT INTO public.taken VALUES (3);
+INSERT INTO public.taken VALUES (4);
+INSERT INTO public.visits VALUES ('right');
+INSERT INTO public.visits VALUES ('left');
+INSERT INTO public.visits VALUES ('round');
+INSERT INTO public.visits VALUES ('round');
+SELECT pg_catalog.setval('public.batch_job_execution_seq', 9, true);
+SELECT pg_catalog.setval('public.batch_job_instance_seq', 9, true);
+SELECT pg_catalog.setval('public.batch_step_execution_seq', 16, true);
+SELECT pg_catalog.setval('public.inbox_id_seq', 8, true);
+ALTER TABLE ONLY public.batch_job_execution_context
+    ADD CONSTRAINT batch_job_execution_context_pkey PRIMARY KEY (job_execution_id);
+ALTER TABLE ONLY public.batch_job_execution
+    ADD CONSTRAINT batch_job_execution_pkey PRIMARY KEY (job_execution_id);
+ALTER TABLE ONLY public.batch_job_instance
+    ADD CONSTRAINT batch_job_instance_pkey PRIMARY KEY (job_instance_id);
+ALTER TABLE ONLY public.batch_step_execution_context
+    ADD CONSTRAINT batch_step_execution_context_pkey PRIMARY KEY (step_execution_id);
+ALTER TABLE ONLY public.batch_step_execution
+    ADD CONSTRAINT batch_step_execution_pkey PRIMARY KEY (step_execution_id);
+ALTER TABLE ONLY public.chunkwise_checkpoint
+    ADD CONSTRAINT chunkwise_checkpoint_pkey PRIMARY KEY (step_key);
+ALTER TABLE ONLY public.chunkwise_dedup
+    ADD CONSTRAINT chunkwise_dedup_pkey PRIMARY KEY (scope, dedup_key);
+ALTER TABLE ONLY public.chunkwise_dedup
+    ADD CONSTRAINT chunkwise_dedup_scope_seen_millis_dedup_key_key UNIQUE (scope, seen_millis, dedup_key);
+ALTER TABLE ONLY public.chunkwise_identity
+    ADD CONSTRAINT chunkwise_identity_pkey PRIMARY KEY (job_name, parameter_names);
+ALTER TABLE ONLY public.chunkwise_job_details
+    ADD CONSTRAINT chunkwise_job_details_pkey PRIMARY KEY (job_execution_id);
+ALTER TABLE ONLY public.chunkwise_lease
+    ADD CONSTRAINT chunkwise_lease_pkey PRIMARY KEY (lease_key);
+ALTER TABLE ONLY public.chunkwise_note
+    ADD CONSTRAINT chunkwise_note_pkey PRIMARY KEY (topic, name);
+ALTER TABLE ONLY public.chunkwise_reject
+    ADD CONSTRAINT chunkwise_reject_pkey PRIMARY KEY (step_key, number);
+ALTER TABLE ONLY public.chunkwise_reject
+    ADD CONSTRAINT chunkwise_reject_step_key_resolved_cause_number_key UNIQUE (step_key, resolved, cause, number);
+ALTER TABLE ONLY public.chunkwise_repository
+    ADD CONSTRAINT chunkwise_repository_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.chunkwise_series
+    ADD CONSTRAINT chunkwise_series_pkey PRIMARY KEY (job_name, series_key);
+ALTER TABLE ONLY public.chunkwise_state
+    ADD CONSTRAINT chunkwise_state_pkey PRIMARY KEY (state_key);
+ALTER TABLE ONLY public.chunkwise_step_details
+    ADD CONSTRAINT chunkwise_step_details_pkey PRIMARY KEY (step_execution_id);
+ALTER TABLE ONLY public.inbox
+    ADD CONSTRAINT inbox_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.batch_job_instance
+    ADD CONSTRAINT job_inst_un UNIQUE (job_name, job_key);
+CREATE INDEX chunkwise_executions ON public.batch_job_execution USING btree (job_instance_id, job_execution_id);
+CREATE INDEX chunkwise_instances ON public.batch_job_instance USING btree (job_name, job_instance_id);
+CREATE INDEX chunkwise_params ON public.batch_job_execution_params USING btree (job_execution_id);
+CREATE INDEX chunkwise_statuses ON public.batch_job_execution USING btree (status, job_execution_id);
+CREATE INDEX chunkwise_steps ON public.batch_step_execution USING btree (job_execution_id, step_name);
+ALTER TABLE ONLY public.batch_job_execution_context
+    ADD CONSTRAINT job_exec_ctx_fk FOREIGN KEY (job_execution_id) REFERENCES public.batch_job_execution(job_execution_id);
+ALTER TABLE ONLY public.batch_job_execution_params
+    ADD CONSTRAINT job_exec_params_fk FOREIGN KEY (job_execution_id) REFERENCES public.batch_job_execution(job_execution_id);
+ALTER TABLE ONLY public.batch_step_execution
+    ADD CONSTRAINT job_exec_step_fk FOREIGN KEY (job_execution_id) REFERENCES public.batch_job_execution(job_execution_id);
+ALTER TABLE ONLY public.batch_job_execution
+    ADD CONSTRAINT job_inst_exec_fk FOREIGN KEY (job_instance_id) REFERENCES public.batch_job_instance(job_instance_id);
+ALTER TABLE ONLY public.batch_step_execution_context
+    ADD CONSTRAINT step_exec_ctx_fk FOREIGN KEY (step_execution_id) REFERENCES public.batch_step_execution(step_execution_id);
