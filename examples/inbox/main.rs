@@ -56,10 +56,7 @@ impl Reader for Inbox {
     }
 
     fn dedup(&self) -> Option<Dedup> {
-        Some(Dedup {
-            scope: DedupKey::of(["payments inbox"]),
-            retention: Duration::from_secs(30 * 86_400),
-        })
+        Some(Dedup::new(DedupKey::of(["payments inbox"]), Duration::from_secs(30 * 86_400)))
     }
 
     fn follower(&mut self) -> Option<&mut dyn Follower> {

@@ -25,6 +25,12 @@ pub struct Job {
     fingerprint: Arc<str>,
 }
 
+impl std::fmt::Debug for Job {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Job").field("name", &self.name()).finish_non_exhaustive()
+    }
+}
+
 impl Job {
     /// Begins the definition of a job.
     pub fn builder(name: impl Into<String>) -> JobBuilder {
@@ -64,6 +70,7 @@ impl Job {
     }
 
     /// The names of the other steps that its flow can reach from the step `name`.
+    #[doc(hidden)]
     pub fn steps_after(&self, name: &str) -> Vec<&str> {
         self.graph.steps_after(name)
     }
@@ -161,11 +168,13 @@ impl JobBuilder {
     }
 
     /// Names the file that defines the job. Each execution records it.
+    #[doc(hidden)]
     pub fn source(self, path: impl Into<String>) -> Self {
         Self { source: Some(path.into()), ..self }
     }
 
     /// Names the working directory, if the job's relative paths depend on it. Each execution records it.
+    #[doc(hidden)]
     pub fn folder(self, path: impl Into<String>) -> Self {
         Self { folder: Some(path.into()), ..self }
     }

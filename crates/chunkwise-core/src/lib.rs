@@ -25,6 +25,7 @@ pub mod protocol;
 mod reject;
 pub mod repository;
 mod schema;
+#[doc(hidden)]
 pub mod spring;
 mod status;
 mod step;
@@ -58,9 +59,9 @@ pub use self::policy::{
     Tally, TransactionSettings,
 };
 pub use self::preset::Preset;
-pub use self::protocol::SavedState;
+pub use self::protocol::saved_state::SavedState;
 pub use self::reject::{FailedRecord, MASK, Masker, Phase, Reject, RejectExport, RejectGroup};
 pub use self::schema::{Column, Schema};
 pub use self::status::{BatchStatus, ExitStatus};
 pub use self::step::{ChunkBuilder, ItemsBuilder, StartRules, Step, WriterBuilder};
-pub use self::value::{Decimal, FromValue, Key, Type, Value};
+pub use self::value::{Decimal, FromValue, Key, Text, Type, Value};

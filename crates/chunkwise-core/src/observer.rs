@@ -30,6 +30,7 @@ pub enum Event<'a> {
     /// A step has claimed its checkpoint.
     StepStarted(&'a StepExecution),
     /// A step has committed.
+    #[non_exhaustive]
     Committed {
         /// The step, with its new counters.
         step: &'a StepExecution,

@@ -37,6 +37,7 @@ impl JobParameter {
     }
 
     /// The Java class under which it is stored and hashed.
+    #[doc(hidden)]
     pub fn java_class(&self) -> &str {
         self.class
             .as_deref()
@@ -131,6 +132,7 @@ impl JobParameters {
     }
 
     /// Fails if `value`, which is to be stored and was made from the parameters `used`, shows a secret one.
+    #[doc(hidden)]
     pub fn refuse_to_store<'a>(
         &self,
         value: &Value,

@@ -28,7 +28,7 @@ mod xlsx;
 #[cfg(feature = "xml")]
 mod xml;
 
-pub use self::control::{Controls, Position};
+pub use self::control::{Controls, Placement};
 pub use self::csv::{CsvField, CsvFormat, CsvReader, CsvWriter};
 pub use self::encoding::Encoding;
 pub use self::fixed::{

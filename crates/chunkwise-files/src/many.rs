@@ -95,11 +95,13 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
 
     /// Lets each further file's reader learn from one that is open, as
     /// [`TreeReader::following`](crate::TreeReader::following) does.
+    #[doc(hidden)]
     pub fn following(self, following: fn(R, &R) -> R) -> Self {
         Self { following, ..self }
     }
 
     /// Opens first the first file whose reader is not empty, for formats in which only records show the columns.
+    #[doc(hidden)]
     pub fn led_by_filled(self, is_empty: fn(&R) -> bool) -> Self {
         Self { is_empty, ..self }
     }
@@ -111,6 +113,7 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
 
     /// Takes the files that a glob matches from this key of the step context, if it is there: their names,
     /// each followed by `/`.
+    #[doc(hidden)]
     pub fn listed_under(self, key: impl Into<String>) -> Self {
         Self { listed_under: Some(key.into()), ..self }
     }
@@ -128,6 +131,7 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
 
     /// In a step that failed under Spring Batch, goes on from the count of the reader that has one of these `names`,
     /// and that began at `first`. `files_names` are those of a `MultiResourceItemReader` around it.
+    #[doc(hidden)]
     pub fn spring_names(self, names: Vec<String>, files_names: Vec<String>, first: u64) -> Self {
         Self { spring: SpringReader { names, files_names, first }, ..self }
     }

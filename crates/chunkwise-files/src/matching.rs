@@ -13,6 +13,7 @@ const PART: &str = ".part";
 
 /// The file at `path`, or else those that its last part matches as a glob, in name order. A glob
 /// passes over hidden files, and over `.part` files, which are still being written.
+#[doc(hidden)]
 pub fn matching_files(path: &Path) -> Result<Vec<PathBuf>> {
     match path.metadata() {
         Ok(found) if found.is_file() => return Ok(vec![path.to_owned()]),

@@ -14,6 +14,7 @@ const DEFINITIONS: [&str; 2] = ["toml", "properties"];
 
 /// The folders that a caller's parameters may lead to.
 #[derive(Clone, Debug, Default)]
+#[doc(hidden)]
 pub struct AllowedPaths {
     folders: Vec<PathBuf>,
     withheld: Vec<PathBuf>,

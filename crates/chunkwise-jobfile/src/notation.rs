@@ -130,6 +130,7 @@ fn midnight(text: &str) -> Result<String> {
 
 impl JobFile {
     /// The `NAME=VALUE` pair that gives this job what an argument of Spring's CommandLineJobRunner means.
+    #[doc(hidden)]
     pub fn spring_argument(&self, name: &str, text: &str) -> Result<(String, String)> {
         let (name, notation) = Notation::of_argument(name, text);
         let notation = notation.map_err(|error| error.about(format_args!("parameter `{name}`")))?;
@@ -143,6 +144,7 @@ impl JobFile {
     }
 
     /// The text that gives this job `parameter` again: for a Spring job, with its class and its flag.
+    #[doc(hidden)]
     pub fn text_of(&self, parameter: &JobParameter) -> String {
         if !self.is_spring() {
             return parameter.value.to_string();

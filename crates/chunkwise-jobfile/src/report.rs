@@ -19,6 +19,7 @@ pub enum Purpose {
 
 /// How often a record lands in a step's target, however often the job is killed and run again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Guarantee {
     /// Once.
     ExactlyOnce,

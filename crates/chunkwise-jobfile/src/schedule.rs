@@ -86,6 +86,7 @@ impl Schedule {
     }
 
     /// The value of a parameter of type `ty` for the run at `time`.
+    #[doc(hidden)]
     pub fn value(&self, time: Timestamp, ty: Type) -> Result<Value> {
         match ty {
             Type::Date => Ok(self.zone.to_datetime(time).date().into()),
@@ -96,6 +97,7 @@ impl Schedule {
     }
 
     /// Fails unless an identifying parameter of type `ty` tells its runs apart.
+    #[doc(hidden)]
     pub fn check(&self, ty: Option<Type>) -> Result<()> {
         let ty = ty.ok_or_else(|| self.unfit_parameter())?;
         let mut times = std::iter::successors(Some(Timestamp::now()), |time| self.after(*time));

@@ -10,6 +10,7 @@ use crate::{JobFile, Problems};
 
 impl JobFile {
     /// Whether a step leaves its partitions to workers, here or in a job that a step runs.
+    #[doc(hidden)]
     pub fn has_workers(&self) -> bool {
         let family = self.family(JobParameters::new());
         family
@@ -19,6 +20,7 @@ impl JobFile {
 
     /// The RabbitMQ queues of those steps, each once. `parameters` need hold only those that their names
     /// and connections use.
+    #[doc(hidden)]
     pub fn ticket_queues(&self, parameters: &JobParameters) -> Result<Vec<TicketQueue>, Problems> {
         let (mut queues, mut problems, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         for (file, parameters) in self.family(parameters.clone()) {
@@ -36,6 +38,7 @@ impl JobFile {
     }
 
     /// The job of this name, if it is this one or one that a step runs, and what it gets of `parameters`.
+    #[doc(hidden)]
     pub fn job_named(
         &self,
         name: &str,

@@ -18,6 +18,7 @@ pub struct Broker {
 
 /// What kind of broker it is, which decides what a step can guarantee.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum BrokerKind {
     /// RabbitMQ, over AMQP 0-9-1.
     RabbitMq,

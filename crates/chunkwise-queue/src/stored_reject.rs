@@ -64,3 +64,16 @@ pub(crate) fn decode(value: &[u8]) -> Result<Reject> {
 fn damaged(why: impl std::fmt::Display) -> Error {
     Error::config(format!("a stored reject is damaged: {why}"))
 }
+
+#[test]
+fn the_stored_form_stays() {
+    let stored = concat!(
+        r#"{"number":3,"phase":"read","class":"data.parse","message":"no JSON","source":"orders","#,
+        r#""line":7,"encoding":null,"masked":false,"round":1,"resolved":true,"keys":[],"#,
+        r#""lengths":[2,3,null]}"#,
+        "\nn\n{\n1"
+    );
+    let reject = decode(stored.as_bytes()).unwrap();
+    assert_eq!((&*reject.heading, reject.raw.as_deref()), (&b"n\n"[..], Some(&b"{\n1"[..])));
+    assert_eq!(encode(&reject).unwrap(), stored.as_bytes());
+}

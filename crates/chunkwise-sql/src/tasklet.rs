@@ -41,6 +41,7 @@ impl SqlTasklet {
     }
 
     /// Runs the statements in the transaction of `cx`. Each of `values` is bound as `:NAME`.
+    #[doc(hidden)]
     pub fn run_in(&self, cx: &mut ChunkContext<'_>, values: &[(&str, Value)]) -> Result<()> {
         let scope = Scope::clone(cx);
         let session = SqlSession::of(cx, &self.database)?;
@@ -61,12 +62,14 @@ impl SqlTasklet {
     }
 
     /// As [`run_in`](Self::run_in), on a connection and in a transaction of their own.
+    #[doc(hidden)]
     pub fn run_apart(&self, scope: &Scope, values: &[(&str, Value)]) -> Result<()> {
         SqlSession::open(&self.database)?
             .atomically(|connection| self.run(connection, scope, values, false).map(drop))
     }
 
     /// The only value of the last statement's only row, on a connection of its own.
+    #[doc(hidden)]
     pub fn ask(&self, scope: &Scope, values: &[(&str, Value)]) -> Result<Value> {
         let rows = self.run(&mut *self.database.driver.connect()?, scope, values, true)?;
         Ok(only_row(rows, 1)?.remove(0))

@@ -65,7 +65,7 @@ impl Observer for ProgressReport {
                 running
                     .insert(step.id, Running::new(self.bars.add(ProgressBar::no_length()), step));
             }
-            Event::Committed { step, progress } => {
+            Event::Committed { step, progress, .. } => {
                 running
                     .get_mut(&step.id)
                     .into_iter()

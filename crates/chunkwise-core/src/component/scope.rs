@@ -139,6 +139,7 @@ impl Scope {
     }
 
     /// The value of `params.NAME`, `job.NAME` or `step.NAME`, as job files write them.
+    #[doc(hidden)]
     pub fn variable(&self, namespace: &str, name: &str) -> Option<&Value> {
         match namespace {
             "params" => self.parameters.value(name),

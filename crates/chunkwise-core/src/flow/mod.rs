@@ -132,6 +132,7 @@ impl Flow {
     }
 
     /// Everything that is wrong with its names and its ways, each with the name of its node.
+    #[doc(hidden)]
     pub fn problems(&self) -> Vec<(String, Error)> {
         Graph::of(self).err().unwrap_or_default()
     }

@@ -13,6 +13,7 @@ use std::cmp::Reverse;
 /// assert_eq!(patterns.find("NO INPUT"), Some(("NO *", &2)));
 /// ```
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct ExitPatterns<T>(Vec<(String, T)>);
 
 impl<T> ExitPatterns<T> {

@@ -198,6 +198,7 @@ impl Launcher {
 /// What to do with a checkpoint that another repository wrote, or that is behind this one's copy.
 /// Any other checkpoint is resumed, unless its input has changed and it is to be discarded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Checkpoints {
     /// Refuse the launch.
     #[default]

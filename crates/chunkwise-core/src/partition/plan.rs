@@ -39,6 +39,7 @@ impl Partition {
     }
 
     /// Makes of its manager's `context` the one that it begins with, as the plan's partition `number`.
+    #[doc(hidden)]
     pub fn begin(&self, number: usize, context: &mut ExecutionContext) {
         context.put(NUMBER, number as i64);
         self.context.iter().for_each(|(key, value)| context.put(key, value.clone()));
@@ -195,6 +196,7 @@ pub(crate) fn name_of(manager: &str, index: usize) -> String {
 }
 
 /// The manager's name and the number in `name`, if it has the form of a partition's.
+#[doc(hidden)]
 pub fn manager_of(name: &str) -> Option<(&str, usize)> {
     let (manager, number) = name.rsplit_once(INFIX)?;
     Some((manager, number.parse().ok()?))

@@ -30,6 +30,7 @@ pub enum Isolation {
 
 /// A step never runs inside another transaction, so Spring's propagations come down to these two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Propagation {
     /// The work commits with its checkpoint, and so happens exactly once.
     #[default]

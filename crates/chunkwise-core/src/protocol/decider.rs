@@ -124,6 +124,7 @@ pub struct StoredCheckpoint {
 
 /// A request to own a step's checkpoint.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Claim<'a> {
     /// The step.
     pub key: &'a StepKey,
@@ -133,8 +134,16 @@ pub struct Claim<'a> {
     pub repository: &'a str,
 }
 
+impl<'a> Claim<'a> {
+    /// The engine makes these. A test of a decider may too.
+    pub fn new(key: &'a StepKey, epoch: u64, repository: &'a str) -> Self {
+        Self { key, epoch, repository }
+    }
+}
+
 /// The checkpoint that a transaction commits.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Decision<'a> {
     /// The step.
     pub key: &'a StepKey,
@@ -148,6 +157,20 @@ pub struct Decision<'a> {
     pub state: &'a str,
     /// What the same transaction does to rejects.
     pub rejects: Rejects<'a>,
+}
+
+impl<'a> Decision<'a> {
+    /// The engine makes these. A test of a decider may too.
+    pub fn new(
+        key: &'a StepKey,
+        epoch: u64,
+        sequence: u64,
+        repository: &'a str,
+        state: &'a str,
+        rejects: Rejects<'a>,
+    ) -> Self {
+        Self { key, epoch, sequence, repository, state, rejects }
+    }
 }
 
 /// A change to the rejects that a decider holds.

@@ -10,11 +10,19 @@ use crate::{Error, Result};
 
 /// A reader's wish that the decider remember its records' [keys](crate::Origin::keyed).
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Dedup {
     /// Whose keys they are, such as a queue and its consumer. All steps and instances share it.
     pub scope: DedupKey,
     /// How long a key is kept, at least.
     pub retention: Duration,
+}
+
+impl Dedup {
+    /// Keeps the keys of `scope` for at least `retention`.
+    pub fn new(scope: DedupKey, retention: Duration) -> Self {
+        Self { scope, retention }
+    }
 }
 
 /// A digest of what identifies a record.

@@ -20,7 +20,7 @@ mod mirror;
 mod ownership;
 mod participant;
 mod prepared;
-mod saved_state;
+pub(crate) mod saved_state;
 mod transaction;
 
 pub(crate) use self::checkpoint::Checkpoint;
@@ -32,5 +32,4 @@ pub use self::dedup::{Dedup, DedupKey};
 pub(crate) use self::ownership::Ownership;
 pub use self::participant::{Follower, Participant, Rewindable, Sender};
 pub use self::prepared::{Branch, BranchId, Fence, InDoubt, Preparer, Standing};
-pub use self::saved_state::SavedState;
 pub(crate) use self::transaction::LazyTransaction;

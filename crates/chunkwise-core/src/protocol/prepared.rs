@@ -24,6 +24,7 @@ pub struct BranchId {
 
 /// What came of a try to [fence](Branch::fence) a step's earlier owners off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Fence {
     /// They can prepare nothing more.
     Raised {

@@ -24,6 +24,7 @@ pub trait Repository: Send + Sync + 'static {
     fn id(&self) -> &str;
 
     /// The Spring Batch whose tables these are, if it created them.
+    #[doc(hidden)]
     fn spring(&self) -> Option<&Installation> {
         None
     }

@@ -83,6 +83,12 @@ pub struct Step {
     is_late: bool,
 }
 
+impl std::fmt::Debug for Step {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Step").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
 impl Step {
     /// Begins a step that reads, processes and writes items, and commits after each `size` records.
     pub fn chunk(name: impl Into<String>, size: usize) -> ChunkBuilder {
@@ -138,6 +144,7 @@ impl Step {
     }
 
     /// As [`connection_with`](Step::connection_with), where `None` leaves it to the repository.
+    #[doc(hidden)]
     pub fn connection_if<D: Decider>(
         self,
         build: impl Fn(&Scope) -> Result<Option<D>> + Send + Sync + 'static,

@@ -2,18 +2,19 @@
 
 mod decimal;
 mod key;
+mod short_text;
 mod text;
 
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use compact_str::CompactString;
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 
 pub use self::decimal::Decimal;
 pub use self::key::Key;
+pub use self::short_text::Text;
 use crate::{Error, Result};
 
 /// The type of a [`Value`] that is not NULL.
@@ -100,8 +101,8 @@ pub enum Value {
     /// No value.
     #[default]
     Null,
-    /// Unicode text. Short text needs no allocation.
-    Text(CompactString),
+    /// Unicode text.
+    Text(Text),
     /// A signed 64-bit integer.
     Integer(i64),
     /// An exact decimal number.

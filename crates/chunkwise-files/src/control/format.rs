@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::counters::{Counters, NAMES};
 use super::record::{Facts, Record, Sight};
-use super::{Beginning, Controls, Declared, Medium, Position};
+use super::{Beginning, Controls, Declared, Medium, Placement};
 use crate::Field;
 use crate::fixed::Content;
 use crate::output::Layout;
@@ -30,7 +30,7 @@ pub struct State {
     file_totals: Key,
 }
 
-/// The records at one position.
+/// The records at one placement.
 #[derive(Default)]
 struct Section {
     title: &'static str,
@@ -44,17 +44,17 @@ struct Opened<M> {
     schema: Schema,
     beginning: Beginning,
     key: Vec<usize>,
-    /// By position.
-    sections: [Section; POSITIONS.len()],
+    /// By placement.
+    sections: [Section; PLACEMENTS.len()],
 }
 
-const POSITIONS: [(Position, &str); 6] = [
-    (Position::FileHeader, "`file-header`"),
-    (Position::GroupHeader, "`group-header`"),
-    (Position::Row, ""),
-    (Position::GroupTrailer, "`group-trailer`"),
-    (Position::FileTrailer, "`file-trailer`"),
-    (Position::Filler, "`block`"),
+const PLACEMENTS: [(Placement, &str); 6] = [
+    (Placement::FileHeader, "`file-header`"),
+    (Placement::GroupHeader, "`group-header`"),
+    (Placement::Row, ""),
+    (Placement::GroupTrailer, "`group-trailer`"),
+    (Placement::FileTrailer, "`file-trailer`"),
+    (Placement::Filler, "`block`"),
 ];
 
 impl<M: Medium> Controlled<M> {
@@ -66,7 +66,7 @@ impl<M: Medium> Controlled<M> {
         let (mut medium, mut controls) = (self.medium.clone(), self.controls.clone());
         let beginning = medium.begin(schema, &mut controls)?;
         let is_of_groups = |record: &Declared| {
-            matches!(record.position, Position::GroupHeader | Position::GroupTrailer)
+            matches!(record.placement, Placement::GroupHeader | Placement::GroupTrailer)
         };
         if controls.group_by.is_empty() && controls.records.iter().any(is_of_groups) {
             return Err(Error::config("a group's header or trailer needs `group-by`"));
@@ -85,7 +85,7 @@ impl<M: Medium> Controlled<M> {
             key,
             sections: Default::default(),
         };
-        POSITIONS.iter().try_for_each(|(position, _)| opened.compile(*position, variables))?;
+        PLACEMENTS.iter().try_for_each(|(placement, _)| opened.compile(*placement, variables))?;
         Ok(opened)
     }
 
@@ -97,20 +97,21 @@ impl<M: Medium> Controlled<M> {
 }
 
 impl<M: Medium> Opened<M> {
-    fn compile(&mut self, position: Position, variables: &dyn Variables) -> Result<()> {
+    fn compile(&mut self, placement: Placement, variables: &dyn Variables) -> Result<()> {
         let all = self.schema.columns();
-        let columns: Vec<Column> = match position {
-            Position::GroupTrailer => self.key.iter().map(|index| all[*index].clone()).collect(),
-            Position::FileTrailer | Position::Filler => Vec::new(),
+        let columns: Vec<Column> = match placement {
+            Placement::GroupTrailer => self.key.iter().map(|index| all[*index].clone()).collect(),
+            Placement::FileTrailer | Placement::Filler => Vec::new(),
             _ => all.to_vec(),
         };
         let sight = Sight { rows: &self.schema, columns: &columns, variables };
-        let mut section = Section { title: POSITIONS[position as usize].1, ..Section::default() };
-        for declared in self.controls.records.iter().filter(|record| record.position == position) {
+        let mut section = Section { title: PLACEMENTS[placement as usize].1, ..Section::default() };
+        for declared in self.controls.records.iter().filter(|record| record.placement == placement)
+        {
             let record = Record::new(declared, sight, &self.medium, &mut section.folds);
             section.records.push(record.map_err(|error| blameless(section.about(error)))?);
         }
-        self.sections[position as usize] = section;
+        self.sections[placement as usize] = section;
         Ok(())
     }
 
@@ -118,11 +119,13 @@ impl<M: Medium> Opened<M> {
     /// `replacement`, or a wider field in the file's trailer.
     fn settings(&self, scope: &Scope) -> String {
         let mut text = format!("{:?}{:?}", self.controls.group_by, self.controls.block);
-        for Declared { position, fields, when } in &self.controls.records {
+        for Declared { placement, fields, when } in &self.controls.records {
             for field in fields {
-                _ = match (&field.content, position) {
-                    (Content::Aggregate(aggregate), _) => write!(text, "{position:?}{aggregate:?}"),
-                    (_, Position::FileHeader | Position::FileTrailer) => continue,
+                _ = match (&field.content, placement) {
+                    (Content::Aggregate(aggregate), _) => {
+                        write!(text, "{placement:?}{aggregate:?}")
+                    }
+                    (_, Placement::FileHeader | Placement::FileTrailer) => continue,
                     (Content::Value(expr), _) => {
                         let of_step = expr
                             .variables()
@@ -137,7 +140,7 @@ impl<M: Medium> Opened<M> {
                     }
                     _ => write!(text, "{}", field.name),
                 };
-                if *position != Position::FileTrailer {
+                if *placement != Placement::FileTrailer {
                     _ = write!(
                         text,
                         "{:?}",
@@ -152,24 +155,24 @@ impl<M: Medium> Opened<M> {
     /// No row is to blame for what fails outside its own records and its group's header.
     fn write(
         &mut self,
-        position: Position,
+        placement: Placement,
         state: &mut State,
         row: &[Value],
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let (columns, totals) = match position {
-            Position::GroupTrailer => (&state.key.0[..], &state.group_totals.0[..]),
+        let (columns, totals) = match placement {
+            Placement::GroupTrailer => (&state.key.0[..], &state.group_totals.0[..]),
             _ => (row, &state.file_totals.0[..]),
         };
-        let (block, section) = (self.block(), &mut self.sections[position as usize]);
+        let (block, section) = (self.block(), &mut self.sections[placement as usize]);
         let written = section.records.iter_mut().try_for_each(|record| {
             let facts = Facts { columns, totals, counters: state.counters.next(block) };
             record
                 .write(&facts, out)
                 .map(|is_written| state.counters.records += i64::from(is_written))
         });
-        written.map_err(|error| match position {
-            Position::Row | Position::GroupHeader => section.about(error),
+        written.map_err(|error| match placement {
+            Placement::Row | Placement::GroupHeader => section.about(error),
             _ => blameless(section.about(error)),
         })
     }
@@ -178,13 +181,13 @@ impl<M: Medium> Opened<M> {
         self.controls.block.map_or(1, |records| records.try_into().unwrap_or(i64::MAX))
     }
 
-    fn zeros(&self, position: Position) -> Key {
-        self.sections[position as usize].folds.iter().map(Fold::zero).collect()
+    fn zeros(&self, placement: Placement) -> Key {
+        self.sections[placement as usize].folds.iter().map(Fold::zero).collect()
     }
 
     fn begin_file(&mut self, state: &mut State, row: &[Value], out: &mut Vec<u8>) -> Result<()> {
-        state.file_totals = self.zeros(Position::FileTrailer);
-        self.write(Position::FileHeader, state, row, out)?;
+        state.file_totals = self.zeros(Placement::FileTrailer);
+        self.write(Placement::FileHeader, state, row, out)?;
         out.extend_from_slice(&self.beginning.names);
         Ok(())
     }
@@ -193,7 +196,7 @@ impl<M: Medium> Opened<M> {
         if state.counters.groups == 0 {
             Ok(())
         } else {
-            self.write(Position::GroupTrailer, state, &[], out)
+            self.write(Placement::GroupTrailer, state, &[], out)
         }
     }
 
@@ -207,10 +210,10 @@ impl<M: Medium> Opened<M> {
         }
         self.end_group(state, out)?;
         state.key = self.key.iter().map(|index| row[*index].clone()).collect();
-        state.group_totals = self.zeros(Position::GroupTrailer);
+        state.group_totals = self.zeros(Placement::GroupTrailer);
         state.counters.groups += 1;
         state.counters.before_group = (state.counters.records, state.counters.rows);
-        self.write(Position::GroupHeader, state, row, out)
+        self.write(Placement::GroupHeader, state, row, out)
     }
 }
 
@@ -287,17 +290,17 @@ impl<M: Medium> Format for Controlled<M> {
             own(row, out)?;
             state.counters.records += 1;
         }
-        opened.write(Position::Row, state, row, out)?;
-        opened.sections[Position::GroupTrailer as usize].add(&mut state.group_totals, row)?;
-        opened.sections[Position::FileTrailer as usize].add(&mut state.file_totals, row)
+        opened.write(Placement::Row, state, row, out)?;
+        opened.sections[Placement::GroupTrailer as usize].add(&mut state.group_totals, row)?;
+        opened.sections[Placement::FileTrailer as usize].add(&mut state.file_totals, row)
     }
 
     /// A trailer of only some of its group's rows may not fit where that of all does.
     fn rehearse(&mut self, has_first: bool) {
         let Some(opened) = &mut self.opened else { return };
-        opened.sections[Position::GroupTrailer as usize].records.clear();
+        opened.sections[Placement::GroupTrailer as usize].records.clear();
         if !has_first {
-            opened.sections[Position::FileHeader as usize].records.clear();
+            opened.sections[Placement::FileHeader as usize].records.clear();
         }
     }
 
@@ -308,10 +311,10 @@ impl<M: Medium> Format for Controlled<M> {
         }
         opened.end_group(state, out)?;
         // The step's context has moved on since the writer opened.
-        opened.compile(Position::FileTrailer, scope)?;
-        opened.write(Position::FileTrailer, state, &[], out)?;
+        opened.compile(Placement::FileTrailer, scope)?;
+        opened.write(Placement::FileTrailer, state, &[], out)?;
         while state.counters.records % opened.block() != 0 {
-            opened.write(Position::Filler, state, &[], out)?;
+            opened.write(Placement::Filler, state, &[], out)?;
         }
         Ok(())
     }

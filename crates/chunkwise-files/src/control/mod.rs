@@ -14,7 +14,7 @@ use crate::output::Layout;
 /// The records that a writer adds to those of its rows.
 ///
 /// ```
-/// # use chunkwise_files::{Controls, Field, Position};
+/// # use chunkwise_files::{Controls, Field, Placement};
 /// # use chunkwise_row::{Aggregate, Expr};
 /// let header = [Field::new("kind", 1).text("H"), Field::new("branch", 4)];
 /// let trailer = [
@@ -24,8 +24,8 @@ use crate::output::Layout;
 /// ];
 /// let controls = Controls::default()
 ///     .group_by(["branch"])
-///     .record(Position::GroupHeader, header)
-///     .record(Position::GroupTrailer, trailer);
+///     .record(Placement::GroupHeader, header)
+///     .record(Placement::GroupTrailer, trailer);
 /// # Ok::<(), chunkwise_core::Error>(())
 /// ```
 ///
@@ -38,14 +38,14 @@ use crate::output::Layout;
 pub struct Controls {
     group_by: Vec<String>,
     pub(crate) records: Vec<Declared>,
-    /// The records in a block, whose last one the [`Position::Filler`] fills up.
+    /// The records in a block, whose last one the [`Placement::Filler`] fills up.
     pub(crate) block: Option<u64>,
 }
 
 /// Where a record stands in its file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Position {
+pub enum Placement {
     /// At its start.
     FileHeader,
     /// Before a group's first row.
@@ -62,7 +62,7 @@ pub enum Position {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Declared {
-    pub position: Position,
+    pub placement: Placement,
     pub fields: Vec<Field>,
     pub when: Option<Expr>,
 }
@@ -73,21 +73,21 @@ impl Controls {
         Self { group_by: columns.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// Adds a record, behind those that `position` already has.
-    pub fn record(mut self, position: Position, fields: impl IntoIterator<Item = Field>) -> Self {
-        self.records.push(Declared { position, fields: fields.into_iter().collect(), when: None });
+    /// Adds a record, behind those that `placement` already has.
+    pub fn record(mut self, placement: Placement, fields: impl IntoIterator<Item = Field>) -> Self {
+        self.records.push(Declared { placement, fields: fields.into_iter().collect(), when: None });
         self
     }
 
     /// Adds a record that is written only where `condition` is true.
     pub fn record_when(
         mut self,
-        position: Position,
+        placement: Placement,
         condition: Expr,
         fields: impl IntoIterator<Item = Field>,
     ) -> Self {
         self.records.push(Declared {
-            position,
+            placement,
             fields: fields.into_iter().collect(),
             when: Some(condition),
         });

@@ -4,7 +4,7 @@ use chunkwise_core::{Column, Error, Result, Schema, Type, Value};
 use chunkwise_row::{Compiled, Expr, Fold, Variable, Variables};
 
 use super::counters::NAMES;
-use super::{Declared, Encoder, Medium, Position};
+use super::{Declared, Encoder, Medium, Placement};
 use crate::fixed::Content;
 use crate::{Field, Spelling};
 
@@ -112,7 +112,7 @@ impl Record {
         let (mut varying, mut values, mut types) = (Vec::new(), Vec::new(), Vec::new());
         let mut fields = declared.fields.clone();
         for (index, field) in fields.iter_mut().enumerate() {
-            let settled = settle(field, declared.position, sight, folds)
+            let settled = settle(field, declared.placement, sight, folds)
                 .map_err(|error| error.about(field.title(index)))?;
             let (source, constant, ty) = settled;
             if ty.or(field.own_type()).is_none() {
@@ -152,7 +152,7 @@ impl Record {
 /// Where `field` gets its value from, or else that value; and its type.
 fn settle(
     field: &Field,
-    position: Position,
+    placement: Placement,
     sight: Sight<'_>,
     folds: &mut Vec<Fold>,
 ) -> Result<(Option<Source>, Value, Option<Type>)> {
@@ -161,7 +161,7 @@ fn settle(
         Content::Text(_) => (None, Some(Type::Text)),
         Content::Value(expr) => sight.formula(expr).map(|(source, ty)| (Some(source), ty))?,
         Content::Aggregate(aggregate)
-            if matches!(position, Position::GroupTrailer | Position::FileTrailer) =>
+            if matches!(placement, Placement::GroupTrailer | Placement::FileTrailer) =>
         {
             let fold = aggregate.compile(sight.rows, sight.variables)?;
             let total = (Some(Source::Total(folds.len())), fold.ty);

@@ -117,6 +117,7 @@ impl CsvReader {
 
     /// Has each column of the header that differs from one of `names` just in case take that name, unless
     /// this is ambiguous. A name need not find a column.
+    #[doc(hidden)]
     pub fn called(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.columns.called.extend(names.into_iter().map(Into::into));
         self

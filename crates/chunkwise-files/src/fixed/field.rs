@@ -49,6 +49,7 @@ pub(crate) enum Content {
 
 /// How a number is stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Usage {
     /// As characters.
     #[default]
@@ -61,6 +62,7 @@ pub enum Usage {
 
 /// Where a number has its sign.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Sign {
     /// A `-` before a negative number, or what its [`Usage`] has for that.
     #[default]

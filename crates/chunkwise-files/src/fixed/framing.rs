@@ -6,6 +6,7 @@ use crate::Encoding;
 
 /// What sets a record apart from the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Boundary {
     /// LF, CR LF or CR, or in EBCDIC also NL.
     Lines,

@@ -9,7 +9,7 @@ use super::charset::Charset;
 use super::cutter::RDW_BYTES;
 use super::slot::Slot;
 use super::{Boundary, Field, Framing, RecordLayout, Usage};
-use crate::control::{Beginning, Controlled, Controls, Declared, Encoder, Medium, Position};
+use crate::control::{Beginning, Controlled, Controls, Declared, Encoder, Medium, Placement};
 use crate::output::Layout;
 use crate::writer::FileWriter;
 
@@ -119,7 +119,7 @@ impl Medium for FixedFormat {
     fn begin(&mut self, schema: &Schema, controls: &mut Controls) -> Result<Beginning> {
         controls.records.insert(
             0,
-            Declared { position: Position::Row, fields: self.fields.clone(), when: None },
+            Declared { placement: Placement::Row, fields: self.fields.clone(), when: None },
         );
         let is_bytes = |field: &Field| {
             field.ty.or(schema.index_of(&field.name).map(|at| schema.columns()[at].ty))
@@ -146,7 +146,7 @@ impl Medium for FixedFormat {
         }
         if let Some((records, filler)) = self.block {
             let fields = vec![Field::new("filler", length).text("").pad(filler)];
-            controls.records.push(Declared { position: Position::Filler, fields, when: None });
+            controls.records.push(Declared { placement: Placement::Filler, fields, when: None });
             controls.block = Some(records.get().into());
         }
         let settings = format!("{}{:?}{length}", self.framing.encoding, self.frame(0)?);

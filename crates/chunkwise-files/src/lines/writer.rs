@@ -120,6 +120,7 @@ impl LinesWriter {
 
     /// In a step that failed under Spring Batch, goes on with the file of the `FlatFileItemWriter` that has one of
     /// these `names`. `split_names` are those of a `MultiResourceItemWriter` around it.
+    #[doc(hidden)]
     pub fn spring_names(mut self, names: Vec<String>, split_names: Vec<String>) -> Self {
         self.legacy = Some(Legacy { names, split_names });
         self

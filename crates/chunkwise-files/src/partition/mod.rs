@@ -135,6 +135,7 @@ impl<R: Divisible> FilePartitioner<R> {
 
     /// Why a single file that was to be cut is one partition, if it is. It fails instead if it is to go
     /// [`by_range`](Self::by_range). This reads nothing.
+    #[doc(hidden)]
     pub fn obstacle(&self) -> Result<Option<String>> {
         let path = &self.files.pattern;
         let is_wanted = self.by == Some(By::Range) || (self.by.is_none() && !self.is_glob());

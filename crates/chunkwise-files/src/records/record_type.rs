@@ -7,6 +7,7 @@ use super::ControlTotal;
 
 /// What a type of record does in its file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Role {
     /// It begins a row.
     Item,

@@ -37,6 +37,7 @@ const USUAL_TIMES: [&str; 6] =
 
 impl Spelling {
     /// The usual formats in which `text` is a value of `ty`.
+    #[doc(hidden)]
     pub fn formats_of(text: &str, ty: Type) -> impl Iterator<Item = String> {
         let dates = if ty == Type::Time { &[""][..] } else { &USUAL_DATES };
         let times = if ty == Type::Date { &[""][..] } else { &USUAL_TIMES };

@@ -125,12 +125,14 @@ impl<S: Syntax> TreeReader<S> {
 
     /// Takes the columns that `other`, which is open, has found, and does not look for its own. See
     /// [`Files::following`](crate::Files::following).
+    #[doc(hidden)]
     pub fn following(self, other: &Self) -> Self {
         Self { adopted: other.opened.as_ref().and_then(|other| other.survey.clone()), ..self }
     }
 
     /// Whether its file can be read ahead and has no record. See
     /// [`Files::led_by_filled`](crate::Files::led_by_filled).
+    #[doc(hidden)]
     pub fn is_empty(&self) -> bool {
         self.framed(Passes::Several)
             .is_ok_and(|(mut records, _)| matches!(records.next(), Ok(false)))

@@ -150,7 +150,7 @@ impl<F: Format> FileWriter<F> {
 
     /// Begins another file after so many rows. Its number stands for `{part}` in the file's name, or else
     /// before the extension, as in `out-0001.csv`. `{number}` is the same with no leading zeros.
-    pub fn split_every(mut self, rows: NonZeroU64) -> Self {
+    pub fn split_rows(mut self, rows: NonZeroU64) -> Self {
         self.outputs.book.split.rows = Some(rows.get());
         self
     }
@@ -168,6 +168,7 @@ impl<F: Format> FileWriter<F> {
     }
 
     /// The columns that its fields, headers and trailers name.
+    #[doc(hidden)]
     pub fn called(&self) -> Vec<String> {
         self.format.called()
     }

@@ -94,6 +94,7 @@ impl XlsxReader {
     }
 
     /// As [`CsvReader::called`].
+    #[doc(hidden)]
     pub fn called(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.columns.called.extend(names.into_iter().map(Into::into));
         self

@@ -6,7 +6,7 @@ use std::num::NonZeroU16;
 use chunkwise_core::protocol::Participant;
 use chunkwise_core::{ChunkContext, Column, Decimal, Result, Schema, Scope, Type, Value, Writer};
 use chunkwise_files::{
-    Align, Boundary, Controls, Field, FixedWidthWriter, Position, Sign, Spelling, Usage,
+    Align, Boundary, Controls, Field, FixedWidthWriter, Placement, Sign, Spelling, Usage,
 };
 use chunkwise_row::{Aggregate, Expr, Row};
 use chunkwise_testkit::conformance;
@@ -159,19 +159,19 @@ fn controls(total_width: usize) -> Controls {
     let total = |text| Field::new("total", total_width).aggregate(Aggregate::parse(text).unwrap());
     Controls::default()
         .group_by(["shop"])
-        .record(Position::FileHeader, [tag("H"), value("record_number")])
-        .record(Position::GroupHeader, [tag("G"), Field::new("shop", 1), value("group_number")])
+        .record(Placement::FileHeader, [tag("H"), value("record_number")])
+        .record(Placement::GroupHeader, [tag("G"), Field::new("shop", 1), value("group_number")])
         .record_when(
-            Position::Row,
+            Placement::Row,
             Expr::parse("n < 0").unwrap(),
             [tag("X"), value("group_row_number"), value("row_number")],
         )
         .record(
-            Position::GroupTrailer,
+            Placement::GroupTrailer,
             [tag("S"), Field::new("shop", 1), total("sum(n)"), value("group_record_number")],
         )
         .record(
-            Position::FileTrailer,
+            Placement::FileTrailer,
             [
                 tag("T"),
                 total("sum(CASE WHEN n > 2 THEN n END)"),

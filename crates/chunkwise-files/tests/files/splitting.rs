@@ -27,7 +27,7 @@ fn a_split_and_packed_output_conforms() {
     let rows = ["a", "b", "a", "a", "b"].map(|cell| row(&[cell]));
     let build = |trial: &str| {
         fs::create_dir_all(folder.path(trial)).unwrap();
-        CsvWriter::create(folder.path(trial).join("o.csv.gz")).split_every(TWO)
+        CsvWriter::create(folder.path(trial).join("o.csv.gz")).split_rows(TWO)
     };
     let published = |trial: &str| {
         let read = |part| fs::read(folder.path(trial).join(format!("o-000{part}.csv.gz"))).ok();
@@ -43,7 +43,7 @@ fn a_split_and_packed_output_conforms() {
 fn by_pin(folder: &Folder, chunk: usize) -> Step {
     let path = folder.path("{value}.csv");
     let step = reading(folder, chunk).writer_with(move |_| {
-        Ok(CsvWriter::create(&path).split_by("pin").split_every(TWO).max_files(6))
+        Ok(CsvWriter::create(&path).split_by("pin").split_rows(TWO).max_files(6))
     });
     step.skip(Skip::up_to(1).on("data"))
 }

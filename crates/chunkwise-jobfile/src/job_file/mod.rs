@@ -91,6 +91,7 @@ impl JobFile {
 
     /// Fails if those of `parameters` that are `chosen` by a caller may lead one of its settings out of
     /// the `allowed` folders.
+    #[doc(hidden)]
     pub fn confine(
         &self,
         parameters: &JobParameters,
@@ -107,6 +108,7 @@ impl JobFile {
     }
 
     /// As [`parameters`](JobFile::parameters), less those that are still missing.
+    #[doc(hidden)]
     pub fn known_parameters(&self, given: &[(String, String)]) -> Result<JobParameters, Problems> {
         let (parameters, problems) =
             self.parameters.resolve(&Arguments::of(given), Stage::Review, &self.file);
@@ -153,6 +155,7 @@ impl JobFile {
 
     /// Whether a step keeps anything that outlives the instance in the repository, such as a mark or
     /// dedup keys. The default repository depends on the working directory, and will not do for that.
+    #[doc(hidden)]
     pub fn keeps_state_in_the_repository(&self, parameters: &JobParameters) -> bool {
         let scope = Scope::new(parameters.clone());
         let mut binder = Binder::new(Stage::Review, &scope, None);
@@ -164,6 +167,7 @@ impl JobFile {
 
     /// Its steps' marks and sequences, each with its database unless that is the repository. `parameters`
     /// need hold only those that their names and connections use.
+    #[doc(hidden)]
     pub fn states(
         &self,
         parameters: &JobParameters,

@@ -52,6 +52,7 @@ impl JobFile {
     }
 
     /// Whether `path` holds only what other job files inherit.
+    #[doc(hidden)]
     pub fn is_abstract(path: &Path, max_bytes: u64) -> bool {
         let Ok(source) = Files::new(max_bytes).open(path) else { return false };
         let root = document::parse(&source).ok();

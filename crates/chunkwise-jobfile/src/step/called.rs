@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::columns::{made, used};
 use super::group::Aggregates;
 use super::processor::{ProcessorPlan, VerbPlan};
 use super::routing::RoutePlan;
@@ -32,12 +31,12 @@ impl Called {
                     self.by_aggregates(&group.set);
                 }
                 (VerbPlan::Rename(_), Some(verb)) => {
-                    self.extend(used(&verb));
-                    self.added.extend(made(&verb));
+                    self.extend(verb.used());
+                    self.added.extend(verb.made());
                 }
                 // What it sets may be a column that is already there.
                 (_, verb) => {
-                    self.extend(verb.iter().flat_map(|verb| [used(verb), made(verb)]).flatten())
+                    self.extend(verb.iter().flat_map(|verb| [verb.used(), verb.made()]).flatten())
                 }
             }
         }

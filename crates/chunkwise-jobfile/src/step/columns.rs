@@ -115,9 +115,9 @@ fn assumed<'p>(
     let mut seen: HashSet<_> = columns.iter().map(|column| column.name.clone()).collect();
     for parts in processors {
         let unseen =
-            parts.iter().flat_map(|(verb, _)| used(verb)).filter(|c| seen.insert(c.clone()));
+            parts.iter().flat_map(|(verb, _)| verb.used()).filter(|c| seen.insert(c.clone()));
         columns.extend(unseen.map(|name| Column::new(name, Type::Text)));
-        seen.extend(parts.iter().flat_map(|(verb, _)| made(verb)));
+        seen.extend(parts.iter().flat_map(|(verb, _)| verb.made()));
     }
     // `seen` has kept the names apart, so this is a schema.
     Schema::new(columns).map(|schema| follow(schema, processors, binder)).unwrap_or_default()
@@ -140,7 +140,7 @@ fn follow<'p>(
             let errors = verb.check(&schema, binder).err().into_iter().flatten();
             faults.extend(errors.map(|error| (*place, error)));
         }
-        doubtful.extend(parts.iter().flat_map(|(verb, _)| made(verb)));
+        doubtful.extend(parts.iter().flat_map(|(verb, _)| verb.made()));
     }
     faults
 }
@@ -159,24 +159,5 @@ fn joined(parts: &Parts<'_>, doubtful: &HashSet<String>) -> Option<Verb> {
 }
 
 fn uses_any(verb: &Verb, columns: &HashSet<String>) -> bool {
-    used(verb).iter().any(|column| columns.contains(column))
-}
-
-/// The incoming columns that `verb` names.
-pub(super) fn used(verb: &Verb) -> Vec<String> {
-    match verb {
-        Verb::Filter(condition) | Verb::Validate { condition, .. } => condition.columns(),
-        Verb::Set(columns) => columns.iter().flat_map(|(_, value)| value.columns()).collect(),
-        Verb::Select(columns) => columns.clone(),
-        Verb::Rename(columns) => columns.iter().map(|(old, _)| old.clone()).collect(),
-    }
-}
-
-/// The columns that `verb` adds or replaces.
-pub(super) fn made(verb: &Verb) -> Vec<String> {
-    match verb {
-        Verb::Set(columns) => columns.iter().map(|(name, _)| name.clone()).collect(),
-        Verb::Rename(columns) => columns.iter().map(|(_, new)| new.clone()).collect(),
-        Verb::Filter(_) | Verb::Validate { .. } | Verb::Select(_) => Vec::new(),
-    }
+    verb.used().iter().any(|column| columns.contains(column))
 }

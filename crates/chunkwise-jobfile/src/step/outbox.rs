@@ -6,7 +6,8 @@ use chunkwise_core::{Error, Schema, Step};
 use chunkwise_queue::{Findings, Outbox, QueueWriter, Relay};
 use chunkwise_sql::Reach;
 
-use super::{NewWriter, Roles, Target, Work, WriterPlan, copies};
+use super::queue::{Envelope, validated};
+use super::{NewWriter, Roles, Target, Work, WriterPlan};
 use crate::binder::{Binder, no_problems};
 use crate::connections::{Connection, Connections};
 use crate::document::{Node, Place, Table};
@@ -56,19 +57,13 @@ impl OutboxPlan {
 struct OutboxWriterPlan {
     outbox: OutboxPlan,
     queue: Late<String>,
-    id: Option<Late<String>>,
-    headers: Vec<Late<String>>,
-    key: Option<Late<String>>,
-    max_bytes: Option<Late<NonZeroUsize>>,
+    envelope: Envelope,
 }
 
 pub(super) fn writer(table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {
     let (outbox, queue) = (OutboxPlan::read(table), table.required("queue", Late::read));
     Some(Box::new(OutboxWriterPlan {
-        id: table.optional("id", Late::read),
-        headers: table.optional("headers", |node| node.any_number(Late::read)).unwrap_or_default(),
-        key: table.optional("key", Late::read),
-        max_bytes: table.optional("max-record-bytes", Late::read),
+        envelope: Envelope::read(table),
         outbox: outbox?,
         queue: queue?,
     }))
@@ -76,12 +71,8 @@ pub(super) fn writer(table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {
 
 impl OutboxWriterPlan {
     fn writer(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<QueueWriter> {
-        let [id, key] = [&self.id, &self.key].map(|late| binder.optional(late));
-        let (headers, max_bytes) = (binder.list(&self.headers), binder.optional(&self.max_bytes));
         let (outbox, queue) = (self.outbox.bind(binder, connections), binder.stored(&self.queue));
-        let writer = with(outbox?.writer(queue?).headers(headers?), id?, QueueWriter::id);
-        let writer = with(writer, key?, QueueWriter::key);
-        Some(with(writer, max_bytes?, |writer, max| writer.max_record_bytes(max.get())))
+        self.envelope.bind(outbox.zip(queue).map(|(outbox, queue)| outbox.writer(queue)), binder)
     }
 }
 
@@ -97,20 +88,15 @@ impl Target for OutboxWriterPlan {
 
 impl WriterPlan for OutboxWriterPlan {
     fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<NewWriter> {
-        let writer = self.writer(binder, connections)?;
-        binder.accept(&self.outbox.place, writer.validate(None))?;
-        let copy = copies(writer);
-        Some(Box::new(move |scope| Ok(Box::new(copy(scope)?))))
+        validated(self.writer(binder, connections)?, &self.outbox.place, binder)
     }
 
-    /// With an `id`, the receiver can drop a message that is written twice.
     fn only_adds(&self, _: &mut Binder<'_>) -> bool {
-        self.id.is_none()
+        self.envelope.only_adds()
     }
 
     fn called(&self, binder: &mut Binder<'_>) -> Vec<String> {
-        let columns = self.headers.iter().chain(&self.id).chain(&self.key);
-        columns.filter_map(|column| binder.get(column)).collect()
+        self.envelope.called(binder)
     }
 
     fn reach(&self, _: &[String], binder: &mut Binder<'_>) -> Option<Reach> {

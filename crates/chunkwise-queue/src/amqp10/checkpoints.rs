@@ -62,7 +62,7 @@ impl Checkpoints<'_> {
     }
 
     pub fn claim(&mut self, claim: &Claim<'_>) -> Result<Option<StoredCheckpoint>> {
-        let &Claim { key, epoch, repository } = claim;
+        let &Claim { key, epoch, repository, .. } = claim;
         let mut entries = self.all(key)?;
         if entries.is_empty() && epoch == 0 {
             let (repository, seed) = (repository.to_owned(), Some(unique_name()));
@@ -227,4 +227,11 @@ pub(super) fn of(key: &StepKey) -> String {
 
 fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
+}
+
+#[test]
+fn the_stored_form_stays() {
+    let stored = r#"{"repository":"r","epoch":2,"sequence":5,"seed":null,"seeds":1,"state":"{}"}"#;
+    let entry: Entry = serde_json::from_str(stored).unwrap();
+    assert_eq!(serde_json::to_string(&entry).unwrap(), stored);
 }

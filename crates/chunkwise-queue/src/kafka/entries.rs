@@ -54,3 +54,13 @@ fn json(entry: &impl Serialize) -> Result<Vec<u8>> {
 fn damaged(why: impl std::fmt::Display) -> Error {
     Error::config(format!("a record of the checkpoint topic is damaged: {why}"))
 }
+
+#[test]
+fn the_stored_form_stays() {
+    let key = StepKey::new(&chunkwise_core::JobInstance::new("job", "key"), "step");
+    assert_eq!(checkpoint_key(&key), "checkpoint/dc14ae930514a82dfb4b61d12d3327e8");
+    assert_eq!(reject_key(&key, 7), "reject/dc14ae930514a82dfb4b61d12d3327e8/00000000000000000007");
+    let stored =
+        br#"{"job":"job","step":"step","repository":"r","epoch":2,"sequence":5,"state":"{}"}"#;
+    assert_eq!(encode_checkpoint(&key, &decode_checkpoint(stored).unwrap()).unwrap(), stored);
+}

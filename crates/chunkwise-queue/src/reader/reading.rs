@@ -151,7 +151,7 @@ impl Reader for QueueReader {
         self.settings.dedup.as_ref()?;
         let unopened = || keys::scope(&self.settings.subscription(""));
         let scope = self.opened.as_ref().map_or_else(unopened, |opened| opened.scope);
-        Some(Dedup { scope, retention: self.settings.retention })
+        Some(Dedup::new(scope, self.settings.retention))
     }
 
     fn position(&self) -> QueuePosition {

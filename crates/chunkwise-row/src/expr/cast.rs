@@ -155,8 +155,8 @@ fn convert_value(value: &Value, to: Type) -> Result<Value> {
     Ok(match (value, to) {
         (Value::Null, _) => Value::Null,
         (Value::Text(text), _) => parse(text, to)?,
-        (Value::Integer(n), Type::Text) => Value::Text(n.to_compact_string()),
-        (_, Type::Text) => Value::Text(value.to_compact_string()),
+        (Value::Integer(n), Type::Text) => Value::Text(n.to_compact_string().into()),
+        (_, Type::Text) => Value::Text(value.to_compact_string().into()),
         (Value::Integer(n), Type::Decimal) => Value::Decimal((*n).into()),
         (Value::Integer(n), Type::Float) => Value::Float(*n as f64),
         (Value::Integer(n), Type::Boolean) => Value::Boolean(*n != 0),

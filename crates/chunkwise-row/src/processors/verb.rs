@@ -10,6 +10,7 @@ use crate::{Expr, Variables};
 
 /// What one row processor does.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Verb {
     /// Keeps the rows for which the condition is true.
     Filter(Expr),
@@ -39,6 +40,27 @@ impl Verb {
     /// `Set` gives one the type of a [`Variable::Unknown`](crate::Variable::Unknown) that has none.
     pub fn check(&self, input: &Schema, variables: &dyn Variables) -> Result<Schema, Vec<Error>> {
         self.plan(input, variables).map(|(_, output)| output)
+    }
+
+    /// The incoming columns that it names.
+    #[doc(hidden)]
+    pub fn used(&self) -> Vec<String> {
+        match self {
+            Self::Filter(condition) | Self::Validate { condition, .. } => condition.columns(),
+            Self::Set(columns) => columns.iter().flat_map(|(_, value)| value.columns()).collect(),
+            Self::Select(columns) => columns.clone(),
+            Self::Rename(columns) => columns.iter().map(|(old, _)| old.clone()).collect(),
+        }
+    }
+
+    /// The columns that it adds or replaces.
+    #[doc(hidden)]
+    pub fn made(&self) -> Vec<String> {
+        match self {
+            Self::Set(columns) => columns.iter().map(|(name, _)| name.clone()).collect(),
+            Self::Rename(columns) => columns.iter().map(|(_, new)| new.clone()).collect(),
+            Self::Filter(_) | Self::Validate { .. } | Self::Select(_) => Vec::new(),
+        }
     }
 
     pub(super) fn plan(

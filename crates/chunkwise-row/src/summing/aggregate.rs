@@ -52,11 +52,13 @@ impl Aggregate {
     }
 
     /// Whether its value is that of one row.
+    #[doc(hidden)]
     pub fn picks_a_value(&self) -> bool {
         !matches!(self.function, Function::Count | Function::Sum)
     }
 
     /// The expression between its parentheses.
+    #[doc(hidden)]
     pub fn argument(&self) -> &Expr {
         &self.argument
     }
@@ -74,6 +76,7 @@ impl Aggregate {
     }
 
     /// Prepares it for rows of `schema`.
+    #[doc(hidden)]
     pub fn compile(&self, schema: &Schema, variables: &dyn Variables) -> Result<Fold> {
         let argument = self.argument.compile(schema, variables)?;
         let ty = match (self.function, argument.ty()) {
@@ -95,6 +98,7 @@ impl Aggregate {
 
 /// An aggregate that is ready for the rows of one schema.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Fold {
     function: Function,
     /// What it takes from each row.

@@ -34,6 +34,7 @@ impl GroupBy {
     }
 
     /// Says that the columns are named as they are behind `verbs`, which may compute or rename them.
+    #[doc(hidden)]
     pub fn behind(self, verbs: &[(Verb, String)]) -> Result<Self> {
         let mut needed: HashSet<_> = self.columns.iter().cloned().collect();
         let mut kept = Vec::new();
@@ -69,6 +70,7 @@ impl GroupBy {
 
     /// How many of the first columns that the input is [sorted by](Self::sorted_by) are the same in all
     /// members of a group. A cut between two values of those parts no group.
+    #[doc(hidden)]
     pub fn leading_columns(&self) -> usize {
         self.sorted_by.iter().take_while(|name| self.unchanged.contains(name)).count()
     }

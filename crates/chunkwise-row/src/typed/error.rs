@@ -10,6 +10,7 @@ const QUOTED_BYTES: usize = 200;
 /// Why a [`ValueDeserializer`](crate::ValueDeserializer) failed. It converts to an [`Error`] of the
 /// class `data.conversion`, or `config` if a struct's fields are not the ones that it was given.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct SerdeError(pub(super) Kind);
 
 #[derive(Debug)]

@@ -33,6 +33,7 @@ type Result<T> = std::result::Result<T, SerdeError>;
 /// JSON, and an enum from a variant's name or from JSON. A type that takes anything, such as an
 /// untagged enum, gets the value as it is: text stays text, and so does a decimal or a date.
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct ValueDeserializer<'de>(&'de Value);
 
 impl<'de> ValueDeserializer<'de> {

@@ -21,6 +21,7 @@ const NEVER_SPILL: &str = "PRAGMA cache_spill = 2000000001";
 
 /// What a [`Lookup`] does with a row for which its query finds none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Missing {
     /// Raises `data.missing`.
     #[default]

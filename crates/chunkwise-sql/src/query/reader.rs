@@ -139,6 +139,7 @@ impl QueryReader {
     /// Names the rows' columns as Java's properties: `customer_id` becomes `customerId`, or the one of
     /// the `wanted` names that differs from it only in case and punctuation. Other settings keep the
     /// database's names.
+    #[doc(hidden)]
     pub fn property_names(mut self, wanted: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.query.properties = Some(wanted.into_iter().map(Into::into).collect());
         self
@@ -146,6 +147,7 @@ impl QueryReader {
 
     /// Lets it finish a step that failed under Spring Batch, where it had one of these `names`: as a
     /// paging reader with this `page_size`, or else as a cursor.
+    #[doc(hidden)]
     pub fn spring_names(
         self,
         names: impl IntoIterator<Item = impl Into<String>>,
@@ -182,6 +184,7 @@ impl QueryReader {
     /// Reads only the rows whose `column` is greater than the step context's value under the key
     /// `above`, and at most that under `up_to`. Without the first there is no lower limit, and without
     /// the second there are no rows.
+    #[doc(hidden)]
     pub fn within(
         self,
         column: impl Into<String>,
@@ -217,6 +220,7 @@ impl QueryReader {
 
     /// The greatest value of `column` in the whole query, whatever [`within`](Self::within) says, or
     /// NULL if there is none.
+    #[doc(hidden)]
     pub fn highest(&self, column: &str, scope: &Scope) -> Result<Value> {
         let (values, mut source) = (self.query.values(scope)?, self.query.connect()?);
         let shape = Shape::of(&self.query, &mut *source, &values, Vec::new())?;

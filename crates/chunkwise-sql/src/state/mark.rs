@@ -22,6 +22,7 @@ const HOLDER: &str = "mark.holder";
 
 /// How far behind its mark a step begins, to catch rows that were committed late.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Overlap {
     /// For a column of numbers.
     Count(u32),

@@ -56,11 +56,13 @@ impl State {
     }
 
     /// Who has taken some content, such as a file of that digest.
+    #[doc(hidden)]
     pub fn content(name: impl Into<String>) -> Self {
         Self { kind: "content", ..Self::mark(name) }
     }
 
     /// How far `consumer` has read the Kafka topic `topic`.
+    #[doc(hidden)]
     pub fn offsets(consumer: &str, topic: &str) -> Self {
         Self { kind: "offsets", ..Self::mark(format!("{consumer}/{topic}")) }
     }
@@ -76,6 +78,7 @@ impl State {
     }
 
     /// For a dry run: a step then reads it from `database`, and never changes it.
+    #[doc(hidden)]
     pub fn rehearsed_on(self, database: Option<Database>) -> Self {
         Self { rehearsed_on: Some(database), ..self }
     }
@@ -115,12 +118,14 @@ impl State {
     }
 
     /// Gives it `value` in the chunk's transaction, and returns what it had, or NULL.
+    #[doc(hidden)]
     pub fn claim(&self, value: &Value, cx: &mut ChunkContext<'_>) -> Result<Value> {
         let earlier = self.lock(cx)?;
         self.store(value, cx).map(|()| earlier)
     }
 
     /// Its value, which nobody else can change until the chunk's transaction ends.
+    #[doc(hidden)]
     pub fn lock(&self, cx: &mut ChunkContext<'_>) -> Result<Value> {
         match &self.rehearsed_on {
             Some(database) => {

@@ -23,6 +23,7 @@ const FILLERS: [&str; 12] = [
 /// What some SQL does to tables. Names are in lower case, and have no schema.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Reach {
     /// Every word and quoted name.
     pub names: Vec<String>,

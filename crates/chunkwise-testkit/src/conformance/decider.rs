@@ -12,19 +12,18 @@ use chunkwise_core::{Error, JobInstance, Phase, Reject, Result, TransactionSetti
 pub fn decider(decider: &dyn Decider) {
     let instance = JobInstance::new("conformance", "key");
     let key = &StepKey::new(&instance, "step");
-    let claim = |session: &mut dyn Session, epoch| {
-        session.claim(&Claim { key, epoch, repository: "first" }).unwrap()
-    };
+    let claim =
+        |session: &mut dyn Session, epoch| session.claim(&Claim::new(key, epoch, "first")).unwrap();
     let commit = |session: &mut dyn Session, epoch, sequence, state| -> Result<()> {
         session.begin(&TransactionSettings::default())?;
-        let committed = session.commit(&Decision {
+        let committed = session.commit(&Decision::new(
             key,
             epoch,
             sequence,
-            repository: "second",
+            "second",
             state,
-            rejects: Rejects::Add(&[]),
-        });
+            Rejects::Add(&[]),
+        ));
         committed.or_else(|error| session.rollback().and(Err(error)))
     };
     let stored = |repository: &str, epoch, sequence, state: Option<&str>| {
@@ -62,7 +61,7 @@ pub(super) fn some_rejects() -> Vec<Reject> {
 
 fn keeps_rejects(session: &mut dyn Session) {
     let key = &StepKey::new(&JobInstance::new("conformance", "key"), "rejecting");
-    session.claim(&Claim { key, epoch: 0, repository: "first" }).unwrap();
+    session.claim(&Claim::new(key, 0, "first")).unwrap();
     let mut sequence = 0;
     let mut commit = |rejects: Rejects<'_>| {
         session.begin(&TransactionSettings::default()).unwrap();
@@ -72,14 +71,7 @@ fn keeps_rejects(session: &mut dyn Session) {
             .and_then(|()| session.savepoint(1))
             .unwrap();
         assert!(session.rollback_to(0).unwrap());
-        let committed = session.commit(&Decision {
-            key,
-            epoch: 1,
-            sequence,
-            repository: "first",
-            state: "",
-            rejects,
-        });
+        let committed = session.commit(&Decision::new(key, 1, sequence, "first", "", rejects));
         session.rollback().unwrap();
         sequence += u64::from(committed.is_ok());
         (committed.is_ok(), session.rejects(key, 0, 100).unwrap())

@@ -12,7 +12,7 @@ use chunkwise_core::{JobInstance, TransactionSettings};
 pub fn dedup(decider: &dyn Decider) {
     let key = &StepKey::new(&JobInstance::new("conformance", "key"), "deduplicating");
     let mut session = decider.connect().unwrap();
-    session.claim(&Claim { key, epoch: 0, repository: "first" }).unwrap();
+    session.claim(&Claim::new(key, 0, "first")).unwrap();
     let keys: Vec<_> = (0..1200_u32).map(|number| DedupKey::of([number.to_le_bytes()])).collect();
     let [ours, theirs] = ["ours", "theirs"].map(|name| DedupKey::of([name]));
     let [monday, tuesday] = [0, 86_400]
@@ -24,16 +24,7 @@ pub fn dedup(decider: &dyn Decider) {
         let new = session.remember(scope, keys, now).unwrap();
         if commits {
             let rejects = Rejects::Add(&[]);
-            session
-                .commit(&Decision {
-                    key,
-                    epoch: 1,
-                    sequence,
-                    repository: "first",
-                    state: "",
-                    rejects,
-                })
-                .unwrap();
+            session.commit(&Decision::new(key, 1, sequence, "first", "", rejects)).unwrap();
             sequence += 1;
         } else {
             session.rollback().unwrap();

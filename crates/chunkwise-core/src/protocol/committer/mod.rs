@@ -13,8 +13,8 @@ use super::{Checkpoint, Ownership, Participant, Rejects};
 use crate::launch::Run;
 use crate::repository::Durability;
 use crate::{
-    Counters, Error, Event, ExecutionContext, ExitStatus, Point,
-    Progress, Reject, Result, SavedState, Scope, StepExecution, class,
+    Counters, Error, Event, ExecutionContext, ExitStatus, Point, Progress, Reject, Result,
+    SavedState, Scope, StepExecution, class,
 };
 
 /// What a transaction adds to the checkpoint.
@@ -278,7 +278,6 @@ impl<'a> Committer<'a> {
         self.job_context.clone_from(&self.scope.job_context);
         Ok(())
     }
-
 }
 
 fn marks(participants: &mut [Participant<'_>]) -> Result<Vec<SavedState>> {

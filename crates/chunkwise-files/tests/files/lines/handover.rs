@@ -40,7 +40,7 @@ fn copy(folder: &Folder, is_split: bool) -> Job {
             let writer =
                 LinesWriter::create(&output).spring_names(vec!["w".into()], vec!["ws".into()]);
             Ok(if is_split {
-                writer.split_every(NonZeroU64::new(2).unwrap()).overwrite(true)
+                writer.split_rows(NonZeroU64::new(2).unwrap()).overwrite(true)
             } else {
                 writer
             })

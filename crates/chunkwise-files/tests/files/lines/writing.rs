@@ -160,7 +160,7 @@ fn an_empty_output_can_leave_no_file_and_a_folder_can_be_made() {
     folder.put("in", "");
     folder.put("out", "old\n");
     let split = |it: LinesWriter| {
-        it.split_every(NonZeroU64::new(2).unwrap()).keep_empty(false).create_folder(true)
+        it.split_rows(NonZeroU64::new(2).unwrap()).keep_empty(false).create_folder(true)
     };
     run(&launcher(), &copy(&folder, "out", |it| it.overwrite(true).keep_empty(false))).unwrap();
     run(&launcher(), &copy(&folder, "out.{number}", split)).unwrap();

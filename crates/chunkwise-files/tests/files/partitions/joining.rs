@@ -8,7 +8,7 @@ use chunkwise_core::partition::Partitioning;
 use chunkwise_core::{JobExecution, JobParameters, Launcher, Point, Scope, Skip, Step, Type};
 use chunkwise_files::{
     Controls, CsvReader, CsvWriter, Field, FileOutput, FileWriter, Files, FixedWidthWriter, Format,
-    JsonWriter, Position, XmlWriter,
+    JsonWriter, Placement, XmlWriter,
 };
 use chunkwise_row::{Aggregate, Expr};
 
@@ -111,9 +111,9 @@ fn csv_json_and_xml_are_joined_byte_for_byte() {
 fn packed_and_split_outputs_are_joined_byte_for_byte() {
     assert_joined(|path| latin(path).gzip(true));
     assert_joined(|path| {
-        JsonWriter::array(path).split_every(NonZeroU64::new(10).unwrap()).gzip(true)
+        JsonWriter::array(path).split_rows(NonZeroU64::new(10).unwrap()).gzip(true)
     });
-    assert_joined(|path| latin(path).split_by("branch").split_every(NonZeroU64::new(3).unwrap()));
+    assert_joined(|path| latin(path).split_by("branch").split_rows(NonZeroU64::new(3).unwrap()));
 }
 
 #[test]
@@ -123,10 +123,10 @@ fn counters_totals_and_blocks_run_through_the_joined_file() {
         let sum = || Field::new("sum", 8).aggregate(Aggregate::parse("sum(id)").unwrap());
         let controls = Controls::default()
             .group_by(["branch"])
-            .record(Position::FileHeader, [Field::new("id", 3)])
-            .record(Position::GroupHeader, [number("group_number")])
-            .record(Position::GroupTrailer, [number("group_row_number"), sum()])
-            .record(Position::FileTrailer, [number("record_number"), sum()]);
+            .record(Placement::FileHeader, [Field::new("id", 3)])
+            .record(Placement::GroupHeader, [number("group_number")])
+            .record(Placement::GroupTrailer, [number("group_row_number"), sum()])
+            .record(Placement::FileTrailer, [number("record_number"), sum()]);
         let fields = [number("row_number"), Field::new("text", 3)];
         FixedWidthWriter::create(path, fields)
             .controls(controls)

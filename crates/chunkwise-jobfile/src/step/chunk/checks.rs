@@ -12,7 +12,11 @@ use crate::step::Work;
 
 impl ChunkPlan {
     /// Refuses a change to the key by which the reader pages.
-    pub(super) fn check_writers(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<()> {
+    pub(super) fn check_writers(
+        &self,
+        binder: &mut Binder<'_>,
+        connections: &Connections,
+    ) -> Option<()> {
         let (problems, query) = (binder.problems.len(), self.reader.query());
         for route in &self.routes {
             let Some(((source, reads), own)) = query.as_ref().zip(route.writer.connection()) else {

@@ -1,7 +1,7 @@
 //! The fields of a writer, and its headers and trailers.
 
 use chunkwise_core::Error;
-use chunkwise_files::{Controlled, Controls, CsvFormat, Field, Position, Spelling};
+use chunkwise_files::{Controlled, Controls, CsvFormat, Field, Placement, Spelling};
 use chunkwise_row::{Aggregate, Expr};
 
 use super::fields::FieldPlan;
@@ -13,12 +13,12 @@ use crate::late::{AnyText, Late, with};
 use crate::step::WriterPlan;
 use crate::step::group::aggregate;
 
-const POSITIONS: [(&str, Position); 5] = [
-    ("file-header", Position::FileHeader),
-    ("group-header", Position::GroupHeader),
-    ("record", Position::Row),
-    ("group-trailer", Position::GroupTrailer),
-    ("file-trailer", Position::FileTrailer),
+const PLACEMENTS: [(&str, Placement); 5] = [
+    ("file-header", Placement::FileHeader),
+    ("group-header", Placement::GroupHeader),
+    ("record", Placement::Row),
+    ("group-trailer", Placement::GroupTrailer),
+    ("file-trailer", Placement::FileTrailer),
 ];
 
 /// Which keys a field has.
@@ -116,7 +116,7 @@ impl WrittenPlan {
 }
 
 struct RecordPlan {
-    position: Position,
+    placement: Placement,
     when: Option<Expr>,
     fields: Vec<WrittenPlan>,
 }
@@ -130,11 +130,11 @@ impl ControlsPlan {
     pub fn read(table: &mut Table<'_>, kind: Kind) -> Self {
         let group_by =
             table.optional("group-by", |node| node.one_or_more(Late::read)).unwrap_or_default();
-        let records = POSITIONS.into_iter().filter_map(|(key, position)| {
+        let records = PLACEMENTS.into_iter().filter_map(|(key, placement)| {
             let record = |table: &mut Table<'_>| {
                 let when = table.optional("when", expression).map(|(when, _)| when);
                 Some(RecordPlan {
-                    position,
+                    placement,
                     when,
                     fields: table.required("fields", |node| WrittenPlan::read_all(node, kind))?,
                 })
@@ -157,8 +157,8 @@ impl ControlsPlan {
             WrittenPlan::bind_all(&record.fields, file, binder)
         })?;
         let add = |controls: Controls, (record, fields): (&RecordPlan, _)| match &record.when {
-            Some(when) => controls.record_when(record.position, when.clone(), fields),
-            None => controls.record(record.position, fields),
+            Some(when) => controls.record_when(record.placement, when.clone(), fields),
+            None => controls.record(record.placement, fields),
         };
         Some(self.records.iter().zip(fields).fold(Controls::default().group_by(group_by?), add))
     }

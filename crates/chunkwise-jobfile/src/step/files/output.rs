@@ -64,7 +64,7 @@ impl<F: Format, B: Fn(&mut Binder<'_>) -> Option<Creator<F>> + Send + Sync + 'st
             let writer = with(
                 with(writer, column.clone(), FileWriter::split_by),
                 rows,
-                FileWriter::split_every,
+                FileWriter::split_rows,
             );
             with(writer, max_files, |writer, max| writer.max_files(max.get()))
         })

@@ -1,11 +1,13 @@
 //! The `queue` reader and writer.
 
+mod envelope;
 mod reader;
 mod writer;
 
 use chunkwise_queue::{Body, Broker, Findings};
 use chunkwise_sql::Reach;
 
+pub(super) use self::envelope::{Envelope, validated};
 pub(super) use self::reader::reader;
 pub(super) use self::writer::writer;
 use crate::binder::{Binder, no_problems};

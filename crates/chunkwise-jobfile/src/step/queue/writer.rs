@@ -1,62 +1,50 @@
 //! The `queue` writer.
 
-use std::num::NonZeroUsize;
-
 use chunkwise_core::Schema;
 use chunkwise_queue::{Body, BrokerKind, QueueWriter};
 use chunkwise_sql::Reach;
 
-use super::Address;
+use super::{Address, Envelope, validated};
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::{Place, Table};
 use crate::late::{Late, with};
 use crate::report::Delivery;
-use crate::step::{NewWriter, Roles, Target, Use, WriterPlan, copies};
+use crate::step::{NewWriter, Roles, Target, Use, WriterPlan};
 
 struct QueueWriterPlan {
     address: Address,
     body: Body,
-    id: Option<Late<String>>,
-    headers: Vec<Late<String>>,
+    envelope: Envelope,
     fixed_headers: Vec<(String, Late<String>)>,
-    key: Option<Late<String>>,
     exchange: Option<Late<String>>,
     create: Option<Late<bool>>,
-    max_bytes: Option<Late<NonZeroUsize>>,
 }
 
 pub(in crate::step) fn writer(table: &mut Table<'_>) -> Option<Box<dyn WriterPlan>> {
     let address = Address::read(table);
     Some(Box::new(QueueWriterPlan {
         body: super::body(table),
-        id: table.optional("id", Late::read),
-        headers: table.optional("headers", |node| node.any_number(Late::read)).unwrap_or_default(),
+        envelope: Envelope::read(table),
         fixed_headers: table
             .optional("fixed-headers", |node| {
                 node.entries(|node| Some((node.key().to_owned(), Late::read(node)?)))
             })
             .unwrap_or_default(),
-        key: table.optional("key", Late::read),
         exchange: table.optional("exchange", Late::read),
         create: table.optional("create", Late::read),
-        max_bytes: table.optional("max-record-bytes", Late::read),
         address: address?,
     }))
 }
 
 impl QueueWriterPlan {
     fn writer(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<QueueWriter> {
-        let [id, key, exchange] =
-            [&self.id, &self.key, &self.exchange].map(|late| binder.optional(late));
-        let (headers, max_bytes) = (binder.list(&self.headers), binder.optional(&self.max_bytes));
-        let (create, fixed) = (binder.optional(&self.create), binder.entries(&self.fixed_headers));
-        let (broker, queue) = self.address.bind(binder, connections)?;
-        let writer =
-            with(broker.writer(queue).body(self.body).headers(headers?), id?, QueueWriter::id);
-        let writer = with(with(writer, key?, QueueWriter::key), exchange?, QueueWriter::exchange);
-        let writer = with(writer.fixed_headers(fixed?), create?, QueueWriter::create);
-        Some(with(writer, max_bytes?, |writer, max| writer.max_record_bytes(max.get())))
+        let (exchange, create) = (binder.optional(&self.exchange), binder.optional(&self.create));
+        let fixed = binder.entries(&self.fixed_headers);
+        let writer = self.address.bind(binder, connections);
+        let writer = writer.map(|(broker, queue)| broker.writer(queue).body(self.body));
+        let writer = with(self.envelope.bind(writer, binder)?, exchange?, QueueWriter::exchange);
+        Some(with(writer.fixed_headers(fixed?), create?, QueueWriter::create))
     }
 }
 
@@ -99,24 +87,15 @@ impl Target for QueueWriterPlan {
 
 impl WriterPlan for QueueWriterPlan {
     fn bind(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<NewWriter> {
-        let writer = self.writer(binder, connections)?;
-        binder.accept(&self.address.place, writer.validate(None))?;
-        let copy = copies(writer);
-        Some(Box::new(move |scope| Ok(Box::new(copy(scope)?))))
+        validated(self.writer(binder, connections)?, &self.address.place, binder)
     }
 
-    /// With an `id`, the receiver can drop a message that is written twice.
     fn only_adds(&self, _: &mut Binder<'_>) -> bool {
-        self.id.is_none()
+        self.envelope.only_adds()
     }
 
     fn called(&self, binder: &mut Binder<'_>) -> Vec<String> {
-        self.headers
-            .iter()
-            .chain(&self.id)
-            .chain(&self.key)
-            .filter_map(|column| binder.get(column))
-            .collect()
+        self.envelope.called(binder)
     }
 
     /// Only a table can be created, and a later step may count on that.

@@ -38,7 +38,7 @@ fn of_rival_first_claims_one_wins() {
     for round in 0..10 {
         let (key, start) =
             (&StepKey::new(&JobInstance::new("job", "key"), &round.to_string()), Barrier::new(4));
-        let claim = |epoch| Claim { key, epoch, repository: "any" };
+        let claim = |epoch| Claim::new(key, epoch, "any");
         let rival = || {
             let mut session = decider.connect().unwrap();
             start.wait();
@@ -59,7 +59,7 @@ fn a_checkpoint_that_is_away_is_waited_for() {
     let decider = jms.with(&format!("checkpoints={control}")).broker().decider().unwrap();
     let (key, mut session) =
         (&StepKey::new(&JobInstance::new("job", "key"), "step"), decider.connect().unwrap());
-    let claimed = session.claim(&Claim { key, epoch: 0, repository: "any" }).unwrap();
+    let claimed = session.claim(&Claim::new(key, 0, "any")).unwrap();
     let shift = |from: &str, to: &str| {
         artemis().manage(
             &format!("queue.{from}"),

@@ -23,15 +23,9 @@ fn a_checkpoint_behind_an_open_transaction_is_waited_for_and_a_peek_fences_nobod
     let Some(drain) = Drain::new(Into::Topic) else { return };
     let (decider, topic) = (drain.broker.decider().unwrap(), &drain.checkpoints);
     let key = &StepKey::new(&JobInstance::new("job", "key"), "step");
-    let claim = |epoch| Claim { key, epoch, repository: "ours" };
-    let decision = |sequence, state| Decision {
-        key,
-        epoch: 1,
-        sequence,
-        repository: "ours",
-        state,
-        rejects: Rejects::Add(&[]),
-    };
+    let claim = |epoch| Claim::new(key, epoch, "ours");
+    let decision =
+        |sequence, state| Decision::new(key, 1, sequence, "ours", state, Rejects::Add(&[]));
     let mut owner = decider.connect().unwrap();
     owner.claim(&claim(0)).unwrap().unwrap();
     assert_eq!(decider.connect().unwrap().peek(key).unwrap().unwrap().state, None);
@@ -59,7 +53,7 @@ fn a_transaction_that_a_killed_owner_left_open_is_passed_over_and_then_aborted()
     let Some(drain) = Drain::new(Into::Topic) else { return };
     let (decider, topic) = (drain.broker.decider().unwrap(), &drain.checkpoints);
     let key = &StepKey::new(&JobInstance::new("job", "key"), "step");
-    let claim = |epoch| Claim { key, epoch, repository: "ours" };
+    let claim = |epoch| Claim::new(key, epoch, "ours");
     let first = decider.connect().unwrap().claim(&claim(0)).unwrap().unwrap();
     let mut undecided = drain.server.committed(topic).remove(0);
     undecided.value =

@@ -38,7 +38,7 @@ pub(super) fn operator(operands: Vec<Typed>) -> Result<Typed> {
                 let mut joined = CompactString::default();
                 append(&mut joined, a)?;
                 append(&mut joined, b)?;
-                Ok(Value::Text(joined))
+                Ok(Value::Text(joined.into()))
             });
             Ok(Typed::new(Type::Text, code))
         }
@@ -83,7 +83,7 @@ fn join(separator: &Value, parts: &[Code], row: &[Value]) -> Result<Value> {
             _ => append(&mut joined, &part)?,
         }
     }
-    Ok(Value::Text(joined))
+    Ok(Value::Text(joined.into()))
 }
 
 fn append(text: &mut CompactString, value: &Value) -> Result<()> {

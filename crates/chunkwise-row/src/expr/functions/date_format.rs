@@ -10,13 +10,13 @@ use super::{Function, check_size};
 
 pub(super) const FUNCTIONS: &[Function] = functions! {
     "to_char"(date: Date, pattern: Text) -> Text
-        with format = Format::new(pattern) { format.write((*date).into())? }
+        with format = Format::new(pattern) { format.write((*date).into())?.into() }
     "to_char"(moment: Timestamp, pattern: Text) -> Text
-        with format = Format::new(pattern) { format.write(*moment)? }
+        with format = Format::new(pattern) { format.write(*moment)?.into() }
     "to_char"(instant: Timestamptz, pattern: Text) -> Text
-        with format = Format::new(pattern) { format.write(to_utc(*instant))? }
+        with format = Format::new(pattern) { format.write(to_utc(*instant))?.into() }
     "to_char"(time: Time, pattern: Text) -> Text
-        with format = Format::for_time(pattern) { format.write(EPOCH.to_datetime(*time))? }
+        with format = Format::for_time(pattern) { format.write(EPOCH.to_datetime(*time))?.into() }
     "to_date"(text: Text, pattern: Text) -> Date
         with format = Format::for_reading(pattern) { format.read(text)?.date() }
     "to_timestamp"(text: Text, pattern: Text) -> Timestamptz

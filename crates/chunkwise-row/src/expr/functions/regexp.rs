@@ -15,7 +15,7 @@ pub(super) const FUNCTIONS: &[Function] = functions! {
         with regex = compile(pattern, flags) { regex.is_match(text) }
     "regexp_replace"(text: Text, pattern: Text, new: Text, flags: Text = "") -> Text
         with regex = compile_for_replace(pattern, flags) {
-        replace(regex, text, new, flags.contains('g'))?
+        replace(regex, text, new, flags.contains('g'))?.into()
     }
     "substring"(text: Text, pattern: Text) -> Text with regex = compile_plain(pattern) {
         let group = usize::from(regex.captures_len() > 1);

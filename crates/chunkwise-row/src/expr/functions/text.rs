@@ -7,9 +7,9 @@ use md5::{Digest, Md5};
 use super::{Function, check_size};
 
 pub(super) const FUNCTIONS: &[Function] = functions! {
-    "lower"(text: Text) -> Text { lower(text) }
-    "upper"(text: Text) -> Text { upper(text) }
-    "initcap"(text: Text) -> Text { initcap(text) }
+    "lower"(text: Text) -> Text { lower(text).into() }
+    "upper"(text: Text) -> Text { upper(text).into() }
+    "initcap"(text: Text) -> Text { initcap(text).into() }
     "length" | "char_length" | "character_length"(text: Text) -> Integer { length(text) }
     "octet_length"(text: Text) -> Integer { text.len() as i64 }
     "length" | "octet_length"(bytes: Bytes) -> Integer { bytes.len() as i64 }
@@ -32,17 +32,17 @@ pub(super) const FUNCTIONS: &[Function] = functions! {
         text.find(part.as_str()).map_or(0, |offset| length(&text[..offset]) + 1)
     }
     "starts_with"(text: Text, prefix: Text) -> Boolean { text.starts_with(prefix.as_str()) }
-    "replace"(text: Text, old: Text, new: Text) -> Text { replace(text, old, new)? }
-    "translate"(text: Text, from: Text, to: Text) -> Text { translate(text, from, to)? }
+    "replace"(text: Text, old: Text, new: Text) -> Text { replace(text, old, new)?.into() }
+    "translate"(text: Text, from: Text, to: Text) -> Text { translate(text, from, to)?.into() }
     "lpad"(text: Text, width: Integer, fill: Text = " ") -> Text {
         let (kept, padding) = pad(text, *width, fill)?;
-        padding + kept
+        (padding + kept).into()
     }
     "rpad"(text: Text, width: Integer, fill: Text = " ") -> Text {
         let (kept, padding) = pad(text, *width, fill)?;
-        CompactString::from(kept) + padding.as_str()
+        (CompactString::from(kept) + padding.as_str()).into()
     }
-    "repeat"(text: Text, times: Integer) -> Text { repeat(text, count(*times))? }
+    "repeat"(text: Text, times: Integer) -> Text { repeat(text, count(*times))?.into() }
     "reverse"(text: Text) -> Text { text.chars().rev().collect() }
     "split_part"(text: Text, delimiter: Text, index: Integer) -> Text {
         split_part(text, delimiter, *index)?.into()
