@@ -13,7 +13,8 @@ pub fn report(documents: &[Document]) -> String {
         text += match findings.is_empty() {
             true => "Nothing. Try it with `chunkwise check`.\n",
             false => {
-                "It refuses to run until these are dealt with, and their lines are taken out of its `unported`.\n"
+                "It refuses to run until these are dealt with, and their \
+                 lines are taken out of its `unported`.\n"
             }
         };
         let names = toml.split("${env.").skip(1).filter_map(|rest| rest.split_once('}'));

@@ -209,7 +209,10 @@ fn ours(at: &Property<'_>, class: &str) -> Option<(usize, Vec<String>)> {
             at.refuse(format!("`{class}` is not the full name of a class"))
         }
         rank => {
-            at.note(format!("no stock component raises {class}; a registered one does so with the error class `{own}`"));
+            at.note(format!(
+                "no stock component raises {class}; a registered one does \
+                 so with the error class `{own}`"
+            ));
             Some((rank.unwrap_or(KNOWN.len()), vec![own]))
         }
     }
@@ -219,7 +222,10 @@ fn ours(at: &Property<'_>, class: &str) -> Option<(usize, Vec<String>)> {
 fn converts_late(at: &Property<'_>) -> bool {
     let converts = at.translator.reading.borrow().converts_fields;
     if converts {
-        at.note("fields are converted where they are written, so this also covers a value that does not fit its target");
+        at.note(
+            "fields are converted where they are written, so this also \
+             covers a value that does not fit its target",
+        );
     }
     converts
 }

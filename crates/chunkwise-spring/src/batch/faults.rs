@@ -30,7 +30,10 @@ pub(super) fn tolerate(bean: &Bean<'_>, table: &mut Table) -> Option<()> {
     if is_a_queue == Some(true)
         && table.tables("reader").iter().any(|reader| reader.text("type") != Some("queue"))
     {
-        bean.note("its reader is no queue, so a chunk that rolls back is tried again from memory, and is not lost");
+        bean.note(
+            "its reader is no queue, so a chunk that rolls back is tried \
+             again from memory, and is not lost",
+        );
     }
     if is_transactional == Some(false) && table.get("processor").is_some() {
         table.set("keep-outputs", true);
@@ -43,7 +46,10 @@ pub(super) fn tolerate(bean: &Bean<'_>, table: &mut Table) -> Option<()> {
     if let Some(classes) =
         no_rollback.filter(|it| it.covers_any() && (skip.is_some() || retry.is_some()))
     {
-        bean.note("an error on the no-rollback list that may not be skipped fails the step, also in reading, where Spring drops the record uncounted");
+        bean.note(
+            "an error on the no-rollback list that may not be skipped fails the step, \
+             also in reading, where Spring drops the record uncounted",
+        );
         table.set("no-rollback", classes.listed(true));
     }
     if let Some((limit, classes)) = skip {
@@ -92,11 +98,19 @@ fn skip_policy(policy: &Bean<'_>) -> Option<Rule> {
         "NeverSkipItemSkipPolicy" => Some(None),
         "AlwaysSkipItemSkipPolicy" => Some(Some(("100%".into(), Classes::everything()))),
         "LimitCheckingItemSkipPolicy" => {
-            let classes = policy.get("skippableExceptions").or_else(|| policy.get_or_argument("skippableExceptionMap", 1));
-            let limit = policy.get_or_argument("skipLimit", 0).map_or(Some(0.into()), |limit| limit.late_integer());
+            let classes = policy
+                .get("skippableExceptions")
+                .or_else(|| policy.get_or_argument("skippableExceptionMap", 1));
+            let limit = policy
+                .get_or_argument("skipLimit", 0)
+                .map_or(Some(0.into()), |limit| limit.late_integer());
             classes.map_or(Some(None), |classes| Some(Some((limit?, Classes::read(&classes)?))))
         }
-        _ => policy.refuse(format!("{} has no counterpart; a job file skips by class and limit, and Rust has the trait `SkipPolicy`", policy.subject())),
+        _ => policy.refuse(format!(
+            "{} has no counterpart; a job file skips by class and limit, \
+             and Rust has the trait `SkipPolicy`",
+            policy.subject()
+        )),
     }
 }
 
@@ -107,9 +121,18 @@ fn retry_policy(policy: &Bean<'_>) -> Option<Rule> {
             let classes = classes_or_all(policy.get_or_argument("retryableExceptions", 1));
             // An error here has one class, and no chain of causes.
             policy.get_or_argument("traverseCauses", 2);
-            Some(Some((policy.get_or_argument("maxAttempts", 0).map_or(Some(3.into()), |it| it.late_integer())?, classes?)))
+            Some(Some((
+                policy
+                    .get_or_argument("maxAttempts", 0)
+                    .map_or(Some(3.into()), |it| it.late_integer())?,
+                classes?,
+            )))
         }
-        _ => policy.refuse(format!("{} has no counterpart; a job file retries by class and count, and Rust has the trait `RetryPolicy`", policy.subject())),
+        _ => policy.refuse(format!(
+            "{} has no counterpart; a job file retries by class and count, \
+             and Rust has the trait `RetryPolicy`",
+            policy.subject()
+        )),
     }
 }
 

@@ -91,7 +91,10 @@ fn repository(bean: &Bean<'_>, job: &mut Table) -> Option<()> {
         "<job-repository>" | "JobRepositoryFactoryBean" | "JdbcJobRepositoryFactoryBean" => {}
         "ResourcelessJobRepository" | "MapJobRepositoryFactoryBean" => {
             bean.ignore_the_rest();
-            bean.note("this repository stores nothing, but ours does, and so refuses to run an instance twice");
+            bean.note(
+                "this repository stores nothing, but ours does, and so \
+                 refuses to run an instance twice",
+            );
             return Some(());
         }
         _ => return bean.unported(),
@@ -111,7 +114,10 @@ fn repository(bean: &Bean<'_>, job: &mut Table) -> Option<()> {
         "validateTransactionState",
     ]);
     if let Some(serializer) = bean.get("serializer") {
-        serializer.note("contexts get the form of the newest execution's, so let Spring Batch run a job in this repository first");
+        serializer.note(
+            "contexts get the form of the newest execution's, so let Spring \
+             Batch run a job in this repository first",
+        );
     }
     if let Some(prefix) = bean.get("tablePrefix")
         && let Some(text) = prefix.literal()
@@ -124,7 +130,10 @@ fn repository(bean: &Bean<'_>, job: &mut Table) -> Option<()> {
     source.bean(|source| {
         if ["<jdbc:embedded-database>", "EmbeddedDatabaseFactoryBean"].contains(&source.stock()) {
             source.ignore_the_rest();
-            source.note("the repository is an embedded database, so the default one takes its place, and outlasts the run");
+            source.note(
+                "the repository is an embedded database, so the default one \
+                 takes its place, and outlasts the run",
+            );
         } else {
             job.set_at("repository", stock::jdbc::url(source)?, source.spot());
         }
@@ -136,7 +145,11 @@ fn incrementer(bean: &Bean<'_>) -> Option<()> {
     match (bean.stock(), bean.get("key")) {
         ("RunIdIncrementer", Some(key)) if key.literal()? != "run.id" => key.must_be("`run.id`"),
         ("RunIdIncrementer", _) => Some(()),
-        _ => bean.refuse(format!("{} has no counterpart; a job file can count `run.id` or days, and a Rust job has the trait `Incrementer`", bean.subject())),
+        _ => bean.refuse(format!(
+            "{} has no counterpart; a job file can count `run.id` or days, \
+             and a Rust job has the trait `Incrementer`",
+            bean.subject()
+        )),
     }
 }
 
@@ -148,8 +161,13 @@ fn required_keys(bean: &Bean<'_>) -> Option<Vec<String>> {
             bean.get_or_argument("requiredKeys", 0).map_or(Some(Vec::new()), |keys| keys.names())
         }
         "CompositeJobParametersValidator" => {
-            all(bean.require("validators")?.list().iter().map(|it| it.bean(required_keys))).map(|keys| keys.concat())
+            all(bean.require("validators")?.list().iter().map(|it| it.bean(required_keys)))
+                .map(|keys| keys.concat())
         }
-        _ => bean.refuse(format!("{} has no counterpart; a job file has `validators`, and a Rust job `JobBuilder::validator`", bean.subject())),
+        _ => bean.refuse(format!(
+            "{} has no counterpart; a job file has `validators`, and a \
+             Rust job `JobBuilder::validator`",
+            bean.subject()
+        )),
     }
 }

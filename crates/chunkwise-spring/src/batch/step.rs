@@ -146,14 +146,36 @@ fn chunk(bean: &Bean<'_>, table: &mut Table) -> Option<()> {
 
 fn completion(policy: &Bean<'_>, table: &mut Table) -> Option<()> {
     match policy.stock() {
-        "SimpleCompletionPolicy" => table.set("commit-interval", policy.get_or_argument("chunkSize", 0).map_or(Some(5.into()), |it| it.late_integer())?),
+        "SimpleCompletionPolicy" => table.set(
+            "commit-interval",
+            policy
+                .get_or_argument("chunkSize", 0)
+                .map_or(Some(5.into()), |it| it.late_integer())?,
+        ),
         "TimeoutTerminationPolicy" => {
-            let timeout = policy.get_or_argument("timeout", 0).map_or(Some("30000".to_owned()), |it| it.template())?;
+            let timeout = policy
+                .get_or_argument("timeout", 0)
+                .map_or(Some("30000".to_owned()), |it| it.template())?;
             table.set("max-chunk-time", format!("{}ms", timeout.trim()));
         }
-        "CompositeCompletionPolicy" => _ = all(policy.require("policies")?.list().iter().map(|it| it.bean(|it| completion(it, table))))?,
-        "DefaultResultCompletionPolicy" => policy.note("a chunk also closes at a million records or 64 MiB, so a large input is not one transaction"),
-        _ => return policy.refuse(format!("{} has no counterpart; a job file closes chunks by count, bytes and time, and Rust has the trait `CompletionPolicy`", policy.subject())),
+        "CompositeCompletionPolicy" => {
+            _ = all(policy
+                .require("policies")?
+                .list()
+                .iter()
+                .map(|it| it.bean(|it| completion(it, table))))?
+        }
+        "DefaultResultCompletionPolicy" => policy.note(
+            "a chunk also closes at a million records or 64 MiB, so a \
+             large input is not one transaction",
+        ),
+        _ => {
+            return policy.refuse(format!(
+                "{} has no counterpart; a job file closes chunks by count, bytes and \
+             time, and Rust has the trait `CompletionPolicy`",
+                policy.subject()
+            ));
+        }
     }
     Some(())
 }
@@ -202,9 +224,10 @@ fn extracted(extractor: &Bean<'_>, step: &Bean<'_>, is_partitioned: bool) -> Opt
     }
     match keys? {
         keys if is_partitioned => Some(keys),
-        keys if !keys.is_empty() && step.get("listeners").is_some() => {
-            extractor.refuse("a child's parameters are fixed before the step's listeners can put these keys into its context")
-        }
+        keys if !keys.is_empty() && step.get("listeners").is_some() => extractor.refuse(
+            "a child's parameters are fixed before the step's listeners \
+                 can put these keys into its context",
+        ),
         _ => Some(Vec::new()),
     }
 }

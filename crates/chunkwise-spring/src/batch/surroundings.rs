@@ -92,7 +92,10 @@ pub(super) fn check(translator: &Translator<'_>) {
         {
             let finding =
                 Finding::new(&element.spot, format!("{class} {does}, which has no counterpart"));
-            translator.report(finding.with_hint("if this job does not need it, put it under a profile, or into a file that this one does not import"));
+            translator.report(finding.with_hint(
+                "if this job does not need it, put it under a profile, or into \
+                 a file that this one does not import",
+            ));
         }
     }
 }

@@ -201,10 +201,13 @@ fn how_to_port(role: Role, name: &str) -> String {
             "write a Rust closure, and register it with `Components::{method}(\"{name}\", ...)`"
         ),
         _ if role == Role::StepListener => format!(
-            "implement the Rust trait `StepListener`, or `ItemListener` for calls about items, and register it with `Components::step_listener(\"{name}\", ...)` or `item_listener`"
+            "implement the Rust trait `StepListener`, or `ItemListener` for calls about items, \
+             and register it with `Components::step_listener(\"{name}\", ...)` or \
+             `item_listener`"
         ),
         (trait_name, method) => format!(
-            "implement the Rust trait `{trait_name}`, and register it with `Components::{method}(\"{name}\", ...)`"
+            "implement the Rust trait `{trait_name}`, and register it with \
+             `Components::{method}(\"{name}\", ...)`"
         ),
     }
 }

@@ -69,11 +69,15 @@ impl<'t> Property<'t> {
                 "give it a value in a property file, in the environment, or with `-D name=value`";
             self.translator.report(Finding::new(self.spot(), problem).with_hint(hint));
         }
-        expression::bind(filled, self.translator).map_err(|problems| {
-            let hint = "only `jobParameters['x']`, the two contexts, the job's and the step's name, and text joined by `+` are";
-            problems.into_iter().for_each(|problem| self.translator.report(Finding::new(self.spot(), problem).with_hint(hint)));
-        })
-        .ok()
+        expression::bind(filled, self.translator)
+            .map_err(|problems| {
+                let hint = "only `jobParameters['x']`, the two contexts, the job's and the \
+                 step's name, and text joined by `+` are";
+                problems.into_iter().for_each(|problem| {
+                    self.translator.report(Finding::new(self.spot(), problem).with_hint(hint))
+                });
+            })
+            .ok()
     }
 
     /// The one value that a bean such as a `String` or a `FileSystemResource` stands for.

@@ -14,10 +14,11 @@ use crate::{Finding, Spot};
 const FIRST_VARIABLE: u32 = 0x10_0000;
 
 /// Parts of the names of settings that tune a pool or a driver, and change no result.
-const TUNING: &str = "pool idle valid test evict abandon lifetime maxage cache prep leak jmx mbean acquire \
-    batch fetch alive reconnect retry log timeout wait interval thread window buffer nodelay lifo fair \
-    maxtotal maxactive initialsize maxstatements maxconnections autocommit readonly description \
-    uniqueresourcename localtransactionmode init-method destroy-method depends-on suppressclose";
+const TUNING: &str = "pool idle valid test evict abandon lifetime maxage cache prep leak jmx \
+    mbean acquire batch fetch alive reconnect retry log timeout wait interval thread window \
+    buffer nodelay lifo fair maxtotal maxactive initialsize maxstatements maxconnections \
+    autocommit readonly description uniqueresourcename localtransactionmode init-method \
+    destroy-method depends-on suppressclose";
 
 pub(super) struct Setting {
     pub name: String,
@@ -154,7 +155,8 @@ impl<'t> Address<'t> {
                 value = self.variable(Piece::Env(id + "_PASSWORD")).to_string();
             }
             let message = format!(
-                "the password is `{}`, which is part of a URL: write `%`, `/` and `?` in it as %25, %2F and %3F",
+                "the password is `{}`, which is part of a URL: write `%`, \
+                 `/` and `?` in it as %25, %2F and %3F",
                 self.template(&value)
             );
             self.note(&spot, message);

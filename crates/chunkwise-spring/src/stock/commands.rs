@@ -43,7 +43,10 @@ pub(super) fn tasklet(bean: &Bean<'_>) -> Option<Table> {
             .map(|folder| format!("file:{folder}")),
     );
     if let Some(variables) = bean.get("environmentParams") {
-        bean.note("the command inherits the environment besides these variables, where Java gives it only them");
+        bean.note(
+            "the command inherits the environment besides these \
+             variables, where Java gives it only them",
+        );
         let pairs = variables.texts().and_then(|texts| {
             all(texts
                 .into_iter()

@@ -24,11 +24,14 @@ pub(crate) fn manage(manager: &Bean<'_>, step: &mut Table) -> Option<()> {
     let connection = match manager.stock() {
         "ResourcelessTransactionManager" => None,
         "DataSourceTransactionManager" | "JdbcTransactionManager" => {
-            let source = manager.get_or_argument("dataSource", 0).or_else(|| manager.lacks("dataSource"))?;
+            let source =
+                manager.get_or_argument("dataSource", 0).or_else(|| manager.lacks("dataSource"))?;
             local(step, &source)?
         }
         "JmsTransactionManager" => {
-            let factory = manager.get_or_argument("connectionFactory", 0).or_else(|| manager.lacks("connectionFactory"))?;
+            let factory = manager
+                .get_or_argument("connectionFactory", 0)
+                .or_else(|| manager.lacks("connectionFactory"))?;
             match broker(step).is_some() && !has_type(step, "writer", "sql") {
                 true => Some(factory.bean(jms::connection)?),
                 false => None,
@@ -37,14 +40,22 @@ pub(crate) fn manage(manager: &Bean<'_>, step: &mut Table) -> Option<()> {
         "JtaTransactionManager" | "<tx:jta-transaction-manager>" => {
             // The rest sets up Java's coordinator, whose work the step does itself.
             manager.ignore_the_rest();
-            if ["not-supported", "supports", "never"].contains(&own.text("propagation").unwrap_or_default()) {
+            if ["not-supported", "supports", "never"]
+                .contains(&own.text("propagation").unwrap_or_default())
+            {
                 return Some(());
             }
             step.set_within("transaction", "coordination", "xa", manager.spot());
             // A broker cannot prepare, so it takes part by deciding.
             broker(step)
         }
-        _ => return manager.refuse(format!("{} has no counterpart; the transaction managers are those for a data source, for JMS and for JTA", manager.subject())),
+        _ => {
+            return manager.refuse(format!(
+                "{} has no counterpart; the transaction managers are those \
+             for a data source, for JMS and for JTA",
+                manager.subject()
+            ));
+        }
     };
     if let Some(connection) = connection {
         step.set_within("transaction", "connection", connection, manager.spot());

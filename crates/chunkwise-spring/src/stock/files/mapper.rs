@@ -94,7 +94,8 @@ fn field_set_mapper(bean: &Bean<'_>) -> Option<Mapping> {
     };
     if let Some(class) = items.users_class().filter(|class| !class.ends_with("[]")) {
         bean.note(format!(
-            "the XML does not show the types in `{class}`, so fields stay text until a column of a table or a format asks for a number or a date"
+            "the XML does not show the types in `{class}`, so fields stay text until a \
+             column of a table or a format asks for a number or a date"
         ));
     }
     Some(Mapping { items, sets_properties, behind: Vec::new() })

@@ -16,7 +16,10 @@ pub(in crate::stock) fn reader(bean: &Bean<'_>) -> Option<Vec<Table>> {
         _ => one_file(bean, &mut table),
     };
     if table.text("type") == Some("jsonl") {
-        bean.note("a comment in its file is a bad record, and a step that Spring Batch has begun cannot be finished here");
+        bean.note(
+            "a comment in its file is a bad record, and a step that Spring \
+             Batch has begun cannot be finished here",
+        );
         table.remove(&["comments", "spring-name", "spring-files-name"]);
     }
     Some([vec![table], behind?].concat())

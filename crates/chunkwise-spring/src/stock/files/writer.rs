@@ -150,7 +150,8 @@ fn whole_items(bean: &Bean<'_>, table: &mut Table) -> Option<()> {
 
 fn unseen_text(bean: &Bean<'_>, class: &str) -> Option<()> {
     bean.refuse(format!(
-        "{} writes what `toString` makes of a `{class}`, which the XML does not show; name the fields with a `BeanWrapperFieldExtractor`",
+        "{} writes what `toString` makes of a `{class}`, which the XML does not \
+         show; name the fields with a `BeanWrapperFieldExtractor`",
         bean.subject()
     ))
 }

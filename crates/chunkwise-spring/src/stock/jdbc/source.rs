@@ -62,7 +62,11 @@ fn gather<'t>(address: &mut Address<'t>, bean: &Bean<'t>) -> Option<()> {
         | "UserCredentialsDataSourceAdapter"
         | "ExtendedConnectionDataSourceProxy" => &["targetDataSource"],
         "<jee:jndi-lookup>" | "JndiObjectFactoryBean" => {
-            return bean.refuse(format!("{} is looked up in JNDI, which is not there outside Java; define a data source with a URL", bean.subject()));
+            return bean.refuse(format!(
+                "{} is looked up in JNDI, which is not there outside \
+                 Java; define a data source with a URL",
+                bean.subject()
+            ));
         }
         name if name == "<jdbc:embedded-database>" || name.starts_with("EmbeddedDatabase") => {
             return bean.refuse(format!("{} lives inside Java; {KNOWN}", bean.subject()));

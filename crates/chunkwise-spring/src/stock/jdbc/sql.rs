@@ -6,7 +6,8 @@ use crate::context::{Piece, Property, Text};
 use crate::table::{Table, inline, literal};
 
 /// The words behind which a value can stand.
-const BEFORE_A_VALUE: &str = "AND BETWEEN CASE ELSE ESCAPE FIRST HAVING ILIKE LIKE LIMIT NEXT NOT OFFSET ON OR SELECT THEN WHEN WHERE";
+const BEFORE_A_VALUE: &str = "AND BETWEEN CASE ELSE ESCAPE FIRST HAVING ILIKE LIKE LIMIT NEXT \
+     NOT OFFSET ON OR SELECT THEN WHEN WHERE";
 
 /// What `?` and `:name` stand for.
 pub(super) enum Marks {

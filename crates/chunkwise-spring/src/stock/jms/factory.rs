@@ -38,7 +38,11 @@ fn url(bean: &Bean<'_>) -> Option<String> {
             ),
         };
     if is_classic {
-        address.note(&url.spot, "ActiveMQ Classic is reached over AMQP 1.0, so it needs that connector: on port 5672 in the place of 61616, and else on the port that is named");
+        address.note(
+            &url.spot,
+            "ActiveMQ Classic is reached over AMQP 1.0, so it needs that connector: on port \
+             5672 in the place of 61616, and else on the port that is named",
+        );
         server = server.replace(":61616", ":5672").replace(":61617", ":5671");
     }
     address.take(&[
@@ -85,7 +89,11 @@ fn gather<'t>(address: &mut Address<'t>, bean: &Bean<'t>) -> Option<()> {
             return Some(());
         }
         "<jee:jndi-lookup>" | "JndiObjectFactoryBean" => {
-            return bean.refuse(format!("{} is looked up in JNDI, which is not there outside Java; define a connection factory with a URL", bean.subject()));
+            return bean.refuse(format!(
+                "{} is looked up in JNDI, which is not there outside Java; \
+                 define a connection factory with a URL",
+                bean.subject()
+            ));
         }
         _ if is_in("com.atomikos.") || is_in("org.messaginghub.") => &[],
         _ if is_in("org.apache.activemq.artemis.") => &["url", "user", "password"],

@@ -9,7 +9,8 @@ use crate::table::{Table, literal};
 
 /// For a template that does not wait at all. Messages that are there still take a moment to arrive.
 const LEAST_WAIT: i64 = 250;
-const SERIALIZED: &str = "would be serialized by Java, which has no counterpart; give the template a `MappingJackson2MessageConverter`";
+const SERIALIZED: &str = "would be serialized by Java, which has no counterpart; give the \
+     template a `MappingJackson2MessageConverter`";
 
 /// How a template turns items into messages.
 enum Converter {
@@ -58,11 +59,19 @@ pub(super) fn writer(bean: &Bean<'_>) -> Option<Table> {
         (Converter::Json { type_header: None, .. }, _) => Some(table),
         (Converter::Json { type_header: Some(header), names }, items) => {
             let name = match (items, &names[..]) {
-                (Items::Of(class), _) => names.iter().find(|(_, known)| known == class).map_or(class, |(name, _)| name).clone(),
+                (Items::Of(class), _) => names
+                    .iter()
+                    .find(|(_, known)| known == class)
+                    .map_or(class, |(name, _)| name)
+                    .clone(),
                 (Items::Text, _) => "java.lang.String".to_owned(),
                 (_, [(only, _)]) => only.clone(),
                 (Items::Map, _) => "java.util.LinkedHashMap".to_owned(),
-                _ => return bean.refuse(format!("{} must send its items' class as `{header}`, and the XML does not tell it; give the converter `typeIdMappings` with that one class", bean.subject())),
+                _ => return bean.refuse(format!(
+                    "{} must send its items' class as `{header}`, and the XML does not tell it; \
+                     give the converter `typeIdMappings` with that one class",
+                    bean.subject()
+                )),
             };
             Some(
                 table.with(
