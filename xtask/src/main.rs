@@ -1,5 +1,6 @@
 //! The project's chores. Run them as `cargo xtask`.
 
+mod api;
 mod bench;
 mod compat;
 mod install;
@@ -23,6 +24,8 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
+    /// Compare the public API with its snapshot in api/
+    Api(api::Options),
     /// Install the programs that the tests of Kubernetes need, from conda-forge with micromamba
     Kubernetes,
     /// Print the reference workload, a seeded CSV file of orders
@@ -45,6 +48,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Test { .. } => test(),
+        Task::Api(options) => api::run(&options),
         Task::Kubernetes => install::kubernetes(),
         Task::Orders { rows, poison_every } => {
             print_orders(orders::Workload { rows, poison_every })
