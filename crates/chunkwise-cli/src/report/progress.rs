@@ -67,7 +67,7 @@ impl Observer for ProgressReport {
                 running
                     .insert(step.id, Running::new(self.bars.add(ProgressBar::no_length()), step));
             }
-            Event::Committed { step, progress } => {
+            Event::Committed { step, progress, .. } => {
                 running
                     .get_mut(&step.id)
                     .into_iter()
