@@ -28,6 +28,31 @@ pub fn readme(page: &mut Page) {
     );
 }
 
+pub fn reliability(page: &mut Page) {
+    let briefly = |page: &Page, words| {
+        let line = format!("{} --runs 2", page.take(words).trim_end());
+        Ended::of(&mut page.shell(&line)).expect(0);
+    };
+    page.copy(EXAMPLE);
+    briefly(page, "crash-test examples");
+
+    let append = "tasklet = { type = 'command', argv = ['sh', '-c', 'echo paid >> ledger.txt'] }";
+    page.complete("", append);
+    let (shown, said) = (page.take("another outcome"), page.run("crash-test job.toml").expect(1));
+    for (label, _) in shown.lines().skip(1).filter_map(|line| line.split_once(':')) {
+        assert!(format!("{}{}", said.stdout, said.stderr).contains(label), "{label}: {said:?}");
+    }
+
+    page.write("in.csv", "id\n1\n2\n");
+    let load = "reader = { type = 'csv', path = 'in.csv' }\nwriter = { type = 'table', connection = 'shop', table = 'orders' }";
+    page.complete("", load);
+    page.sql("CREATE TABLE orders (id integer)");
+    briefly(page, "--fault");
+    page.world.url = Postgres::shared().database();
+    page.sql("CREATE TABLE orders (id integer)");
+    briefly(page, "--disposable");
+}
+
 pub fn installing(page: &mut Page) {
     for words in ["mkdir", "completions bash", "chunkwise man", "schema job"] {
         page.enter(words);

@@ -47,6 +47,7 @@ pages! {
     "docs/queries.md" => databases::queries,
     "docs/queues.md" => databases::queues,
     "docs/records.md" => files::records,
+    "docs/reliability.md" => commands::reliability,
     "docs/rows.md" => databases::rows,
     "docs/scaling.md" => jobs::scaling,
     "docs/server.md" => commands::server,
