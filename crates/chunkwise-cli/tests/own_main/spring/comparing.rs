@@ -102,7 +102,12 @@ impl Reference {
         for (index, (launch, due)) in launches.iter().zip(&self.outcomes).enumerate() {
             prepare(site, launch);
             let arguments = format!("spring {config} {job} {}", launch.arguments);
-            let ended = Ended::of(&mut site.xml_command(&arguments));
+            let mut command = site.xml_command(&arguments);
+            // The broker still has the checkpoints of the site before this one.
+            if index == 0 && self.scenario.queue {
+                command.args(["--checkpoints", "discard"]);
+            }
+            let ended = Ended::of(&mut command);
             let outcome =
                 Outcome::of(site, &self.scenario, ended.status, index + 1 == launches.len());
             let differences = outcome.differences(due);
