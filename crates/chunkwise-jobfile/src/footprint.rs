@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use chunkwise_core::JobParameters;
-use chunkwise_sql::Database;
+use chunkwise_sql::{Database, Sql};
 
 use crate::document::{Node, Place};
 use crate::endpoint::Endpoint;
@@ -80,14 +80,7 @@ impl Mention {
     }
 
     pub fn note_sql(node: Node<'_>, sql: &str) {
-        let names_a_file = |statement: &str| {
-            let words: Vec<_> = statement.split_whitespace().take(3).collect();
-            let is = |word: &&str, keyword| word.eq_ignore_ascii_case(keyword);
-            let begins = |keyword| words.first().is_some_and(|word| is(word, keyword));
-            begins("attach") || (begins("vacuum") && words.iter().any(|word| is(word, "into")))
-        };
-        let code = sql.lines().filter(|line| !line.trim_start().starts_with("--"));
-        if code.collect::<Vec<_>>().join("\n").split(';').any(names_a_file) {
+        if Sql::parse(sql).is_ok_and(|sql| sql.names_a_file()) {
             Self::note_as(node, Template(Vec::new()), Meaning::Attachment);
         }
     }
@@ -143,11 +136,17 @@ impl Mention {
 }
 
 /// Whether `text` holds a URL or an absolute path, or a shell would put one there.
-fn leads_out(text: &str) -> bool {
+pub(crate) fn leads_out(text: &str) -> bool {
     let holds_one = |text: &str| {
         let mut words = text.split(|c: char| c.is_whitespace() || "\"'<>|&;=():,`".contains(c));
-        text.contains("://")
-            || words.any(|word| word.starts_with("~/") || scratch::is_absolute_path(word))
+        let is_one = |word: &str| {
+            // A short option may have its value right behind it.
+            let value = word
+                .strip_prefix('-')
+                .map_or(word, |it| it.trim_start_matches(char::is_alphanumeric));
+            value.starts_with("~/") || scratch::is_absolute_path(value)
+        };
+        text.contains("://") || words.any(is_one)
     };
     let variables = text.split('$').skip(1).filter_map(|behind| {
         behind.trim_start_matches('{').split(|c: char| !c.is_alphanumeric() && c != '_').next()

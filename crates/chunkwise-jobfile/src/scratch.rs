@@ -5,6 +5,9 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
+use chunkwise_core::{Error, Result};
+
+use crate::footprint::leads_out;
 use crate::paths::normalised;
 
 /// The environment variable that names the folder.
@@ -64,6 +67,16 @@ pub(crate) fn word(text: String) -> String {
         true => path(text.into()).display().to_string(),
         false => text,
     }
+}
+
+/// Refuses a command's word, of which a part was not known before the run, if that leads to a real file.
+pub(crate) fn confine_late(text: &str) -> Result<()> {
+    let Some(root) = ROOT.as_ref().filter(|_| !is_absolute_path(text)) else { return Ok(()) };
+    if !leads_out(&text.replace(&*root.to_string_lossy(), "copy")) {
+        return Ok(());
+    }
+    Err(Error::config("a value that is bound late puts an absolute path or a URL into this text, and no copy stands for that")
+        .with_hint("give the command a path as an argument of its own"))
 }
 
 /// Whether `text` leads into a folder that is there, as a pattern such as `/^total/` does not.

@@ -23,11 +23,14 @@ const OWN_OTHERS: [&str; 3] = ["repository", "lease", "dedup"];
 // Each gives schema, table, column, and whether the column's default is a clock, a counter or chance.
 // SQLite's counters are part of the transaction.
 const OF_SQLITE: &str =
-    "SELECT '', t.name, c.name, coalesce(c.dflt_value LIKE '%current!_%' ESCAPE '!'
-        OR c.dflt_value LIKE '%random%(%' OR c.dflt_value LIKE '%(%''now''%'
-        OR c.dflt_value LIKE '%time()%' OR c.dflt_value LIKE '%unixepoch()%', 0)
-    FROM pragma_table_list t, pragma_table_info(t.name) c
-    WHERE t.schema = 'main' AND t.type = 'table' AND t.name NOT LIKE 'sqlite!_%' ESCAPE '!'
+    "SELECT '', t.name, c.name, coalesce(c.dflt_value LIKE 'current!_%' ESCAPE '!'
+        OR c.dflt_value LIKE '%(%current!_%' ESCAPE '!' OR c.dflt_value LIKE '%random%(%'
+        OR c.dflt_value LIKE '%time(%' OR c.dflt_value LIKE '%date(%'
+        OR c.dflt_value LIKE '%julianday(%' OR c.dflt_value LIKE '%unixepoch(%', 0)
+    FROM (SELECT name FROM pragma_table_list t WHERE schema = 'main' AND name NOT LIKE 'sqlite!_%' ESCAPE '!'
+        AND (type = 'table' OR (type = 'virtual' AND EXISTS
+            (SELECT 1 FROM pragma_table_list s WHERE s.type = 'shadow' AND instr(s.name, t.name || '_') = 1)))
+    ) t, pragma_table_info(t.name) c
     ORDER BY t.name, c.cid";
 const OF_POSTGRES: &str = "SELECT n.nspname::text, t.relname::text, c.attname::text,
         (c.attidentity <> '' OR coalesce(pg_get_expr(d.adbin, d.adrelid), '')

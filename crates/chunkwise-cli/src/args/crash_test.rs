@@ -20,7 +20,7 @@ pub struct CrashTest {
     /// The most kills in one run
     #[arg(long, value_name = "COUNT", default_value = "3")]
     pub kills: NonZeroU64,
-    /// Let the test write to this connection, and delete its history of runs; may be repeated
+    /// Let the test write to this connection, URL or other target that a refusal names, and delete its history of runs; may be repeated
     #[arg(long, value_name = "NAME", requires = "reset")]
     pub disposable: Vec<String>,
     /// The shell command that puts all that is disposable back, before each run
@@ -29,7 +29,7 @@ pub struct CrashTest {
     /// Also copy this file or folder, which the job does not name; may be repeated
     #[arg(long, value_name = "PATH")]
     pub copy: Vec<PathBuf>,
-    /// Do not compare this file, TABLE, TABLE.COLUMN or STEP.TOTAL, which may be a glob; may be repeated
+    /// Do not compare this file, TABLE, TABLE.COLUMN, STEP.TOTAL or rejects.FIELD, which may be a glob; may be repeated
     #[arg(long, value_name = "NAME")]
     pub ignore: Vec<glob::Pattern>,
     /// Begin each run by pausing the job at a seeded point, while this shell command does some harm

@@ -206,7 +206,7 @@ fn what_cannot_be_copied_is_refused_before_anything_runs() {
     );
     world.run("crash-test job.toml input=/dev/null").expect(2).says(&["a pipe or a device"]);
     world.run("crash-test job.toml --max-copy-bytes 1").expect(2).says(&["--max-copy-bytes"]);
-    let attach = format!("ATTACH '{}' AS other", world.path("other.db").display());
+    let attach = format!("/* archive */ ATTACH '{}' AS other", world.path("other.db").display());
     let step = format!(
         "[[step]]\nname = 'a'\ntasklet = {{ type = 'sql', connection = 'shop', sql = \"{attach}\" }}"
     );
@@ -214,7 +214,12 @@ fn what_cannot_be_copied_is_refused_before_anything_runs() {
     world.run("crash-test job.toml").expect(2).says(&["--disposable attachments"]);
 
     let ledger = world.path("ledger.txt");
-    for script in [&format!("echo paid >> {}", ledger.display()), r#"sqlite3 "$SHOP_URL""#] {
+    let path = ledger.display();
+    for script in [
+        &format!("echo paid >> {path}"),
+        &format!("sort -o{path} /dev/null"),
+        r#"sqlite3 "$SHOP_URL""#,
+    ] {
         let refused = commanding(script).run("crash-test job.toml").expect(2);
         refused.says(&["job.toml:5", "--disposable commands"]);
     }
@@ -278,4 +283,31 @@ fn a_signal_ends_the_test_and_leaves_no_copy_behind() {
     eventually(|| folders().any(|folder| folder.join("trace").exists()));
     running.signal(Signal::INT).wait().expect(3).says(&["interrupted"]);
     assert_eq!(folders().count(), 0);
+}
+
+#[test]
+fn a_path_that_is_known_only_late_leads_to_no_real_file() {
+    let world = commanding("echo paid > ${job.path}");
+    let ledger = world.path("ledger.txt");
+    world.sql("CREATE TABLE paths (path)");
+    world.sql(&format!("INSERT INTO paths VALUES ('{}')", ledger.display()));
+    let find = "connections.shop = 'sqlite:shop.db'\n[[step]]\nname = 'find'
+tasklet = { type = 'sql', connection = 'shop', sql = 'SELECT path FROM paths', save = ['path'] }
+listeners = [{ type = 'promote', keys = ['path'] }]\n[[step]]";
+    world.edit("job.toml", "[[step]]", find);
+    world.run("crash-test job.toml --runs 1").expect(1).says(&["bound late"]);
+    assert!(!ledger.exists());
+}
+
+#[test]
+fn a_virtual_table_is_compared_and_a_copy_of_an_earlier_run_is_not_in_the_way() {
+    let world = loading(Kind::Sqlite);
+    world.sql("CREATE VIRTUAL TABLE words USING fts5(word)");
+    world.sql("INSERT INTO words VALUES ('one')");
+    let copy =
+        "tasklet = { type = 'file', action = 'copy', path = 'copy.csv', to = 'done/copy.csv' }";
+    world.write("job.toml", format!("{LOAD}[[step]]\nname = 'keep'\n{copy}"));
+    world.run("run job.toml").expect(0);
+    let result = world.run("crash-test job.toml --runs 1 --json").expect(0).json();
+    assert_eq!(result["compared"]["rows"], 9);
 }

@@ -15,7 +15,7 @@ use crate::late::{AnyText, Late, Name, TimeLimit, with};
 use crate::report::Delivery;
 use crate::scratch;
 use crate::step::Roles;
-use crate::template::Template;
+use crate::template::{Namespace, Template};
 
 pub(crate) struct Program {
     argv: Vec<Late<AnyText>>,
@@ -42,6 +42,14 @@ impl Program {
         let (argv, env) = (binder.list(&self.argv), binder.entries(&self.env));
         let timeout = binder.optional(&self.timeout);
         let folder = binder.if_any(&self.folder, |folder, binder| binder.path(folder));
+        let filled = argv.iter().flatten().zip(&self.argv);
+        let filled =
+            filled.chain(env.iter().flatten().zip(&self.env).map(|(it, own)| (&it.1, &own.1)));
+        for (text, word) in
+            filled.filter(|(_, it)| it.uses(Namespace::Job) || it.uses(Namespace::Step))
+        {
+            binder.accept(&word.place, scratch::confine_late(&text.0))?;
+        }
         let mut argv = argv?.into_iter().map(|word| word.0);
         let (program, home) = (argv.next()?, self.argv.first()?.place.folder());
         // A copy of a program that is installed elsewhere would miss what lies beside it.

@@ -9,6 +9,7 @@ use super::{Target, Work};
 use crate::binder::Binder;
 use crate::connections::{Connection, Connections};
 use crate::document::Table;
+use crate::footprint::Meaning;
 use crate::late::{Late, TimeLimit, with};
 use crate::report::Delivery;
 use crate::step::Roles;
@@ -51,9 +52,10 @@ pub(super) fn tasklet(table: &mut Table<'_>) -> Option<Box<dyn Work>> {
     if to.is_none() && takes.contains(&"to") {
         return table.needs_one_of(&["to"]);
     }
+    let meaning = if overwrite.is_some() { Meaning::Path } else { Meaning::NewFile };
     Some(Box::new(FilePlan {
         action,
-        to: to.and_then(Late::read_path),
+        to: to.and_then(|node| Late::read_path_as(node, meaning)),
         overwrite: overwrite.and_then(Late::read),
         allow_missing: allow_missing.and_then(Late::read),
         timeout: timeout.and_then(Late::read),

@@ -6,8 +6,8 @@ use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use chunkwise_control::Selection;
 use chunkwise_control::json::Execution;
+use chunkwise_control::{Failure, Selection};
 use chunkwise_core::{Error, JobExecution, Operator, Purge, Registry};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -186,9 +186,9 @@ pub(super) async fn replay(
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Purging {
-    /// Only what ended at least so many days ago.
-    #[schema(maximum = 65535)]
-    older_than_days: u16,
+    /// Only what ended at least so long ago.
+    #[schema(pattern = "^[0-9]{1,4}[dhms]$", example = "30d")]
+    older_than: String,
     /// Only what belongs to this job.
     job: Option<String>,
     /// Only count it.
@@ -203,12 +203,23 @@ pub(super) struct Purged {
     dry_run: bool,
 }
 
+fn age(text: &str) -> Result<std::time::Duration, Failure> {
+    let units = [('d', 86_400), ('h', 3600), ('m', 60), ('s', 1)];
+    let seconds = units.into_iter().find_map(|(unit, seconds)| {
+        let digits = text.strip_suffix(unit).filter(|it| it.len() <= 4 && !it.starts_with('+'))?;
+        Some(digits.parse::<u64>().ok()? * seconds)
+    });
+    let unfit =
+        || Failure::usage(Error::config("`older_than` must be a duration such as 30d or 12h"));
+    seconds.map(std::time::Duration::from_secs).ok_or_else(unfit)
+}
+
 /// Drops old executions of finished instances, but never an instance's last.
 #[utoipa::path(post, path = "/api/purge", request_body = Purging, responses(
     (status = 200, description = "What was dropped.", body = Purged),
 ))]
 pub(super) async fn purge(State(app): Shared, Body(body): Body<Purging>) -> Answer<Json<Purged>> {
-    let age = std::time::Duration::from_hours(24 * u64::from(body.older_than_days));
+    let age = age(&body.older_than)?;
     let purge = searchable(body.job)?
         .into_iter()
         .fold(Purge::older_than(age).dry_run(body.dry_run), Purge::job);

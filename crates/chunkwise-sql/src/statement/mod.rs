@@ -49,6 +49,16 @@ impl Sql {
         names(Dialect::Postgres).filter(|name| on_mysql.contains(name)).collect()
     }
 
+    /// Whether SQLite would open or write a further file for it.
+    #[doc(hidden)]
+    pub fn names_a_file(&self) -> bool {
+        self.statements(Dialect::Sqlite).iter().any(|statement| {
+            let words = first_words(&statement.sql, Dialect::Sqlite, 3);
+            let begins = |verb: &str| words.first().is_some_and(|first| first == verb);
+            begins("ATTACH") || (begins("VACUUM") && words.iter().any(|word| word == "INTO"))
+        })
+    }
+
     /// Whether it can run in one transaction on that kind of database. MySQL commits around DDL.
     pub fn is_transactional(&self, dialect: Dialect) -> bool {
         !self

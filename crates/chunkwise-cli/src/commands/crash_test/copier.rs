@@ -77,7 +77,7 @@ impl<'a> Copier<'a> {
             let copies = earlier.filter(|path| !path.is_dir()).map(|path| self.copy_of(&path));
             self.in_the_way.extend(copies.collect::<Vec<_>>());
         }
-        self.follow(folder, Extent::Way, 0)
+        self.follow(if path.is_dir() { path } else { folder }, Extent::Way, 0)
     }
 
     fn follow(&mut self, path: &Path, extent: Extent, links: u8) -> Result<()> {

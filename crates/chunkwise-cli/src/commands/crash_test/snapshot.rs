@@ -154,7 +154,9 @@ impl Snapshot {
             self.add_totals(rig, &last.instance.job, &job, totals);
             let of = if index == 0 { String::new() } else { format!(" of {job}") };
             // The newest attempt at each pass comes first, and has the totals of them all.
-            for step in executions.iter().flat_map(|execution| execution.flow_steps().rev()) {
+            let mut seen = BTreeSet::new();
+            let steps = executions.iter().flat_map(|execution| execution.flow_steps().rev());
+            for step in steps.filter(|step| seen.insert((step.name.clone(), step.details.pass))) {
                 let pass = match step.details.pass {
                     0 => String::new(),
                     earlier => format!(" (pass {})", earlier + 1),
