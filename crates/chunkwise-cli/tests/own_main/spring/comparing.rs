@@ -104,7 +104,8 @@ impl Reference {
             let arguments = format!("spring {config} {job} {}", launch.arguments);
             let mut command = site.xml_command(&arguments);
             // The broker still has the checkpoints of the site before this one.
-            if index == 0 && self.scenario.queue {
+            let is_new = launches[..index].iter().all(|it| it.arguments != launch.arguments);
+            if is_new && self.scenario.queue {
                 command.args(["--checkpoints", "discard"]);
             }
             let ended = Ended::of(&mut command);
