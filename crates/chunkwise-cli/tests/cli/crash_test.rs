@@ -304,6 +304,7 @@ fn a_virtual_table_is_compared_and_a_copy_of_an_earlier_run_is_not_in_the_way() 
     let world = loading(Kind::Sqlite);
     world.sql("CREATE VIRTUAL TABLE words USING fts5(word)");
     world.sql("INSERT INTO words VALUES ('one')");
+    fs::create_dir(world.path("done")).unwrap();
     let copy =
         "tasklet = { type = 'file', action = 'copy', path = 'copy.csv', to = 'done/copy.csv' }";
     world.write("job.toml", format!("{LOAD}[[step]]\nname = 'keep'\n{copy}"));
