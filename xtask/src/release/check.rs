@@ -41,6 +41,9 @@ impl Check {
 fn install(workspace: &Workspace, root: &Path) -> Result<PathBuf> {
     let mut git = Command::new("git");
     let commit = process::output(git.current_dir(&workspace.root).args(["rev-parse", "HEAD"]))?;
+    // Cargo would take the crates that it has built from another commit for fresh.
+    let names = workspace.published().flat_map(|package| ["--package", &package.name]);
+    process::run(process::cargo().arg("clean").args(names))?;
     let url = format!("file://{}", workspace.root.display());
     process::run(
         process::cargo()
