@@ -43,6 +43,8 @@ struct Watch {
     /// The highest attempt.
     attempt: u32,
     partitions: HashMap<usize, Seen>,
+    /// The last demand's.
+    attempts: Vec<usize>,
     /// Since when each running pod has been without its partition.
     idle: HashMap<String, Instant>,
     /// How the last pod ended that left its partition waiting.
@@ -113,9 +115,7 @@ fn connected<'a>(api: &'a mut Option<Api>, settings: &Kubernetes) -> Result<&'a 
 
 impl Dispatcher for Jobs {
     fn offer(&mut self, demand: &Demand) -> Result<()> {
-        self.watch
-            .partitions
-            .extend(demand.running.iter().map(|partition| (*partition, Seen::Running)));
+        self.watch.note_taken(demand);
         if let Err(error) = self.advance(demand) {
             if self.trouble.is_none() && error.is("transient") {
                 tracing::warn!("{error}; trying again");
@@ -146,6 +146,14 @@ impl Dispatcher for Jobs {
 }
 
 impl Watch {
+    /// A worker may take its partition and lose it again before the manager looks.
+    fn note_taken(&mut self, demand: &Demand) {
+        let before = std::mem::replace(&mut self.attempts, demand.attempts.clone());
+        let changed = (0..before.len()).filter(|one| before.get(*one) != demand.attempts.get(*one));
+        let taken = changed.chain(demand.running.iter().copied());
+        self.partitions.extend(taken.map(|partition| (partition, Seen::Running)));
+    }
+
     fn act(&mut self, Survey { jobs, pods }: Survey, round: &Round<'_>) -> Result<()> {
         self.attempt = jobs.iter().map(|job| job.attempt).fold(self.attempt, u32::max);
         // A Job cannot be changed, so one from before the template was mended must go.

@@ -54,6 +54,9 @@ pub struct Demand {
     pub waiting: Vec<usize>,
     /// Those that a live worker has.
     pub running: Vec<usize>,
+    /// For each partition, how often a worker has taken it. This also shows one that came and went
+    /// between two demands.
+    pub attempts: Vec<usize>,
     pub(crate) first: Ticket,
 }
 

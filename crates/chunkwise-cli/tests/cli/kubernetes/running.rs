@@ -11,7 +11,7 @@ use test_servers::{Kubernetes, has_kubernetes};
 use super::kubelet::{Fate, RUNNING, Started};
 use super::{DEPLOY, ITEMS, REGIONS, RUN, Site};
 use crate::proxy::relay;
-use crate::world::KILLED;
+use crate::world::{KILLED, eventually};
 
 const MIDWAY: Fate = Fate::PausedAt("written:2");
 
@@ -170,6 +170,26 @@ fn a_pod_that_hangs_before_it_takes_its_partition_is_replaced() {
     let manager = site.manager();
     site.until(|site| site.kubelet.started.len() == REGIONS + 1);
     site.kubelet.resume_all();
+    site.finish(manager).expect(0).says(&["ran without its partition"]);
+    site.assert_exact();
+}
+
+#[test]
+fn a_pod_that_takes_and_loses_its_partition_unseen_is_replaced() {
+    if !has_kubernetes() {
+        return;
+    }
+    let mut site = Site::new().with_lease("1h");
+    site.kubelet.fates = [MIDWAY].into();
+    let mut manager = site.manager();
+    site.world.env.push(("CHUNKWISE_LEASE", "2s".to_owned()));
+    // No pod starts before the node looks.
+    eventually(|| !site.jobs().is_empty());
+    manager.signal(Signal::STOP);
+    site.until(|site| site.kubelet.paused() == 1);
+    let since = std::time::Instant::now();
+    site.until(|_| since.elapsed().as_secs() >= 3);
+    manager.signal(Signal::CONT);
     site.finish(manager).expect(0).says(&["ran without its partition"]);
     site.assert_exact();
 }

@@ -110,8 +110,9 @@ fn look(crew: &Crew<'_>, roster: &mut Roster, is_stopping: bool) -> Result<Look>
         partition: 0,
     };
     let (step, partitions) = (StepKey::new(instance, &manager.name), roster.0.len());
+    let attempts = roster.0.iter().map(|seat| seat.attempts.len()).collect();
     let mut look = Look {
-        demand: Demand { step, partitions, waiting: vec![], running: vec![], first },
+        demand: Demand { step, partitions, waiting: vec![], running: vec![], attempts, first },
         is_quiet: true,
     };
     for (seat, is_leased) in roster.0.iter().zip(leased) {
