@@ -312,3 +312,10 @@ fn a_virtual_table_is_compared_and_a_copy_of_an_earlier_run_is_not_in_the_way() 
     let result = world.run("crash-test job.toml --runs 1 --json").expect(0).json();
     assert_eq!(result["compared"]["rows"], 9);
 }
+
+#[test]
+fn a_damaged_database_beside_a_command_is_a_file_like_any_other() {
+    let world = commanding("echo done > note.txt");
+    world.write("old.db", format!("SQLite format 3\0{}", "damaged ".repeat(600)));
+    world.run("crash-test job.toml --runs 1").expect(0);
+}

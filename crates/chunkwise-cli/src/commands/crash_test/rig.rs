@@ -14,7 +14,7 @@ use super::at;
 use super::copier::Copier;
 use super::process::Processes;
 use super::runner::{Invocation, Runner};
-use super::scratch::{Scratch, is_sqlite, sqlite, walk};
+use super::scratch::{Scratch, has_tables, sqlite, walk};
 use super::targets::{Repository, Targets};
 use crate::args::{CrashTest, Global};
 use crate::definition::Definition;
@@ -81,7 +81,7 @@ impl<'a> Rig<'a> {
         // Opening a database removes its log, so the walk must be over by then.
         for (path, kind) in walk(&self.scratch.original).collect::<Result<Vec<_>>>()? {
             let file = self.scratch.original.join(path);
-            if kind.is_file() && file.exists() && is_sqlite(&file)? {
+            if kind.is_file() && file.exists() && has_tables(&file)? {
                 self.inventory(&sqlite(&file)?)?.forget_runs()?;
             }
         }

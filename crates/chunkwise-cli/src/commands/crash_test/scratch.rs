@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use chunkwise::sql::Database;
 use chunkwise::{Error, Result};
+use rusqlite::ErrorCode;
 use tempfile::TempDir;
 
 use super::at;
@@ -101,6 +102,15 @@ pub fn is_sqlite(file: &Path) -> Result<bool> {
     let mut start = Vec::new();
     File::open(file).and_then(|file| file.take(16).read_to_end(&mut start)).map_err(at(file))?;
     Ok(start == b"SQLite format 3\0")
+}
+
+/// Whether it is a SQLite file whose tables can be listed. A damaged one is a file like any other.
+pub fn has_tables(file: &Path) -> Result<bool> {
+    let list =
+        |database: rusqlite::Connection| database.execute_batch("SELECT 1 FROM sqlite_master");
+    let failure = || rusqlite::Connection::open(file).and_then(list).err()?.sqlite_error_code();
+    Ok(is_sqlite(file)?
+        && !matches!(failure(), Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt)))
 }
 
 pub fn sqlite(file: &Path) -> Result<Database> {

@@ -16,7 +16,7 @@ use chunkwise::{
 
 use super::at;
 use super::rig::Rig;
-use super::scratch::{Scratch, is_sqlite, sqlite, walk};
+use super::scratch::{Scratch, has_tables, sqlite, walk};
 use crate::report::value_json;
 
 const REJECT_COLUMNS: [&str; 6] = ["phase", "class", "source", "line", "raw", "message"];
@@ -90,7 +90,7 @@ impl Snapshot {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             if kind.is_dir() || rig.ignores(&name) || rig.ignores(&rig.scratch.name_of(&path)) {
                 databases.extend(kind.is_file().then_some((path, false)));
-            } else if kind.is_file() && is_sqlite(&self.files.join(&path))? {
+            } else if kind.is_file() && has_tables(&self.files.join(&path))? {
                 databases.push((path, true));
             } else {
                 others.push((path, kind));
