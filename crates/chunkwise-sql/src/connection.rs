@@ -84,12 +84,24 @@ pub(crate) trait Connection: Any + Send {
     /// Runs statements that take no values and give no rows.
     fn script(&mut self, sql: &str) -> Result<()>;
 
+    /// As [`script`](Self::script), but it may wait to go out with the next statement, which then fails
+    /// in its place. A rollback drops it.
+    fn defer(&mut self, sql: &str) -> Result<()> {
+        self.script(sql)
+    }
+
     fn begin(&mut self, durability: Durability, settings: &TransactionSettings) -> Result<()>;
 
     /// Whether an error has rolled back the whole transaction, its savepoints included.
     fn has_lost_transaction(&self) -> bool;
 
     fn commit(&mut self) -> Result<()>;
+
+    /// Runs an UPDATE, and commits only if that has found a row. If not, a rollback must follow.
+    fn commit_if_found(&mut self, update: &Statement) -> Result<bool> {
+        let is_found = self.execute(&update.sql, &update.values)? > 0;
+        if is_found { self.commit().map(|()| true) } else { Ok(false) }
+    }
 
     fn rollback(&mut self) -> Result<()>;
 

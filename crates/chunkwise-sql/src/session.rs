@@ -157,9 +157,8 @@ impl SqlSession {
         })
     }
 
-    /// The last statements before COMMIT. They are awaited, because PostgreSQL answers that with
-    /// success in a failed transaction.
-    fn store(&mut self, decision: &Decision<'_>) -> Result<()> {
+    /// Stores the decision, and commits.
+    fn decide(&mut self, decision: &Decision<'_>) -> Result<()> {
         let table = self.table()?;
         let rejects = RejectTable::beside(&table);
         let mut statements = std::mem::take(&mut self.with_checkpoint);
@@ -172,6 +171,9 @@ impl SqlSession {
             }
             Rejects::Forget => rejects.forget(&mut *self.connection, decision.key, 0)?,
         }
+        if !statements.is_empty() && self.connection.execute_all(&statements)?.contains(&0) {
+            return Err(taken_over());
+        }
         let sql = format!(
             "UPDATE {table} SET seq = seq + 1, repository = ?, state = ?
              WHERE step_key = ? AND epoch = ? AND seq = ?"
@@ -179,12 +181,8 @@ impl SqlSession {
         let mut values: Vec<Value> =
             [decision.repository, decision.state, &decision.key.hash].map(Value::from).into();
         values.extend([count(decision.epoch), count(decision.sequence)]);
-        statements.push(Statement::new(sql, values));
-        if self.connection.execute_all(&statements)?.contains(&0) {
-            Err(taken_over())
-        } else {
-            Ok(())
-        }
+        let committed = self.connection.commit_if_found(&Statement::new(sql, values));
+        committed.map_err(explain_deferred)?.then_some(()).ok_or_else(taken_over)
     }
 
     /// Makes this connection the owner of a row, and moves that from the start of `epochs` to their end.
@@ -344,7 +342,7 @@ impl Session for SqlSession {
             .first()
             .map(|first| format!("RELEASE SAVEPOINT chunkwise_{first}; "))
             .unwrap_or_default();
-        let set = self.connection.script(&format!("{release}SAVEPOINT chunkwise_{level}"));
+        let set = self.connection.defer(&format!("{release}SAVEPOINT chunkwise_{level}"));
         self.placed(set)
     }
 
@@ -353,7 +351,7 @@ impl Session for SqlSession {
             return Ok(false);
         }
         self.savepoints.iter_mut().for_each(|levels| levels.retain(|kept| *kept <= level));
-        let done = self.connection.script(&format!("ROLLBACK TO chunkwise_{level}"));
+        let done = self.connection.defer(&format!("ROLLBACK TO chunkwise_{level}"));
         self.placed(done).map(|()| true)
     }
 
@@ -362,8 +360,7 @@ impl Session for SqlSession {
     }
 
     fn commit(&mut self, decision: &Decision<'_>) -> Result<()> {
-        let committed =
-            self.store(decision).and_then(|()| self.connection.commit().map_err(explain_deferred));
+        let committed = self.decide(decision);
         self.placed(committed).map(|()| self.note_ended())
     }
 

@@ -1,15 +1,18 @@
 //! One blocking connection to PostgreSQL.
 
 use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use bytes::Bytes;
 use chunkwise_core::repository::Durability;
 use chunkwise_core::{Error, Isolation, Result, Schema, TransactionSettings, Value};
-use futures_util::TryStreamExt;
-use futures_util::future::join_all;
+use futures_util::future::{join_all, try_join};
+use futures_util::{TryFutureExt, TryStreamExt};
 use tokio::runtime::{Builder, Handle, Runtime};
-use tokio_postgres::Client;
+use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
+use tokio_postgres::{Client, CopyInSink};
 
 use super::errors::{classify, lost};
 use super::values::Sent;
@@ -35,6 +38,9 @@ pub(super) struct PgConnection {
     /// Before the runtime, so that it is dropped first and the runtime can still say goodbye.
     client: Client,
     prepared: HashMap<(String, Vec<Type>), tokio_postgres::Statement>,
+    /// Statements that wait for the next one. They stay until they have run, so that nothing commits
+    /// by itself behind a BEGIN that has failed.
+    deferred: Mutex<String>,
     runtime: Private,
 }
 
@@ -82,7 +88,7 @@ impl PgConnection {
             Ok(client)
         });
         let client = client.map_err(|error| error.at(&server.name))?;
-        Ok(Self { client, prepared: HashMap::new(), runtime })
+        Ok(Self { client, prepared: HashMap::new(), deferred: Mutex::default(), runtime })
     }
 
     /// A connection whose locks end with the `lease`, should its process be paused.
@@ -124,7 +130,32 @@ impl PgConnection {
     }
 
     pub fn run<T: Send>(&self, work: impl Future<Output = Result<T>> + Send) -> Result<T> {
-        self.runtime.run(work)
+        self.runtime.run(async {
+            self.catch_up().await?;
+            work.await
+        })
+    }
+
+    /// Begins a COPY in one round trip with what is deferred. That is safe, since it has no row yet.
+    pub fn start_copy(&mut self, sql: &str) -> Result<CopyInSink<Bytes>> {
+        let statement = self.prepared(sql)?;
+        let copy = async { self.client.copy_in(&statement).await.map_err(classify) };
+        let begun = self.runtime.run(try_join(self.catch_up(), copy));
+        // The driver also cancels a COPY that never began, and is then out of step with the replies.
+        begun.map(|((), sink)| sink).inspect_err(|_| self.close())
+    }
+
+    fn deferred(&self) -> MutexGuard<'_, String> {
+        self.deferred.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn catch_up(&self) -> Result<()> {
+        let script = self.deferred().clone();
+        if !script.is_empty() {
+            self.client.batch_execute(&script).await.map_err(classify)?;
+            self.deferred().clear();
+        }
+        Ok(())
     }
 
     /// Ends the backend that had this [`identity`](Connection::identity), if it is still there.
@@ -188,6 +219,11 @@ impl Connection for PgConnection {
         self.run(async { self.client.batch_execute(sql).await.map_err(classify) })
     }
 
+    fn defer(&mut self, sql: &str) -> Result<()> {
+        self.deferred().extend([sql, ";"]);
+        Ok(())
+    }
+
     fn begin(&mut self, durability: Durability, settings: &TransactionSettings) -> Result<()> {
         let mut sql = match settings.isolation {
             None => "BEGIN",
@@ -212,7 +248,7 @@ impl Connection for PgConnection {
                 wait.as_millis()
             );
         }
-        self.script(&sql)
+        self.defer(&sql)
     }
 
     fn has_lost_transaction(&self) -> bool {
@@ -223,7 +259,26 @@ impl Connection for PgConnection {
         self.script("COMMIT")
     }
 
+    /// COMMIT goes out unasked, so the UPDATE must fail where it finds no row: a failed transaction
+    /// answers COMMIT by rolling back, and with success.
+    fn commit_if_found(&mut self, update: &Statement) -> Result<bool> {
+        let sql = numbered(&update.sql, Dialect::Postgres);
+        let sql = format!("WITH found AS ({sql} RETURNING 1) SELECT 1 / count(*) FROM found");
+        let values: Vec<_> = update.values.iter().map(Sent).collect();
+        let statement =
+            self.prepared_for(&sql, &values.iter().map(Sent::ty).collect::<Vec<_>>())?;
+        // If the driver cannot even send the UPDATE, this ends before COMMIT is sent.
+        let both = try_join(
+            self.client.execute_raw(&statement, values).map_err(|error| {
+                (error.code() != Some(&SqlState::DIVISION_BY_ZERO)).then(|| classify(error))
+            }),
+            self.client.batch_execute("COMMIT").map_err(|error| Some(classify(error))),
+        );
+        self.run(async { both.await.map(|_| true).or_else(|error| error.map_or(Ok(false), Err)) })
+    }
+
     fn rollback(&mut self) -> Result<()> {
+        self.deferred().clear();
         self.script("ROLLBACK")
     }
 

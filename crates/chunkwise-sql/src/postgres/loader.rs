@@ -1,6 +1,7 @@
 //! COPY, or pipelined INSERTs for the tables on which COPY would not do what INSERT does.
 
-use bytes::Bytes;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use chunkwise_core::{Error, Result, Schema};
 use chunkwise_row::Row;
 use futures_util::SinkExt;
@@ -16,12 +17,17 @@ use crate::connection::{Connection, Fields, Loader, native, quoted};
 use crate::dropped_rows::DroppedRows;
 use crate::table::{TableName, match_columns};
 
-/// The server starts on one piece of a COPY while the next is encoded.
-const PIECE: usize = 32 << 10;
+/// The server starts on one piece of a COPY while the next is encoded. It waits for the first.
+const FIRST_PIECE: usize = 4 << 10;
+const PIECE: usize = 64 << 10;
+/// The rows of one COPY, where several are quicker than one.
+const PART: usize = 600;
 const INSERTS_IN_FLIGHT: usize = 500;
 
-/// COPY ignores rules, and refuses views and row-level security.
-const TRAITS: &str = "SELECT relkind = 'v', relhasrules OR row_security_active(oid)
+/// COPY ignores rules, and refuses views and row-level security. Triggers, and so foreign keys, can tell
+/// two statements from one.
+const TRAITS: &str = "SELECT relkind = 'v', relhasrules OR row_security_active(oid),
+        relkind = 'r' AND NOT relhastriggers
     FROM pg_class WHERE oid = to_regclass(?)";
 
 pub(super) fn plan(
@@ -51,7 +57,8 @@ pub(super) fn plan(
     }
     let format = Format::of(&columns);
     let sql = format!("COPY {name} ({names}) FROM STDIN (FORMAT {})", format.name());
-    Ok(Some(Box::new(Copy { sql, format, columns, dropped })))
+    let (may_split, is_wary) = (traits.take()?, AtomicBool::new(false));
+    Ok(Some(Box::new(Copy { sql, format, columns, dropped, may_split, is_wary })))
 }
 
 /// Cut short, a name could be that of another table or column.
@@ -71,34 +78,64 @@ struct Copy {
     format: Format,
     columns: Vec<Column>,
     dropped: DroppedRows,
+    may_split: bool,
+    /// Whether the last large write was refused.
+    is_wary: AtomicBool,
+}
+
+impl Copy {
+    /// How many of so many `rows` go into each COPY.
+    fn part_size(&self, rows: usize) -> usize {
+        match rows.div_ceil(PART) {
+            // The server sets up a slot for each of a COPY's first thousand rows, in quadratic time.
+            2 if self.may_split => rows.div_ceil(2),
+            // A refusal is heard of only once all of its COPY is sent.
+            _ if self.may_split && self.is_wary.load(Ordering::Relaxed) => PART,
+            _ => rows.max(1),
+        }
+    }
+
+    /// Runs one COPY, and returns how many rows it has stored.
+    fn send(&self, connection: &mut PgConnection, rows: &[Row]) -> Result<u64> {
+        let sink = connection.start_copy(&self.sql)?;
+        connection.run(async {
+            let mut sink = std::pin::pin!(sink);
+            let (head, tail) = self.format.frame();
+            let (mut piece, mut size) = (head.to_vec(), FIRST_PIECE);
+            for (index, row) in rows.iter().enumerate() {
+                let encoded = self.format.encode(&self.columns, row, &mut piece);
+                encoded.map_err(|error| error.for_item(index))?;
+                if piece.len() > size {
+                    size = PIECE.min(4 * size);
+                    let full = std::mem::replace(&mut piece, Vec::with_capacity(size + size / 8));
+                    sink.send(full.into()).await.map_err(classify)?;
+                    // The driver writes only while this waits.
+                    tokio::task::yield_now().await;
+                }
+            }
+            piece.extend_from_slice(tail);
+            sink.feed(piece.into()).await.map_err(classify)?;
+            sink.finish().await.map_err(classify)
+        })
+    }
 }
 
 impl Loader for Copy {
     fn insert(&self, connection: &mut dyn Connection, rows: &[Row]) -> Result<()> {
         let connection = native::<PgConnection>(connection)?;
-        let statement = connection.prepared(&self.sql)?;
-        let client = connection.client();
-        let begun = connection
-            .run(async { client.copy_in::<_, Bytes>(&statement).await.map_err(classify) });
-        // The driver also cancels a COPY that never began, and is then out of step with the replies.
-        let sink = begun.inspect_err(|_| connection.close())?;
-        connection.run(async {
-            let mut sink = std::pin::pin!(sink);
-            let (head, tail) = self.format.frame();
-            let mut piece = head.to_vec();
-            for (index, row) in rows.iter().enumerate() {
-                let encoded = self.format.encode(&self.columns, row, &mut piece);
-                encoded.map_err(|error| error.for_item(index))?;
-                if piece.len() >= PIECE {
-                    let full = std::mem::replace(&mut piece, Vec::with_capacity(PIECE + PIECE / 8));
-                    sink.send(full.into()).await.map_err(classify)?;
+        let size = self.part_size(rows.len());
+        let stored = rows.chunks(size).enumerate().try_fold(0, |stored, (part, rows)| {
+            self.send(connection, rows).map(|more| stored + more).map_err(|error| {
+                match error.item() {
+                    Some(item) => error.for_item(part * size + item),
+                    None => error,
                 }
-            }
-            piece.extend_from_slice(tail);
-            sink.feed(piece.into()).await.map_err(classify)?;
-            self.dropped.compare(rows.len(), sink.finish().await.map_err(classify)?);
-            Ok(())
-        })
+            })
+        });
+        if rows.len() > 2 * PART {
+            self.is_wary.store(stored.is_err(), Ordering::Relaxed);
+        }
+        stored.map(|stored| self.dropped.compare(rows.len(), stored))
     }
 }
 

@@ -442,3 +442,22 @@ fn sqlite_names_a_refused_row_among_many_whatever_its_table_does_about_conflicts
         assert_eq!(scratch.sql("SELECT count(*), sum(id) FROM t"), ["699|244650"]);
     }
 }
+
+#[test]
+fn postgres_takes_a_chunk_as_one_statement_wherever_that_can_be_told() {
+    let scratch = Scratch::postgres();
+    scratch.prepare(&[
+        "CREATE TABLE plain (id bigint CHECK (id <> 700))",
+        "CREATE TABLE tree (id bigint PRIMARY KEY, root bigint DEFAULT 1000 REFERENCES tree)",
+    ]);
+    let ids: Vec<_> = (1..=1000).map(|id| id.to_string()).collect();
+    let rows: Vec<_> = ids.iter().map(|id| [id.as_str()]).collect();
+    let rows: Vec<_> = rows.iter().map(|row| &row[..]).collect();
+
+    let error = load(scratch.database.table("plain"), ID, &rows).unwrap_err();
+    assert_eq!((error.class(), error.item()), (class::CHECK, Some(699)), "{error}");
+    assert_eq!(scratch.sql("SELECT count(*) FROM plain"), ["0"]);
+    // Each row refers to the last.
+    load(scratch.database.table("tree"), ID, &rows).unwrap();
+    assert_eq!(scratch.sql("SELECT count(*) FROM tree"), ["1000"]);
+}
