@@ -151,16 +151,19 @@ impl<'a> Origin<'a> {
     }
 
     /// The same origin, in an input that begins with `heading`.
+    #[inline]
     pub fn under(self, heading: &'a [u8]) -> Self {
         Self { heading, ..self }
     }
 
     /// The same origin, in an input whose encoding has this name and this line end.
+    #[inline]
     pub fn encoded(self, name: &'static str, line_end: &'a [u8]) -> Self {
         Self { encoding: Some((name, line_end)), ..self }
     }
 
     /// The same origin, for an item that takes `size` bytes in memory.
+    #[inline]
     pub fn sized(self, size: usize) -> Self {
         Self { size, ..self }
     }

@@ -40,11 +40,13 @@ enum Repr {
 
 impl Decimal {
     /// `units` times ten to the power of minus `scale`: `Decimal::new(150, 2)` is 1.50.
+    #[inline]
     pub fn new(units: i64, scale: u16) -> Self {
         Self(Repr::Small { units, scale })
     }
 
     /// The number of digits after the point.
+    #[inline]
     pub fn scale(&self) -> u16 {
         match &self.0 {
             Repr::Small { scale, .. } => *scale,
@@ -53,6 +55,7 @@ impl Decimal {
     }
 
     /// The digits without their point, if they fit 64 bits.
+    #[inline]
     pub fn units(&self) -> Option<i64> {
         match self.0 {
             Repr::Small { units, .. } => Some(units),
@@ -78,6 +81,7 @@ impl Decimal {
     }
 
     /// The exact product, whose scale is the sum of the two scales.
+    #[inline]
     pub fn checked_mul(&self, other: &Self) -> Result<Self> {
         let scale = i64::from(self.scale()) + i64::from(other.scale());
         match self.units().zip(other.units()).and_then(|(a, b)| a.checked_mul(b)) {
@@ -238,6 +242,7 @@ fn too_long() -> Error {
 impl FromStr for Decimal {
     type Err = Error;
 
+    #[inline]
     fn from_str(text: &str) -> Result<Self> {
         let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text).as_bytes();
         let (mut units, mut digits, mut point) = (0_i64, 0, None);

@@ -127,6 +127,7 @@ pub enum Value {
 
 impl Value {
     /// The type, or `None` for NULL.
+    #[inline]
     pub fn ty(&self) -> Option<Type> {
         Some(match self {
             Self::Null => return None,
@@ -145,6 +146,7 @@ impl Value {
     }
 
     /// Whether this is NULL.
+    #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }
@@ -202,6 +204,7 @@ rust_types! {
 }
 
 impl From<&str> for Value {
+    #[inline]
     fn from(text: &str) -> Self {
         Self::Text(text.into())
     }

@@ -112,6 +112,7 @@ fn digits(text: &[u8]) -> Option<i32> {
 
 // jiff's parsers are more forgiving than money allows: they drop a time from a date, drop an offset
 // from a timestamp and clamp a 60th second.
+#[inline]
 fn parse_date(text: &str) -> Option<Date> {
     let &[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = text.as_bytes() else { return None };
     let year = digits(&[y1, y2, y3, y4]).filter(|year| *year > 0)?;

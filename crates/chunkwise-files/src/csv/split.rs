@@ -52,6 +52,7 @@ impl Cell {
     }
 
     /// The cell's text, which is in `scratch` if quotes had to be undoubled.
+    #[inline]
     pub fn text<'a>(self, record: &'a str, scratch: &'a mut String) -> &'a str {
         let mut content = &record[self.start..self.end];
         if self.quoting != Quoting::Within {
@@ -124,6 +125,7 @@ impl Splitter {
         }
     }
 
+    #[inline]
     pub fn start_record(&mut self) {
         self.cursor = Cursor::default();
         self.cells.clear();
@@ -147,7 +149,7 @@ impl Splitter {
                     (next, cell_start) = (next + 1, next + 1)
                 }
                 State::BeforeCell | State::Unquoted => {
-                    let Some(ahead) = memchr3(self.delimiter, b'\n', b'\r', &bytes[next..]) else {
+                    let Some(ahead) = find_or_line_end(self.delimiter, &bytes[next..]) else {
                         (state, next) = (State::Unquoted, bytes.len());
                         break;
                     };
@@ -159,7 +161,7 @@ impl Splitter {
                     (state, next, cell_start) = (State::BeforeCell, end + 1, end + 1);
                 }
                 State::Quoted(quoting) => {
-                    let Some(ahead) = memchr3(quote, b'\n', b'\r', &bytes[next..]) else {
+                    let Some(ahead) = find_or_line_end(quote, &bytes[next..]) else {
                         next = bytes.len();
                         break;
                     };
@@ -204,6 +206,7 @@ impl Splitter {
     }
 
     /// Finishes trimming the cells of `record`, if they are to be trimmed.
+    #[inline]
     pub fn trim_ends(&mut self, record: &[u8]) {
         if self.trim {
             self.cells.iter_mut().for_each(|cell| *cell = cell.trimmed(record));
@@ -225,10 +228,31 @@ impl Splitter {
         }
     }
 
+    #[inline]
     fn add_cell(&mut self, start: usize, end: usize, quoting: Quoting) {
         self.cell_count += 1;
         if self.cell_count <= self.max_cells {
             self.cells.push(Cell { start, end, quoting });
         }
     }
+}
+
+/// Most cells end before a call of `memchr3` would pay, so their first words are searched here.
+#[inline]
+fn find_or_line_end(wanted: u8, bytes: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let (words, _) = bytes[..bytes.len().min(32)].as_chunks();
+    for (index, word) in words.iter().enumerate() {
+        // The lowest bit that this sets is in the first byte that equals `byte`.
+        let marks = |byte: u8| {
+            let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(byte));
+            differences.wrapping_sub(ONES) & !differences & (ONES << 7)
+        };
+        let found = marks(wanted) | marks(b'\n') | marks(b'\r');
+        if found != 0 {
+            return Some(8 * index + found.trailing_zeros() as usize / 8);
+        }
+    }
+    let searched = 8 * words.len();
+    memchr3(wanted, b'\n', b'\r', &bytes[searched..]).map(|ahead| searched + ahead)
 }

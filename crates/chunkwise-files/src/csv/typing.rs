@@ -55,6 +55,25 @@ impl Typing {
         let mut misfit = None;
         for ((cell, column), spelling) in record.cells.iter().zip(columns).zip(&self.spellings) {
             let text = cell.text(record.text, &mut self.scratch);
+            // A value that is made in its place is not copied there, which would stall the processor.
+            match (column.ty, spelling) {
+                (Type::Text, None) if !text.is_empty() => {
+                    values.push(Value::from(text));
+                    continue;
+                }
+                (Type::Integer, None) if let Ok(number) = text.parse() => {
+                    values.push(Value::Integer(number));
+                    continue;
+                }
+                (Type::Decimal, None)
+                    if !text.is_empty()
+                        && let Ok(number) = text.parse() =>
+                {
+                    values.push(Value::Decimal(number));
+                    continue;
+                }
+                _ => {}
+            }
             let refuse = |error| {
                 misfit.get_or_insert_with(|| explained(error, text, &column.name, record));
                 Value::Null
@@ -71,7 +90,7 @@ impl Typing {
 }
 
 /// `spelling` is `None` for the default, which is read by a shorter way.
-#[inline(always)]
+#[inline]
 pub(super) fn cell_value(
     text: &str,
     is_quoted: bool,
@@ -81,8 +100,6 @@ pub(super) fn cell_value(
 ) -> Value {
     match (text, ty, spelling) {
         ("", ty, _) if ty != Type::Text || !is_quoted => Value::Null,
-        (_, Type::Text, None) => Value::from(text),
-        (_, Type::Integer, None) if let Ok(number) = text.parse() => Value::Integer(number),
         // The second try is for the hint.
         (_, ty, None) => Value::parse(text, ty)
             .unwrap_or_else(|_| Spelling::default().parse(text, ty).unwrap_or_else(refuse)),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use chunkwise::{
     Backoff, ChunkContext, Clock, Error, Fill, Job, Processor, Repeat, Result, Retry, Skip, Step,
+    adapter,
 };
 use jiff::Timestamp;
 
@@ -139,4 +140,24 @@ fn a_transaction_that_outlasts_its_timeout_is_rolled_back() {
             && failed.exit.code == "FAILED"
     );
     assert!(failed.steps[0].context.is_empty());
+}
+
+#[test]
+fn the_repositorys_counters_lag_behind_many_quick_commits_only_for_a_moment() {
+    let (clock, seen) = (Stopwatch::default(), Arc::new(Mutex::new(Vec::new())));
+    let launcher = launcher().clock(clock.clone());
+    let (explorer, stored) = (Arc::new(launcher.explorer()), Arc::clone(&seen));
+    let writer = adapter::writer(move |items: &[Number], _| {
+        stored.lock().unwrap().push(explorer.execution(1)?.steps[0].counters.written);
+        if matches!(items, [Number(80)]) {
+            clock.sleep(Duration::from_millis(100));
+        }
+        Ok(())
+    });
+    let ended =
+        run(&launcher, &job([Step::chunk("load", 1).reader(|_| numbers(90)).writer(writer)]));
+    let seen = seen.lock().unwrap();
+    assert_eq!([1, 64, 79, 80, 89].map(|committed| seen[committed]), [1, 64, 64, 80, 80]);
+    let stored = launcher.explorer().execution(ended.id).unwrap();
+    assert_eq!(stored.steps[0].counters.written, 90);
 }

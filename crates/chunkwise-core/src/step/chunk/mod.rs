@@ -1,5 +1,6 @@
 //! One chunk's transaction: read, process, write, and tell of the skips.
 
+mod ahead;
 mod buffer;
 pub(super) mod chain;
 pub(super) mod front;
@@ -20,12 +21,13 @@ use std::sync::atomic::AtomicUsize;
 
 use jiff::Timestamp;
 
+use self::ahead::ReadAhead;
 use self::buffer::Chunk;
 use self::front::Links;
 use self::isolation::Windows;
 use self::redelivery::Condemned;
+use self::source::Filler;
 pub(super) use self::source::Limits;
-use self::source::{Filler, ReadAhead};
 use self::threads::Forerunners;
 pub(super) use self::work::{ChunkWork, ListenerFactory};
 use super::Settings;

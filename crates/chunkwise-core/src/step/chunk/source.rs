@@ -1,10 +1,8 @@
-//! Fills chunks from the reader, one chunk ahead of the commit where that is safe.
+//! Fills chunks from the reader.
 
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::Duration;
 
 use jiff::Timestamp;
 
@@ -16,7 +14,7 @@ use super::pool::Pool;
 use super::skipping::is_beyond_skipping;
 use crate::reject::Masking;
 use crate::{
-    ChunkContext, Clock, CompletionPolicy, Error, Fill, Phase, Reader, Result, SavedState, Scope,
+    ChunkContext, Clock, CompletionPolicy, Error, Fill, Phase, Reader, Result, SavedState,
     SkipPolicy,
 };
 
@@ -214,51 +212,5 @@ impl<R: Reader, O: 'static> Filler<R, O> {
         let is_covered = !is_beyond_skipping(&error, self.follows)
             && self.skip.as_ref().is_some_and(|skip| skip.covers(&error));
         if is_covered { Ok(error) } else { Err(error) }
-    }
-}
-
-/// Two chunks go round between two threads. Used items go back, so the committing thread frees none.
-pub(super) struct ReadAhead<I, O> {
-    used: Option<Sender<Chunk<I, O>>>,
-    filled: Receiver<Result<Chunk<I, O>>>,
-}
-
-impl<I: Send + 'static, O: Send + 'static> ReadAhead<I, O> {
-    pub fn start<R: Reader<Item = I>>(mut filler: Filler<R, O>, mut scope: Scope) -> Result<Self> {
-        let (used, to_fill) = mpsc::channel();
-        let (to_commit, filled) = mpsc::channel();
-        std::thread::Builder::new().name("chunkwise-read".to_owned()).spawn(move || {
-            for mut chunk in std::iter::once(Chunk::default()).chain(to_fill) {
-                let cx = &mut ChunkContext::detached(&mut scope);
-                let result = Error::catching(|| filler.fill(&mut chunk, &mut Vec::new(), cx))
-                    .map(|()| chunk);
-                let more = result.as_ref().is_ok_and(|chunk| !chunk.last);
-                if to_commit.send(result).is_err() || !more {
-                    break;
-                }
-            }
-            // Before the channel closes, which is what the step waits for.
-            drop(filler);
-        })?;
-        Ok(Self { used: Some(used), filled })
-    }
-
-    /// Replaces `chunk`, which is committed, with the next one.
-    pub fn swap(&mut self, chunk: &mut Chunk<I, O>) -> Result<()> {
-        if let Some(used) = &self.used {
-            // The thread is gone once it has sent the last chunk or an error.
-            let _ = used.send(std::mem::take(chunk));
-        }
-        *chunk =
-            self.filled.recv().map_err(|_| Error::internal("the reading thread is gone"))??;
-        Ok(())
-    }
-}
-
-impl<I, O> Drop for ReadAhead<I, O> {
-    /// Waits for the reader to be dropped, but not for one that is blocked, as on an idle pipe.
-    fn drop(&mut self) {
-        self.used = None;
-        while self.filled.recv_timeout(Duration::from_secs(1)).is_ok() {}
     }
 }
