@@ -226,7 +226,8 @@ impl ServerBuilder {
         let folder = self.folder.path.as_deref().unwrap_or(Path::new("."));
         // Links stay unresolved, since `current` may lead to another release after a restart.
         let folder: PathBuf = std::path::absolute(folder)?.components().collect();
-        let own = || format!("{:?} {}", rustix::system::uname().nodename(), folder.display());
+        let system = rustix::system::uname();
+        let own = || format!("{} {}", system.nodename().to_string_lossy(), folder.display());
         let digest = Sha256::digest(self.name.clone().unwrap_or_else(own));
         Ok(format!("launches of {}", hex::encode(&digest[..16])))
     }

@@ -29,6 +29,8 @@ impl Check {
         let installed = install(&workspace, &scratch.join("installed"))?;
         run_main_job(&installed, &workspace.root)?;
 
+        // Packing its debug information would take longer than all the rest.
+        process::run(Command::new("strip").arg(&installed))?;
         unpack(&dist::archive(&workspace, &installed, scratch)?, scratch)?;
         let unpacked = scratch.join(dist::name(&workspace)?);
         for file in ["man/man1/chunkwise.1", "completions/_chunkwise", "LICENSE-MIT", "README.md"] {

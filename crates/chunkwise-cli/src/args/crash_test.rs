@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::{Launch, values};
 
 #[derive(clap::Args)]
+#[command(override_usage = "chunkwise crash-test [OPTIONS] <FILE> [JOB] [NAME=VALUE]...")]
 #[command(after_help = EXIT_STATUSES)]
 pub struct CrashTest {
     #[command(flatten)]

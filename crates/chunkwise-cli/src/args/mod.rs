@@ -147,6 +147,7 @@ pub struct Launch {
 }
 
 #[derive(clap::Args)]
+#[command(override_usage = "chunkwise run [OPTIONS] <FILE> [JOB] [NAME=VALUE]...")]
 pub struct Run {
     #[command(flatten)]
     pub launch: Launch,
@@ -164,6 +165,7 @@ pub struct Run {
 }
 
 #[derive(clap::Args)]
+#[command(override_usage = "chunkwise check [OPTIONS] <FILE> [JOB] [NAME=VALUE]...")]
 pub struct Check {
     #[command(flatten)]
     pub launch: Launch,
@@ -233,7 +235,7 @@ pub struct Purge {
     #[arg(long)]
     pub dry_run: bool,
     /// Use the repository that this job file names
-    #[arg(long)]
+    #[arg(long, value_name = "JOB_FILE")]
     pub file: Option<PathBuf>,
 }
 
@@ -281,7 +283,7 @@ pub struct History {
     #[arg(long, value_name = "COUNT")]
     pub limit: Option<usize>,
     /// Use the repository that this job file names
-    #[arg(long)]
+    #[arg(long, value_name = "JOB_FILE")]
     pub file: Option<PathBuf>,
 }
 
@@ -290,7 +292,7 @@ pub struct Execution {
     /// The execution's id, as `history` lists it
     pub id: i64,
     /// The job file, if it names the repository or has moved
-    #[arg(long)]
+    #[arg(long, value_name = "JOB_FILE")]
     pub file: Option<PathBuf>,
 }
 
@@ -335,7 +337,7 @@ pub struct Replay {
     #[command(flatten)]
     pub execution: Execution,
     /// A mended export of the rejects, and the job's secret or non-identifying parameters
-    #[arg(value_name = "FILE | NAME=VALUE")]
+    #[arg(value_name = "EXPORT | NAME=VALUE")]
     pub words: Vec<String>,
     #[command(flatten)]
     pub selection: Selection,

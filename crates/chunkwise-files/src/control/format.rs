@@ -1,10 +1,9 @@
 //! The order of a file's records, and the state that they depend on.
 
-use std::fmt::Write;
-
 use chunkwise_core::{Column, Error, Key, Result, Schema, Scope, Value};
 use chunkwise_row::{Expr, Fold, Variables};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::counters::{Counters, NAMES};
 use super::record::{Facts, Record, Sight};
@@ -118,38 +117,29 @@ impl<M: Medium> Opened<M> {
     /// What must stay the same while a file is unfinished. It leaves out what mends a failure, such as a
     /// `replacement`, or a wider field in the file's trailer.
     fn settings(&self, scope: &Scope) -> String {
-        let mut text = format!("{:?}{:?}", self.controls.group_by, self.controls.block);
+        let mut all = vec![json!([self.controls.group_by, self.controls.block])];
         for Declared { placement, fields, when } in &self.controls.records {
             for field in fields {
-                _ = match (&field.content, placement) {
+                all.push(match (&field.content, placement) {
                     (Content::Aggregate(aggregate), _) => {
-                        write!(text, "{placement:?}{aggregate:?}")
+                        json!([PLACEMENTS[*placement as usize].1, aggregate.to_string()])
                     }
                     (_, Placement::FileHeader | Placement::FileTrailer) => continue,
                     (Content::Value(expr), _) => {
-                        let of_step = expr
-                            .variables()
-                            .into_iter()
-                            .filter(|(namespace, _)| namespace == "step");
-                        let values: Vec<_> = of_step
-                            .map(|(_, name)| {
-                                scope.step_context().value(&name).map(Value::to_string)
-                            })
-                            .collect();
-                        write!(text, "{expr:?}{values:?}")
+                        json!([expr.to_string(), step_values(expr, scope)])
                     }
-                    _ => write!(text, "{}", field.name),
-                };
+                    _ => json!(field.name),
+                });
                 if *placement != Placement::FileTrailer {
-                    _ = write!(
-                        text,
-                        "{:?}",
-                        (field.start, field.width, field.scale, field.usage, field.sign, when)
-                    );
+                    let Field { start, width, scale, usage, sign, .. } = field;
+                    // The names of public variants cannot change.
+                    let (form, when) =
+                        (format!("{usage:?} {sign:?}"), when.as_ref().map(Expr::to_string));
+                    all.push(json!([start, width, scale, form, when]));
                 }
             }
         }
-        text
+        json!(all).to_string()
     }
 
     /// No row is to blame for what fails outside its own records and its group's header.
@@ -318,4 +308,10 @@ impl<M: Medium> Format for Controlled<M> {
         }
         Ok(())
     }
+}
+
+/// What the step's context has for each of its keys that `expr` names.
+fn step_values(expr: &Expr, scope: &Scope) -> Vec<Option<String>> {
+    let of_step = expr.variables().into_iter().filter(|(namespace, _)| namespace == "step");
+    of_step.map(|(_, name)| scope.step_context().value(&name).map(Value::to_string)).collect()
 }

@@ -1,6 +1,7 @@
 //! Values as the text of a CSV record.
 
 use chunkwise_core::{Error, Masker, Result, Schema, Type, Value};
+use serde_json::json;
 
 use super::header::{Columns, Header};
 use super::lines::Units;
@@ -22,7 +23,7 @@ pub struct CsvFormat {
     scratch: Vec<u8>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Style {
     pub dialect: Dialect,
     pub quote_all: bool,
@@ -102,7 +103,12 @@ impl CsvFormat {
 
     /// All that shapes the records, by which a restart knows them again.
     pub(super) fn settings(&self) -> String {
-        format!("{:?} {:?}", self.style, self.spellings)
+        let Style { dialect, quote_all, excel, byte_order_mark, crlf, omits_names } = self.style;
+        let dialect = json!([dialect.encoding.name(), dialect.delimiter, dialect.quote]);
+        let columns = self.spellings.iter();
+        let columns: Vec<_> =
+            columns.map(|(name, own)| (name, own.as_ref().map(Spelling::settings))).collect();
+        json!([dialect, quote_all, excel, byte_order_mark, crlf, omits_names, columns]).to_string()
     }
 
     /// The byte-order mark, if the file has one.

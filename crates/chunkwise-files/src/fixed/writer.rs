@@ -149,7 +149,8 @@ impl Medium for FixedFormat {
             controls.records.push(Declared { placement: Placement::Filler, fields, when: None });
             controls.block = Some(records.get().into());
         }
-        let settings = format!("{}{:?}{length}", self.framing.encoding, self.frame(0)?);
+        let settings =
+            serde_json::json!([self.framing.encoding.name(), self.frame(0)?, length]).to_string();
         Ok(Beginning {
             layout: Layout::new(Vec::new(), settings.as_bytes()),
             ..Beginning::default()

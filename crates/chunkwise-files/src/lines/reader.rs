@@ -39,7 +39,7 @@ pub struct LinesReader {
     max_columns: usize,
     heading: u64,
     skipped: u64,
-    max_records: u64,
+    end_after: u64,
     may_be_missing: bool,
     is_export: bool,
     layouts: Option<Arc<Layouts>>,
@@ -61,7 +61,7 @@ impl LinesReader {
             max_columns: 10_000,
             heading: 0,
             skipped: 0,
-            max_records: u64::MAX,
+            end_after: u64::MAX,
             may_be_missing: false,
             is_export: false,
             layouts: None,
@@ -112,8 +112,8 @@ impl LinesReader {
     }
 
     /// Ends so many records behind the heading. Bad and skipped ones count.
-    pub fn max_records(self, max_records: u64) -> Self {
-        Self { max_records, ..self }
+    pub fn end_after(self, end_after: u64) -> Self {
+        Self { end_after, ..self }
     }
 
     /// Whether a file that does not exist is read as an empty one, with a warning.
@@ -202,7 +202,7 @@ impl Reader for LinesReader {
         self.has_record = false;
         let closed = || Error::internal("a reader of lines was used before it was opened");
         let layouts = self.layouts.as_ref().ok_or_else(closed)?;
-        let Some(records) = self.records.as_mut().filter(|it| it.count < self.max_records) else {
+        let Some(records) = self.records.as_mut().filter(|it| it.count < self.end_after) else {
             return Ok(None);
         };
         let row = records.next().and_then(|record| {
@@ -252,7 +252,7 @@ impl Reader for LinesReader {
     fn redirect(&mut self, file: &Path) -> Result<()> {
         self.input = Input::from(file).force_encoding(true);
         (self.source, self.is_export, self.may_be_missing) = (self.input.name(), true, false);
-        (self.heading, self.skipped, self.max_records) = (0, 0, u64::MAX);
+        (self.heading, self.skipped, self.end_after) = (0, 0, u64::MAX);
         Ok(())
     }
 }

@@ -166,7 +166,8 @@ impl Format for LinesFormat {
         self.names = self.columns.iter().map(|at| schema.columns()[*at].name.clone()).collect();
         self.ending().map_err(|error| Error::config(error.message()).about("`line-end`"))?;
         let Self { aggregator, names, encoding, line_end, .. } = &*self;
-        let settings = format!("{} {names:?} {encoding} {line_end}", aggregator.settings);
+        let settings =
+            serde_json::json!([aggregator.settings, names, encoding.name(), line_end]).to_string();
         Ok(Layout::new(Vec::new(), settings.as_bytes()))
     }
 

@@ -58,7 +58,8 @@ impl Layout {
         Self { fingerprint: self.fingerprint ^ crc32fast::hash(settings), ..self }
     }
 
-    /// `settings` are those that shape the records, and that `preamble` does not show.
+    /// `settings` are those that shape the records, and that `preamble` does not show. Checkpoints hold
+    /// their hash, so a later setting may add to them only where it is used.
     pub(crate) fn new(preamble: Vec<u8>, settings: &[u8]) -> Self {
         Self { fingerprint: crc32fast::hash(&[&preamble, settings].concat()), preamble }
     }

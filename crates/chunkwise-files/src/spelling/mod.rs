@@ -4,7 +4,9 @@ mod moment;
 mod number;
 
 use chunkwise_core::{Error, Result, Type, Value};
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use serde_json::json;
 
 /// The marks, formats and words with which a file or one of its columns spells values. Nothing comes
 /// from the machine's locale, and the default is each type's [canonical text](Value::parse).
@@ -123,6 +125,15 @@ impl Spelling {
             _ => value.write_text(out),
         }
         Ok(())
+    }
+
+    /// Its part in a stored [fingerprint](crate::output::Layout::new).
+    pub(crate) fn settings(&self) -> serde_json::Value {
+        let Self { format, decimal_mark, thousands_mark, null_values, time_zone } = self;
+        let name = time_zone.as_ref().and_then(TimeZone::iana_name);
+        let offset = time_zone.as_ref().filter(|_| name.is_none());
+        let offset = offset.map(|zone| zone.to_offset(Timestamp::UNIX_EPOCH).seconds());
+        json!([format, decimal_mark, thousands_mark, null_values, name, offset])
     }
 
     fn truth_words(&self) -> Result<(&str, &str)> {

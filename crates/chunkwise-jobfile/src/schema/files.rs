@@ -357,7 +357,7 @@ pub(super) const LINES_READER: Type = Type(
             Key("record-end", Either(&[Choice(&["braces"]), RECORD_END]), "Default: the line's."),
             Key("comments", Several(&Text), "A line that starts with one is no record."),
             Key("skip-records", LateInteger, "The records to pass over in each file."),
-            Key("max-records", LateInteger, "The record at which each file ends."),
+            Key("end-after", LateInteger, "The record at which each file ends."),
             Key("packed", LateBoolean, "A row is the one JSON column `fields`."),
             Key("loose-names", LateBoolean, "Names match whatever their case and punctuation."),
             Key("more-paths", Several(&Text), "Further files or globs."),

@@ -28,7 +28,7 @@ pub(super) const QUERY: Type = Type(
         Key("descending", Several(&Text), "Those of `key` that sort downwards."),
         Key("resume", Choice(&["key", "count", "top"]), "How it restarts. Default: key."),
         Key("mark", MARK, "Takes only the rows that came since the last instance."),
-        Key("max-rows", LateInteger, "The step ends after this many rows."),
+        Key("end-after", LateInteger, "The step ends after this many rows."),
         Key("property-names", LateBoolean, "Calls the column customer_id customerId."),
         Key("spring-page-size", LateInteger, "Its page size under Spring Batch."),
         SPRING_NAME,

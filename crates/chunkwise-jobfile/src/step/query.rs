@@ -30,7 +30,7 @@ struct QueryReaderPlan {
     key: Vec<Late<String>>,
     descending: Vec<Late<String>>,
     resume: Resume,
-    max_rows: Option<Late<u64>>,
+    end_after: Option<Late<u64>>,
     values: SqlValues,
     types: Vec<(String, Late<Type>)>,
     property_names: Option<Late<bool>>,
@@ -59,7 +59,7 @@ pub(super) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPlan>> {
     let types = table.optional("types", |node| node.entries(|node| column_entry(node, Late::read)));
     Some(Box::new(QueryReaderPlan {
         mark: table.optional("mark", MarkPlan::read),
-        max_rows: table.optional("max-rows", Late::read),
+        end_after: table.optional("end-after", Late::read),
         property_names: table.optional("property-names", Late::read),
         spring_names: table
             .optional("spring-name", |node| node.one_or_more(Late::read))
@@ -80,8 +80,8 @@ impl QueryReaderPlan {
     fn reader(&self, binder: &mut Binder<'_>, connections: &Connections) -> Option<QueryReader> {
         let database = self.connection.bind(binder, connections);
         let (key, types) = (binder.list(&self.key), binder.entries(&self.types));
-        let (descending, max_rows) =
-            (binder.list(&self.descending), binder.optional(&self.max_rows));
+        let (descending, end_after) =
+            (binder.list(&self.descending), binder.optional(&self.end_after));
         let (names, page_size) =
             (binder.list(&self.spring_names), binder.optional(&self.spring_page_size));
         let values = self.values.bind(database.as_ref().map(Database::dialect), binder);
@@ -90,7 +90,7 @@ impl QueryReaderPlan {
         let reader = database?.query(self.sql.clone()).key(key?).descending(descending?);
         let reader = reader.resume(self.resume).values(values?).types(types?);
         let reader = with(reader, called, |reader, called| reader.property_names(called));
-        let (reader, page_size) = (with(reader, max_rows?, QueryReader::max_rows), page_size?);
+        let (reader, page_size) = (with(reader, end_after?, QueryReader::end_after), page_size?);
         let reader =
             with(reader, Some(names?).filter(|names| !names.is_empty()), |reader, names| {
                 reader.spring_names(names, page_size)
@@ -122,9 +122,8 @@ impl QueryReaderPlan {
                 Err(error.with_hint("write `by = \"key\"`, or leave `by` out")),
             );
         }
-        if self.resume != Resume::Key || self.max_rows.is_some() {
-            let why =
-                "a query is cut into ranges only if it resumes by its `key`, and has no `max-rows`";
+        if self.resume != Resume::Key || self.end_after.is_some() {
+            let why = "a query is cut into ranges only if it resumes by its `key`, and has no `end-after`";
             return binder.accept(&cut.place, Err(Error::config(why)));
         }
         let (reader, count) = (self.limited(binder, connections), binder.optional(&cut.count));

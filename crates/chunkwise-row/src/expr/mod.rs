@@ -36,6 +36,7 @@ use self::typed::Ty;
 #[derive(Clone)]
 pub struct Expr {
     root: Arc<Node>,
+    text: Arc<str>,
     /// How messages name it.
     label: Arc<str>,
     place: Option<Arc<str>>,
@@ -46,7 +47,12 @@ impl Expr {
     pub fn parse(text: &str) -> Result<Self> {
         let label = label(text);
         let root = syntax::parse(text).map_err(|error| error.about(&label))?;
-        Ok(Self { root: Arc::new(root), label: label.into(), place: None })
+        Ok(Self {
+            root: Arc::new(root),
+            text: text.trim().into(),
+            label: label.into(),
+            place: None,
+        })
     }
 
     /// Names where it is written, such as `job.toml:12`, for the errors of [`Expr::compile`].
@@ -98,6 +104,13 @@ impl Expr {
             Ok(typed) => Ok(Compiled { ty: typed.ty, code: typed.code, label: self.label.clone() }),
             Err(problems) => Err(problems.into_iter().map(located).collect()),
         }
+    }
+}
+
+/// As it was written.
+impl fmt::Display for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
     }
 }
 

@@ -1,5 +1,7 @@
 //! `sum(amount)` and its kin.
 
+use std::fmt;
+
 use chunkwise_core::{Decimal, Error, Result, Schema, Type, Value};
 
 use crate::{Compiled, Expr, Variables};
@@ -30,6 +32,14 @@ const FUNCTIONS: [(&str, Function); 6] = [
 pub struct Aggregate {
     function: Function,
     argument: Expr,
+}
+
+/// A call that [`parse`](Aggregate::parse) reads back.
+impl fmt::Display for Aggregate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let known = FUNCTIONS.iter().find(|(_, function)| *function == self.function);
+        write!(f, "{}({})", known.map_or("", |(name, _)| name), self.argument)
+    }
 }
 
 impl Aggregate {

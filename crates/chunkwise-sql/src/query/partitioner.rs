@@ -20,12 +20,12 @@ const MAX_BYTES: usize = 16 << 20;
 #[must_use]
 pub struct QueryPartitioner {
     query: Query,
-    max_rows: usize,
+    max_partitions: usize,
 }
 
 impl QueryPartitioner {
     pub(crate) fn new(database: Database, sql: Sql) -> Self {
-        Self { query: Query::new(database, sql), max_rows: MAX_PARTITIONS }
+        Self { query: Query::new(database, sql), max_partitions: MAX_PARTITIONS }
     }
 
     /// Gives columns other types than the database does.
@@ -35,8 +35,8 @@ impl QueryPartitioner {
     }
 
     /// Fails as soon as there are more rows than this, instead of [`MAX_PARTITIONS`].
-    pub fn max_rows(self, max_rows: usize) -> Self {
-        Self { max_rows, ..self }
+    pub fn max_partitions(self, max_partitions: usize) -> Self {
+        Self { max_partitions, ..self }
     }
 
     fn fetch(
@@ -49,7 +49,8 @@ impl QueryPartitioner {
             // It would drop the ORDER BY of a subquery.
             Dialect::Mysql => self.query.statement()?.sql,
             _ => {
-                let limit = i64::try_from(self.max_rows).unwrap_or(i64::MAX).saturating_add(1);
+                let limit =
+                    i64::try_from(self.max_partitions).unwrap_or(i64::MAX).saturating_add(1);
                 shape.select(&shape.all_outputs(), &format!("LIMIT {limit}"))
             }
         };
@@ -58,8 +59,9 @@ impl QueryPartitioner {
             let known = rows.len();
             let has_more = cursor.fetch(&mut rows)?;
             bytes += rows.range(known..).map(|row| bytes_of(row)).sum::<usize>();
-            if rows.len() > self.max_rows {
-                let message = format!("it gives more rows than the limit of {}", self.max_rows);
+            if rows.len() > self.max_partitions {
+                let message =
+                    format!("it gives more rows than the limit of {}", self.max_partitions);
                 return Err(
                     Error::config(message).with_hint("select fewer, or raise `max-partitions`")
                 );

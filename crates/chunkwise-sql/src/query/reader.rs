@@ -47,7 +47,7 @@ pub struct QueryReader {
     pub(super) key: Vec<String>,
     pub(super) descending: Vec<String>,
     resume: Resume,
-    max_rows: u64,
+    end_after: u64,
     spring: Option<SpringReader>,
     within: Option<Within>,
     /// An export of rejects, to read instead.
@@ -102,7 +102,7 @@ impl QueryReader {
             key: Vec::new(),
             descending: Vec::new(),
             resume: Resume::Key,
-            max_rows: u64::MAX,
+            end_after: u64::MAX,
             spring: None,
             within: None,
             rejects: None,
@@ -126,8 +126,8 @@ impl QueryReader {
     }
 
     /// Ends after this many rows, bad ones included.
-    pub fn max_rows(self, max_rows: u64) -> Self {
-        Self { max_rows, ..self }
+    pub fn end_after(self, end_after: u64) -> Self {
+        Self { end_after, ..self }
     }
 
     /// Binds each `:NAME` in the SQL to its value.
@@ -230,11 +230,11 @@ impl QueryReader {
     }
 
     pub(super) fn require_ranges(&self) -> Result<()> {
-        if self.resume == Resume::Key && self.max_rows == u64::MAX {
+        if self.resume == Resume::Key && self.end_after == u64::MAX {
             return Ok(());
         }
         Err(Error::config(
-            "a query is cut into ranges only if it resumes by its `key`, and has no `max-rows`",
+            "a query is cut into ranges only if it resumes by its `key`, and has no `end-after`",
         ))
     }
 
@@ -273,7 +273,7 @@ impl QueryReader {
         let mut heading = Vec::new();
         CsvFormat::default().push_record(&names, &mut heading);
         heading.push(b'\n');
-        let scan = Scan::new(self.query.clone(), source, shape, filter, position, self.max_rows)?;
+        let scan = Scan::new(self.query.clone(), source, shape, filter, position, self.end_after)?;
         Ok(Rows {
             scan,
             rows_before: range.map_or(0, |range| range.rows_before),

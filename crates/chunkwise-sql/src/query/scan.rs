@@ -18,7 +18,7 @@ pub(super) struct Scan {
     bookmark: Bookmark,
     filter: Filter,
     pub position: QueryPosition,
-    max_rows: u64,
+    end_after: u64,
     link: Link,
     /// Holds a row beyond the one that is delivered, so that no commit parts two with one key.
     fetched: VecDeque<Vec<Value>>,
@@ -51,7 +51,7 @@ impl Scan {
         shape: Shape,
         filter: Filter,
         position: QueryPosition,
-        max_rows: u64,
+        end_after: u64,
     ) -> Result<Self> {
         let bookmark = match &position.key[..] {
             [] => Bookmark::Counted { tally: Tally::new(&shape), again: 0 },
@@ -63,7 +63,7 @@ impl Scan {
             shape,
             bookmark,
             filter,
-            max_rows,
+            end_after,
             link: Link::Idle(source),
             fetched: VecDeque::new(),
             may_reconnect: true,
@@ -80,7 +80,7 @@ impl Scan {
             }
             self.position.ahead -= 1;
         }
-        if self.position.rows < self.max_rows { self.advance() } else { Ok(None) }
+        if self.position.rows < self.end_after { self.advance() } else { Ok(None) }
     }
 
     #[inline]

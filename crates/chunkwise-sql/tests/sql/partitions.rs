@@ -247,7 +247,11 @@ fn each_row_of_a_query_is_a_partition_in_the_querys_order() {
         scratch.numbers(30);
         let plan = |sql: &str| {
             let scope = Scope::new(JobParameters::new().with_secret("key", "hunter2"));
-            scratch.database.partitions(Sql::parse(sql).unwrap()).max_rows(20).partition(&scope)
+            scratch
+                .database
+                .partitions(Sql::parse(sql).unwrap())
+                .max_partitions(20)
+                .partition(&scope)
         };
         let partitions =
             plan("SELECT id, 'x' AS name FROM n WHERE id < 4 ORDER BY id DESC").unwrap();

@@ -29,7 +29,7 @@ fn a_query_with_no_key_keeps_its_order_and_conforms() {
         with_rows(&scratch);
         let reader = || counted(&scratch, "SELECT id FROM t ORDER BY id % 2, id DESC -- so");
         conformance::reader(reader, &ids(&[4, 2, 5, 3, 1]));
-        conformance::reader(|| reader().max_rows(3), &ids(&[4, 2, 5]));
+        conformance::reader(|| reader().end_after(3), &ids(&[4, 2, 5]));
     }
     let postgres = Scratch::postgres();
     with_rows(&postgres);

@@ -81,7 +81,7 @@ fn the_first_layout_that_matches_cuts_a_record() {
 fn comments_are_no_records_and_blank_lines_are() {
     let content = "#c\nheading\r#c\r\n1\n\n #3\n4\n5";
     let counted =
-        |reader: LinesReader| reader.comments(["#"]).skip_lines(1).skip_records(1).max_records(4);
+        |reader: LinesReader| reader.comments(["#"]).skip_lines(1).skip_records(1).end_after(4);
     assert_eq!(read(content, counted), ["", " #3", "4"]);
     assert_eq!(read(b"\xEF\xBB\xBFa\n\xFF\nb", |it| it), ["a", "!2", "b"]);
     assert_eq!(read(b"\xFE\xFF\0a\0\n\0b", |it| it), ["a", "b"]);

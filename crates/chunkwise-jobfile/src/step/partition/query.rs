@@ -42,7 +42,7 @@ impl QueryPlan {
     ) -> Option<QueryPartitioner> {
         let (database, types) =
             (self.connection.bind(binder, connections), binder.entries(&self.types));
-        Some(database?.partitions(self.sql.clone()).types(types?).max_rows(limit))
+        Some(database?.partitions(self.sql.clone()).types(types?).max_partitions(limit))
     }
 
     /// The first partition, if the database may be asked and has one.

@@ -75,7 +75,7 @@ fn records(bean: &Bean<'_>, table: &mut Table) -> Option<Vec<Table>> {
     });
     carry((bean, "linesToSkip"), (table, "skip-lines"), Property::late_integer);
     carry((bean, "currentItemCount"), (table, "skip-records"), Property::late_integer);
-    carry((bean, "maxItemCount"), (table, "max-records"), Property::late_integer);
+    carry((bean, "maxItemCount"), (table, "end-after"), Property::late_integer);
     carry((bean, "recordSeparatorPolicy"), (table, "record-end"), |it| it.bean(record_end));
     refuse_callbacks(bean, &["skippedLinesCallback"]);
     if let Some(factory) = bean.get("bufferedReaderFactory") {

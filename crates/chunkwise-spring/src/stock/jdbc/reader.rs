@@ -55,7 +55,7 @@ fn limit(bean: &Bean<'_>, table: &mut Table) -> Option<()> {
     if limits.len() > 1 && limits.iter().any(|limit| !limit.is_integer()) {
         return bean.refuse("`maxItemCount` and `maxRows` together must both be written out");
     }
-    table.set_some("max-rows", limits.into_iter().min_by_key(toml::Value::as_integer));
+    table.set_some("end-after", limits.into_iter().min_by_key(toml::Value::as_integer));
     Some(())
 }
 

@@ -43,7 +43,7 @@ pub(crate) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPlan>> {
         comments: table
             .optional("comments", |node| node.any_number(Late::read))
             .unwrap_or_default(),
-        counts: ["skip-lines", "skip-records", "max-records"]
+        counts: ["skip-lines", "skip-records", "end-after"]
             .map(|key| table.optional(key, Late::read)),
         limits: ["max-record-bytes", "max-columns"].map(|key| table.optional(key, Late::read)),
         switches: ["packed", "allow-missing", "loose-names"]
@@ -87,7 +87,7 @@ impl InputFormat for LinesPlan {
             let reader = with(reader, may_be_missing, LinesReader::allow_missing);
             let reader = with(reader, heading, LinesReader::skip_lines);
             let reader = with(reader, skipped, LinesReader::skip_records);
-            let reader = with(reader, most, LinesReader::max_records);
+            let reader = with(reader, most, LinesReader::end_after);
             let reader = with(reader, bytes, LinesReader::max_record_bytes);
             with(reader, columns, LinesReader::max_columns)
         }))
