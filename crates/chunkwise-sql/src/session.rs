@@ -294,7 +294,7 @@ fn stored(rows: Vec<Vec<Value>>) -> Result<Option<StoredCheckpoint>> {
     let Some(mut row) = rows.into_iter().next().map(Fields::of) else { return Ok(None) };
     let (repository, epoch, sequence, state) =
         (row.take()?, row.count()?, row.count()?, row.take()?);
-    Ok(Some(StoredCheckpoint { repository, epoch, sequence, state }))
+    Ok(Some(StoredCheckpoint::new(repository, epoch, sequence, state)))
 }
 
 impl Transaction for SqlSession {
@@ -351,7 +351,8 @@ impl Session for SqlSession {
             return Ok(false);
         }
         self.savepoints.iter_mut().for_each(|levels| levels.retain(|kept| *kept <= level));
-        let done = self.connection.defer(&format!("ROLLBACK TO chunkwise_{level}"));
+        // Never deferred: on a lost connection, each further record would seem to be refused.
+        let done = self.connection.script(&format!("ROLLBACK TO chunkwise_{level}"));
         self.placed(done).map(|()| true)
     }
 

@@ -264,12 +264,13 @@ impl Connection for PgConnection {
     fn commit_if_found(&mut self, update: &Statement) -> Result<bool> {
         let sql = numbered(&update.sql, Dialect::Postgres);
         let sql = format!("WITH found AS ({sql} RETURNING 1) SELECT 1 / count(*) FROM found");
-        let values: Vec<_> = update.values.iter().map(Sent).collect();
-        let statement =
-            self.prepared_for(&sql, &values.iter().map(Sent::ty).collect::<Vec<_>>())?;
+        let values: Vec<_> = update.values.iter().map(|it| (Sent(it), Sent(it).ty())).collect();
+        // It is not prepared, since the step's own SQL may deallocate all that is.
+        let found =
+            self.client.query_typed_raw(&sql, values).and_then(TryStreamExt::try_collect::<Vec<_>>);
         // If the driver cannot even send the UPDATE, this ends before COMMIT is sent.
         let both = try_join(
-            self.client.execute_raw(&statement, values).map_err(|error| {
+            found.map_err(|error| {
                 (error.code() != Some(&SqlState::DIVISION_BY_ZERO)).then(|| classify(error))
             }),
             self.client.batch_execute("COMMIT").map_err(|error| Some(classify(error))),

@@ -83,3 +83,8 @@ fn an_error_that_user_code_swallows_commits_no_checkpoint_without_its_data() {
         assert_eq!(scratch.sql("SELECT count(*) FROM t"), ["0"]);
     }
 }
+
+#[test]
+fn a_step_that_deallocates_all_statements_still_commits() {
+    tasklet(&Scratch::postgres(), "DEALLOCATE ALL").unwrap();
+}

@@ -1,6 +1,6 @@
 use chunkwise_core::repository::MemoryRepository;
 use chunkwise_core::{
-    ChunkContext, Job, JobParameters, Launcher, Result, Schema, Type, Writer, class,
+    ChunkContext, Job, JobParameters, Launcher, Result, Schema, Skip, Type, Writer, class,
 };
 use chunkwise_row::Row;
 use chunkwise_sql::{Dialect, TableWriter};
@@ -460,4 +460,21 @@ fn postgres_takes_a_chunk_as_one_statement_wherever_that_can_be_told() {
     // Each row refers to the last.
     load(scratch.database.table("tree"), ID, &rows).unwrap();
     assert_eq!(scratch.sql("SELECT count(*) FROM tree"), ["1000"]);
+}
+
+#[test]
+fn a_connection_that_is_lost_behind_a_skip_condemns_no_further_record() {
+    let scratch = Scratch::postgres();
+    scratch.prepare(&[
+        "CREATE TABLE t (id bigint CHECK (id <> 10))",
+        "CREATE FUNCTION hang_up() RETURNS trigger LANGUAGE plpgsql AS
+         $$ BEGIN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(1); RETURN NEW; END $$",
+        "CREATE TRIGGER late BEFORE INSERT ON t FOR EACH ROW WHEN (NEW.id = 700) EXECUTE FUNCTION hang_up()",
+    ]);
+    let ids: Vec<_> = (1..=1000).map(|id| id.to_string()).collect();
+    let rows: Vec<_> = ids.iter().map(|id| [id.as_str()]).collect();
+    let rows: Vec<_> = rows.iter().map(|row| &row[..]).collect();
+    let step = loading(scratch.database.table("t"), 1000, ID, &rows).unwrap();
+    let error = run(step.skip(Skip::up_to(100).on("*")), JobParameters::new()).unwrap_err();
+    assert_eq!(error.class(), class::CONNECTION, "{error}");
 }
