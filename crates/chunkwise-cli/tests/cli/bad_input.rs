@@ -1,5 +1,8 @@
 //! Each fault names its place and cause, keeps what was committed, and can be resumed from.
 
+use std::io::Write;
+use std::process::Command;
+
 use crate::orders::{Orders, RUN};
 use crate::world::{Ended, KINDS, Kind, World};
 
@@ -58,7 +61,7 @@ fn a_missing_file_or_table_is_supplied_and_the_run_resumed() {
 }
 
 #[test]
-fn a_full_disk_fails_the_run_and_loses_nothing() {
+fn a_limit_on_the_size_of_files_fails_the_run_and_loses_nothing() {
     // The limit is met first by the output file, and then by the SQLite target.
     for kind in [Kind::Postgres, Kind::Sqlite] {
         let orders = Orders::new(World::new(kind).with_repository_in_target(), 30_000);
@@ -67,6 +70,34 @@ fn a_full_disk_fails_the_run_and_loses_nothing() {
         Ended::of(&mut orders.program("sh", limited)).expect(1).says(&["error[io]", "to resume"]);
         assert!(!orders.path("copy.csv").exists());
         orders.run(RUN).expect(0);
+        orders.assert_exact();
+    }
+}
+
+/// In a mount namespace of its own, it covers the working directory with a small file system.
+/// `.` stays the folder beneath that.
+const ON_A_SMALL_DISK: &str = r#"
+    here=$PWD; run() { (cd "$here" && "$0" run job.toml); }
+    mount -t tmpfs none "$here" && cp -a . "$here" || exit
+    mount -o "remount,size=$(($(du -sk "$here" | cut -f1) + 600))k" "$here" || exit
+    run; [ $? = 1 ] && [ ! -e "$here/copy.csv" ] || exit 99
+    mount -o remount,size=100m "$here" && run && cp -a "$here/." ."#;
+
+#[test]
+fn a_full_disk_fails_the_run_and_loses_nothing() {
+    let may_mount =
+        Command::new("unshare").args(["-rm", "mount", "-t", "tmpfs", "none", "/"]).output();
+    if !may_mount.is_ok_and(|tried| tried.status.success()) {
+        // The test harness would hide what `eprintln!` prints.
+        return writeln!(std::io::stderr(), "skipped a full disk: `unshare -rm` cannot mount one")
+            .unwrap();
+    }
+    for kind in [Kind::Postgres, Kind::Sqlite] {
+        let orders = Orders::new(World::new(kind).with_repository_in_target(), 30_000);
+        let script = ["-rm", "sh", "-c", ON_A_SMALL_DISK, env!("CARGO_BIN_EXE_chunkwise")];
+        Ended::of(&mut orders.program("unshare", script))
+            .expect(0)
+            .says(&["error[io]", "to resume"]);
         orders.assert_exact();
     }
 }
