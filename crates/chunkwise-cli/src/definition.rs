@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use chunkwise::jobfile::{JobFile, XmlOptions, jobs_in_xml};
+use chunkwise::jobfile::{JobFile, LoadOptions, XmlOptions, jobs_in_xml};
 use chunkwise::{Error, Job};
 pub use chunkwise_control::{Definition, Given, is_xml};
 
@@ -27,10 +27,9 @@ impl Global {
     }
 
     pub fn job_file(&self, path: &Path, job: Option<&str>) -> Outcome<JobFile> {
-        let (max_bytes, components) = (self.max_job_file_bytes, &self.own.components);
         Ok(match is_xml(path) {
-            true => JobFile::load_xml(path, job, &self.xml_options(), max_bytes, components)?,
-            false => JobFile::load_with(path, max_bytes, components)?,
+            true => JobFile::load_xml(path, job, &self.load_options())?,
+            false => JobFile::load_with(path, &self.load_options())?,
         })
     }
 
@@ -44,13 +43,18 @@ impl Global {
     /// The names of an XML file's jobs, and none for any other file.
     pub fn jobs_in(&self, path: &Path) -> Outcome<Vec<String>> {
         match is_xml(path) {
-            true => Ok(jobs_in_xml(path, &self.xml_options(), self.max_job_file_bytes)?),
+            true => Ok(jobs_in_xml(path, &self.load_options())?),
             false => Ok(Vec::new()),
         }
     }
 
     pub fn class_folders(&self) -> impl Iterator<Item = &Path> {
         self.classpath.iter().filter(|folder| !folder.is_empty()).map(Path::new)
+    }
+
+    pub fn load_options(&self) -> LoadOptions {
+        let options = LoadOptions::default().max_bytes(self.max_job_file_bytes);
+        options.components(self.own.components.clone()).xml(self.xml_options())
     }
 
     pub fn xml_options(&self) -> XmlOptions {

@@ -34,7 +34,7 @@ impl From<Job> for Definition {
 
 impl From<JobFile> for Definition {
     fn from(file: JobFile) -> Self {
-        Self { job: file.job(), specs: file.specs(), file: Some(file) }
+        Self { job: file.job(), specs: file.parameters(), file: Some(file) }
     }
 }
 
@@ -67,7 +67,7 @@ impl Definition {
     /// All of the job's parameters.
     pub fn parameters(&self, given: &Given) -> Outcome<JobParameters> {
         match &self.file {
-            Some(file) => Ok(file.parameters(given)?),
+            Some(file) => Ok(file.parse_parameters(given)?),
             None => self.job.resolve(&self.known_parameters(given)?).map_err(Failure::Usage),
         }
     }

@@ -31,8 +31,10 @@ mod xml;
 pub use self::control::{Controls, Placement};
 pub use self::csv::{CsvField, CsvFormat, CsvReader, CsvWriter};
 pub use self::encoding::Encoding;
+#[doc(hidden)]
+pub use self::fixed::FixedPosition;
 pub use self::fixed::{
-    Align, Boundary, Field, FixedPosition, FixedWidthReader, FixedWidthWriter, Framing, Sign, Usage,
+    Align, Boundary, Field, FixedWidthReader, FixedWidthWriter, Framing, Sign, Usage,
 };
 pub use self::input::Input;
 pub use self::json::{JsonReader, JsonWriter};

@@ -120,6 +120,7 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
 
     /// Also reads the files that these paths name. If it `sorts`, all are read in the order of their
     /// names, whatever their folders, and otherwise path by path.
+    #[doc(hidden)]
     pub fn also(self, others: Vec<PathBuf>, sorts: bool) -> Self {
         Self { others, sorts, ..self }
     }

@@ -11,7 +11,7 @@
 //! let file = JobFile::load("job.toml".as_ref())?;
 //! let given = [("input".to_owned(), "orders.csv".to_owned())];
 //! file.check(&given, Purpose::Run)?;
-//! Launcher::new(MemoryRepository::new()).run(&file.job(), file.parameters(&given)?)?;
+//! Launcher::new(MemoryRepository::new()).run(&file.job(), file.parse_parameters(&given)?)?;
 //! # Ok(())
 //! # }
 //! ```
@@ -32,6 +32,7 @@ mod job_file;
 mod late;
 mod listener;
 mod notation;
+mod options;
 mod parameters;
 mod paths;
 mod problems;
@@ -51,6 +52,7 @@ mod worker;
 
 pub use self::confinement::AllowedPaths;
 pub use self::job_file::JobFile;
+pub use self::options::LoadOptions;
 pub use self::problems::{Problem, Problems};
 pub use self::registered::{Components, Setup};
 pub use self::rehearsal::{Preview, Sample};

@@ -7,7 +7,7 @@ use chunkwise_spring::{Context, Document, Finding, Purpose, Resources, Role, Spo
 pub use chunkwise_spring::{XmlOptions, is_spring_xml};
 
 use crate::document::{Chain, Files, Node, Place};
-use crate::{Components, JobFile, Problem, Problems, suggest};
+use crate::{Components, JobFile, LoadOptions, Problem, Problems, suggest};
 
 /// Reads `[spring]`, and gives the parameters that it requires.
 pub(crate) fn read(node: Node<'_>) -> Option<Vec<String>> {
@@ -40,8 +40,8 @@ fn about_file(path: &Path, error: Error) -> Problem {
     Problem::new(&Place::of_xml(&Spot { file: path.into(), line: None }), error)
 }
 
-fn context(path: &Path, options: &XmlOptions, max_bytes: u64) -> Result<Context, Problems> {
-    Context::load(path, options, max_bytes).map_err(|finding| problem(&finding).into())
+fn context(path: &Path, options: &LoadOptions) -> Result<Context, Problems> {
+    Context::load(path, &options.xml, options.max_bytes).map_err(|finding| problem(&finding).into())
 }
 
 impl Components {
@@ -61,12 +61,8 @@ impl Components {
 }
 
 /// The names of the jobs in a file of Spring's and its imports. Other XML has none.
-pub fn jobs_in_xml(
-    path: &Path,
-    options: &XmlOptions,
-    max_bytes: u64,
-) -> Result<Vec<String>, Problems> {
-    let context = context(path, options, max_bytes)?;
+pub fn jobs_in_xml(path: &Path, options: &LoadOptions) -> Result<Vec<String>, Problems> {
+    let context = context(path, options)?;
     // The import that is missing may be the one with the jobs.
     let jobs = context.jobs();
     Problems::or(context.findings().iter().filter(|_| jobs.is_empty()).map(problem).collect(), jobs)
@@ -77,22 +73,20 @@ impl JobFile {
     pub fn load_xml(
         path: &Path,
         job: Option<&str>,
-        options: &XmlOptions,
-        max_bytes: u64,
-        components: &Components,
+        options: &LoadOptions,
     ) -> Result<Self, Problems> {
-        let context = context(path, options, max_bytes)?;
+        let context = context(path, options)?;
         let job = choose(&context.jobs(), job).map_err(|error| {
             Problems::new(
                 context.findings().iter().map(problem).chain([about_file(path, error)]).collect(),
             )
         })?;
         let documents =
-            context.translate(&job, Purpose::Run, &|role, name| components.has(role, name));
+            context.translate(&job, Purpose::Run, &|role, name| options.components.has(role, name));
         let mut problems: Vec<_> =
             documents.iter().flat_map(|it| &it.findings).map(problem).collect();
         let remarks = documents.iter().flat_map(|it| &it.notes).map(ToString::to_string).collect();
-        match Self::read_translation(path, documents, max_bytes, components) {
+        match Self::read_translation(path, documents, options) {
             Ok(file) => Problems::or(problems, file.made_of(context.files().to_vec(), remarks)),
             Err(more) => {
                 // A table that was made of a faulty bean has nothing to add.
@@ -110,13 +104,12 @@ impl JobFile {
     fn read_translation(
         path: &Path,
         documents: Vec<Document>,
-        max_bytes: u64,
-        components: &Components,
+        options: &LoadOptions,
     ) -> Result<Self, Vec<Problem>> {
         let first = PathBuf::from(documents.first().map_or("", |first| &first.file));
-        let files = Files::new(max_bytes).of_xml(path, documents);
+        let files = Files::new(options.max_bytes).of_xml(path, documents);
         let source = files.open(&first).map_err(|problem| vec![problem])?;
-        Self::read_source(&files, components, &source, Chain::starting_at(&first))
+        Self::read_source(&files, &options.components, &source, Chain::starting_at(&first))
             .map(|file| file.with_all_of(&files))
     }
 }
@@ -150,14 +143,9 @@ pub struct Conversion {
 }
 
 /// Translates each job of a file. It fails only if the file cannot be read, or has none.
-pub fn convert_xml(
-    path: &Path,
-    options: &XmlOptions,
-    max_bytes: u64,
-    components: &Components,
-) -> Result<Conversion, Problems> {
-    let context = context(path, options, max_bytes)?;
-    let is_registered = |role, name: &str| components.has(role, name);
+pub fn convert_xml(path: &Path, options: &LoadOptions) -> Result<Conversion, Problems> {
+    let context = context(path, options)?;
+    let is_registered = |role, name: &str| options.components.has(role, name);
     let mut documents = Vec::new();
     for job in context.jobs() {
         let translate = |purpose| context.translate(&job, purpose, &is_registered);
@@ -171,8 +159,7 @@ pub fn convert_xml(
         }
         // What only the reader of job files finds makes the file refuse to run by itself.
         let review = || {
-            let file =
-                JobFile::read_translation(path, translate(Purpose::Run), max_bytes, components);
+            let file = JobFile::read_translation(path, translate(Purpose::Run), options);
             file.map_err(Problems::new)?.check(&[], crate::Purpose::Review)
         };
         if is_whole && let Err(problems) = review() {

@@ -31,5 +31,5 @@ pub use self::findings::Findings;
 pub use self::outbox::{Outbox, Relay};
 #[cfg(feature = "rabbitmq")]
 pub use self::rabbitmq::TicketQueue;
-pub use self::reader::{QueuePosition, QueueReader};
+pub use self::reader::QueueReader;
 pub use self::writer::QueueWriter;

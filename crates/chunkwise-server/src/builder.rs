@@ -113,19 +113,19 @@ impl ServerBuilder {
 
     /// Lets those files name these components.
     pub fn components(mut self, components: Components) -> Self {
-        self.folder.components = components;
+        self.folder.options = self.folder.options.components(components);
         self
     }
 
     /// The class path and the properties of those that are Spring XML.
     pub fn xml_options(mut self, options: XmlOptions) -> Self {
-        self.folder.xml = options;
+        self.folder.options = self.folder.options.xml(options);
         self
     }
 
     /// The largest job file that is read, instead of 8 MiB.
     pub fn max_job_file_bytes(mut self, bytes: u64) -> Self {
-        self.folder.max_bytes = bytes;
+        self.folder.options = self.folder.options.max_bytes(bytes);
         self
     }
 

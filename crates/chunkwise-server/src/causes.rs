@@ -37,7 +37,7 @@ pub(crate) fn causes(
     for name in &chosen.steps {
         let step = manager_of(name).map_or(name.as_str(), |(manager, _)| manager);
         let key = StepKey::new(&chosen.instance, name);
-        for RejectGroup { first, count } in
+        for RejectGroup { first, count, .. } in
             launcher.repository().reject_groups(&key, MAX_CAUSES, enough)?
         {
             let (cause, exact, count) = (first.cause(), count < enough, count.min(enough - 1));

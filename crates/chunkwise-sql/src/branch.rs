@@ -144,11 +144,7 @@ impl Branch for SqlBranch {
 
     fn standing(&mut self, key: &StepKey) -> Result<Option<Standing>> {
         let row = self.session.peek(&fence_key(key))?;
-        Ok(row.map(|row| Standing {
-            lineage: row.repository,
-            epoch: row.epoch,
-            sequence: row.sequence,
-        }))
+        Ok(row.map(|row| Standing::new(row.repository, row.epoch, row.sequence)))
     }
 
     fn label(&self, key: &StepKey, id: BranchId) -> String {

@@ -170,7 +170,7 @@ impl RejectTable {
         {
             cause = first.cause().into();
             let rows = connection.query(&counting, &[key.hash.as_str().into(), cause.clone()])?;
-            groups.push(RejectGroup { first, count: single(rows)?.map_or(0, i64::unsigned_abs) });
+            groups.push(RejectGroup::new(first, single(rows)?.map_or(0, i64::unsigned_abs)));
         }
         Ok(groups)
     }

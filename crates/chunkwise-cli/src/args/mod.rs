@@ -190,6 +190,7 @@ pub struct Init {
 }
 
 #[derive(clap::Args)]
+#[command(override_usage = "chunkwise state [OPTIONS] <FILE> [JOB] [NAME=VALUE]...")]
 pub struct State {
     #[command(flatten)]
     pub launch: Launch,

@@ -11,6 +11,7 @@ use super::Launch;
 const INDEX: &str = "JOB_COMPLETION_INDEX";
 
 #[derive(clap::Args)]
+#[command(override_usage = "chunkwise worker [OPTIONS] <FILE> [JOB] [NAME=VALUE]...")]
 #[command(after_help = EXIT_STATUSES)]
 pub struct Worker {
     #[command(flatten)]

@@ -81,7 +81,8 @@ fn verdict(global: &Global, args: &Check, job: Option<&str>) -> Outcome<Verdict>
         return Ok(Verdict { text: graph, json });
     }
     let listed = steps.iter().map(|step| {
-        let guarantee = step.guarantee.to_string();
+        // As job files spell it.
+        let guarantee = step.guarantee.to_string().replace(' ', "-");
         json!({ "name": step.name, "guarantee": guarantee, "reason": step.reason, "remedy": step.remedy, "notes": step.notes })
     });
     let json = json!({ "job": job.name(), "errors": [], "steps": listed.collect::<Vec<_>>() });

@@ -22,8 +22,7 @@ struct Saved {
 }
 
 pub fn convert(global: &Global, args: &Convert) -> Outcome {
-    let (options, components) = (global.xml_options(), &global.own.components);
-    let conversion = convert_xml(&args.file, &options, global.max_job_file_bytes, components)?;
+    let conversion = convert_xml(&args.file, &global.load_options())?;
     std::fs::create_dir_all(&args.out)
         .map_err(|error| Error::from(error).at(args.out.display()))?;
     // With such an ending, no server takes it for a second job of that name.

@@ -150,7 +150,7 @@ pub fn kill_at_random(world: &World) -> usize {
 pub fn the_stock_is_exact_under_kills_at_random_moments(broker: &dyn Queues) {
     for kind in KINDS {
         let stock = Stock::new(World::new(kind), broker, 3000);
-        assert_eq!(stock.guarantee(), "exactly once");
+        assert_eq!(stock.guarantee(), "exactly-once");
         assert!(kill_at_random(&stock) >= 3);
         stock.assert_exact();
     }
@@ -197,16 +197,16 @@ pub fn best_effort_lets_a_duplicate_through_and_dedup_or_idempotence_removes_it(
     };
     let sum = |orders: Range<u64>| orders.map(quantity).sum::<u64>();
 
-    let alone = killed_between_the_commits(&[(DEDUP, "")], "at least once");
+    let alone = killed_between_the_commits(&[(DEDUP, "")], "at-least-once");
     assert_eq!(alone.sold(), sum(0..150) + sum(0..100));
 
-    let deduplicated = killed_between_the_commits(&[], "exactly once");
+    let deduplicated = killed_between_the_commits(&[], "exactly-once");
     deduplicated.assert_exact();
     assert!(deduplicated.run("check job.toml").stdout.contains("7d"));
     assert_eq!(deduplicated.total("apply", "filtered"), 100);
 
     let upsert = "type = \"table\"\ntable = \"sales\"\nmode = \"upsert\"\nidempotent = true";
-    let idempotent = killed_between_the_commits(&[(DEDUP, ""), (UPDATE, upsert)], "exactly once");
+    let idempotent = killed_between_the_commits(&[(DEDUP, ""), (UPDATE, upsert)], "exactly-once");
     assert_eq!(idempotent.total("apply", "written"), 250);
     assert_eq!(
         idempotent.sql("SELECT count(*), sum(quantity) FROM sales"),
@@ -390,7 +390,7 @@ fn assert_all_sent(bodies: &[String], count: u64) {
 pub fn publishing_under_kills_loses_nothing(broker: &dyn Queues) {
     let (world, queue) = sender(broker, 450);
     let checked = world.run("check job.toml --connect --json").expect(0).json();
-    assert_eq!(checked["steps"][0]["guarantee"], "at least once");
+    assert_eq!(checked["steps"][0]["guarantee"], "at-least-once");
     for point in ["written:2", "sent:2", "decided"] {
         world.run_to(point, RUN).expect(KILLED);
     }

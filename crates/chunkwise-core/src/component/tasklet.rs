@@ -42,6 +42,7 @@ where
 
 /// Whether a [`Tasklet`] has more to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Repeat {
     /// Commit, and call again.
     Continue,

@@ -111,6 +111,7 @@ impl StepKey {
 
 /// A checkpoint as its decider holds it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct StoredCheckpoint {
     /// The id of the repository whose run committed it.
     pub repository: String,
@@ -120,6 +121,13 @@ pub struct StoredCheckpoint {
     pub sequence: u64,
     /// The engine's JSON, or nothing before the first commit.
     pub state: Option<String>,
+}
+
+impl StoredCheckpoint {
+    /// A decider makes these of what it has read.
+    pub fn new(repository: String, epoch: u64, sequence: u64, state: Option<String>) -> Self {
+        Self { repository, epoch, sequence, state }
+    }
 }
 
 /// A request to own a step's checkpoint.

@@ -39,6 +39,7 @@ pub enum Fence {
 
 /// A step's fence as it is committed.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Standing {
     /// Names the checkpoint whose claim raised it, and which alone can say what was decided.
     pub lineage: String,
@@ -46,6 +47,13 @@ pub struct Standing {
     pub epoch: u64,
     /// That of the last branch that was committed here, or 0.
     pub sequence: u64,
+}
+
+impl Standing {
+    /// A branch makes these of what it has read.
+    pub fn new(lineage: String, epoch: u64, sequence: u64) -> Self {
+        Self { lineage, epoch, sequence }
+    }
 }
 
 /// One step's connection to a [`Preparer`].

@@ -7,11 +7,19 @@ use crate::class;
 
 /// The open rejects of a step that have one [cause](Reject::cause).
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct RejectGroup {
     /// The first of them.
     pub first: Reject,
     /// How many there are, as far as they were counted.
     pub count: u64,
+}
+
+impl RejectGroup {
+    /// A repository makes these.
+    pub fn new(first: Reject, count: u64) -> Self {
+        Self { first, count }
+    }
 }
 
 impl Reject {

@@ -20,7 +20,7 @@ impl StartRules {
     }
 
     /// As [`Step::allow_start_if_complete`].
-    pub fn allow_if_complete(self, if_complete: bool) -> Self {
+    pub fn allow_start_if_complete(self, if_complete: bool) -> Self {
         Self { if_complete, ..self }
     }
 }
@@ -37,7 +37,7 @@ impl Step {
     /// completed. A takeover after a kill does not.
     pub fn allow_start_if_complete(self) -> Self {
         let before = Arc::clone(&self.start_rules);
-        self.start_rules_with(move |scope| Ok(before(scope)?.allow_if_complete(true)))
+        self.start_rules_with(move |scope| Ok(before(scope)?.allow_start_if_complete(true)))
     }
 
     /// Takes both rules from the job's parameters or context.

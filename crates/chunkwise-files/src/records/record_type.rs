@@ -25,6 +25,7 @@ pub enum Role {
 
 /// How often a type of record stands in its item, its section or its file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Occurs {
     /// The default for a part, and for a header in no other section.
     Once,

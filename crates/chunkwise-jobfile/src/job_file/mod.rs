@@ -67,7 +67,7 @@ impl JobFile {
     }
 
     /// The parameters that it declares.
-    pub fn specs(&self) -> Vec<ParameterSpec> {
+    pub fn parameters(&self) -> Vec<ParameterSpec> {
         self.parameters.specs().collect()
     }
 
@@ -104,12 +104,12 @@ impl JobFile {
     }
 
     /// Turns the `NAME=VALUE` pairs of a command line into typed parameters, defaults included.
-    pub fn parameters(&self, given: &[(String, String)]) -> Result<JobParameters, Problems> {
+    pub fn parse_parameters(&self, given: &[(String, String)]) -> Result<JobParameters, Problems> {
         let (parameters, problems) = self.resolve(&Arguments::of(given), Stage::BeforeRun);
         Problems::or(problems, parameters)
     }
 
-    /// As [`parameters`](JobFile::parameters), less those that are still missing.
+    /// As [`parse_parameters`](JobFile::parse_parameters), less those that are still missing.
     #[doc(hidden)]
     pub fn known_parameters(&self, given: &[(String, String)]) -> Result<JobParameters, Problems> {
         let (parameters, problems) =

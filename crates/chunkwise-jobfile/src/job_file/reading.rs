@@ -16,9 +16,7 @@ use crate::listener::{self, Listening};
 use crate::parameters::Parameters;
 use crate::template::{self, Namespace};
 use crate::validator::Validator;
-use crate::{Components, Problem, Problems, Schedule, exit_codes, spring};
-
-const DEFAULT_MAX_BYTES: u64 = 8 << 20;
+use crate::{Components, LoadOptions, Problem, Problems, Schedule, exit_codes, spring};
 
 /// The longest name that the repository holds, in characters.
 pub(crate) const MAX_NAME: usize = 100;
@@ -26,18 +24,15 @@ pub(crate) const MAX_NAME: usize = 100;
 impl JobFile {
     /// Reads a job file of at most 8 MiB, or lists everything that is wrong with the file itself.
     pub fn load(path: &Path) -> Result<Self, Problems> {
-        Self::load_with(path, DEFAULT_MAX_BYTES, &Components::new())
+        Self::load_with(path, &LoadOptions::default())
     }
 
-    /// As [`load`](JobFile::load), with another limit on the file's size and a program's own components.
-    pub fn load_with(
-        path: &Path,
-        max_bytes: u64,
-        components: &Components,
-    ) -> Result<Self, Problems> {
-        let files = Files::new(max_bytes);
+    /// As [`load`](JobFile::load), with other `options`.
+    pub fn load_with(path: &Path, options: &LoadOptions) -> Result<Self, Problems> {
+        let files = Files::new(options.max_bytes);
         let source = files.open(path)?;
-        let file = Self::read_source(&files, components, &source, Chain::starting_at(path));
+        let file =
+            Self::read_source(&files, &options.components, &source, Chain::starting_at(path));
         file.map(|file| file.with_all_of(&files)).map_err(Problems::new)
     }
 
@@ -53,8 +48,8 @@ impl JobFile {
 
     /// Whether `path` holds only what other job files inherit.
     #[doc(hidden)]
-    pub fn is_abstract(path: &Path, max_bytes: u64) -> bool {
-        let Ok(source) = Files::new(max_bytes).open(path) else { return false };
+    pub fn is_abstract(path: &Path, options: &LoadOptions) -> bool {
+        let Ok(source) = Files::new(options.max_bytes).open(path) else { return false };
         let root = document::parse(&source).ok();
         root.and_then(|root| root.get_ref().get("abstract")?.get_ref().as_bool()) == Some(true)
     }

@@ -28,7 +28,7 @@ impl StartPlan {
         let (limit, if_complete) =
             (binder.optional(&self.limit), binder.optional(&self.if_complete));
         let rules = with(StartRules::default(), limit?, |rules, limit| rules.limit(limit.get()));
-        Some(with(rules, if_complete?, StartRules::allow_if_complete))
+        Some(with(rules, if_complete?, StartRules::allow_start_if_complete))
     }
 
     /// Also true if that is not known yet.

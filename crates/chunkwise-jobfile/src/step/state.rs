@@ -81,7 +81,7 @@ impl SequencePlan {
     pub fn bind(&self, binder: &mut Binder<'_>) -> Option<Sequence> {
         let (state, into, start) =
             (self.state.bind(binder), binder.get(&self.into), binder.optional(&self.start));
-        Some(with(Sequence::new(state?, into?), start?, Sequence::starting_at))
+        Some(with(Sequence::new(state?, into?), start?, Sequence::start))
     }
 }
 

@@ -57,7 +57,7 @@ fn a_review_notes_what_is_not_given() {
 fn a_run_needs_what_its_steps_use_and_no_more() {
     let file = Folder::with_job(unmarked(OPEN_ENDS)).load();
     assert_problems(&file.check(&[], Run).unwrap_err(), &marked(OPEN_ENDS));
-    let parameters = file.parameters(&given(&["input=a"])).unwrap();
+    let parameters = file.parse_parameters(&given(&["input=a"])).unwrap();
     let Err(problems) = file.repository(&parameters) else { panic!("the variable is not set") };
     assert_problems(&problems, &[(2, "`CHUNKWISE_NEVER_SET_REPOSITORY` is not set")]);
 }

@@ -9,7 +9,7 @@ use chunkwise_core::{
     ChunkContext, Decimal, Error, ExitStatus, JobExecution, Launcher, Repeat, adapter,
 };
 use chunkwise_files::CsvReader;
-use chunkwise_jobfile::{Components, Guarantee, JobFile, Problems, Purpose};
+use chunkwise_jobfile::{Components, Guarantee, JobFile, LoadOptions, Problems, Purpose};
 use chunkwise_row::Row;
 use serde::Deserialize;
 
@@ -77,14 +77,17 @@ fn components() -> Result<Components, Error> {
 }
 
 fn load(folder: &Folder) -> Result<JobFile, Problems> {
-    JobFile::load_with(&folder.path("job.toml"), 1 << 20, &components().unwrap())
+    JobFile::load_with(
+        &folder.path("job.toml"),
+        &LoadOptions::default().components(components().unwrap()),
+    )
 }
 
 #[track_caller]
 fn launch(folder: &Folder, launcher: &Launcher, arguments: &[&str]) -> JobExecution {
     let (file, given) = (load(folder).unwrap(), given(arguments));
     file.check(&given, Purpose::Run).unwrap();
-    launcher.run(&file.job(), file.parameters(&given).unwrap()).unwrap()
+    launcher.run(&file.job(), file.parse_parameters(&given).unwrap()).unwrap()
 }
 
 #[test]

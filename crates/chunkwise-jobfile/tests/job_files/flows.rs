@@ -109,7 +109,7 @@ fn a_job_that_is_not_restartable_runs_once() {
         Folder::with_job(job("restartable = false\nstep = [{ name = 'a', parent = 'fail' }]"));
     let (launcher, file) = (Launcher::new(MemoryRepository::new()), folder.load());
     assert_eq!(way(folder.launch_with(&launcher, &[])), "FAILED/FAILED: a");
-    let refusal = launcher.run(&file.job(), file.parameters(&[]).unwrap()).unwrap_err();
+    let refusal = launcher.run(&file.job(), file.parse_parameters(&[]).unwrap()).unwrap_err();
     assert!(refusal.to_string().contains("not restartable"), "{refusal}");
 }
 

@@ -33,7 +33,7 @@ fn a_validator_shows_no_part_of_a_secret() {
     let folder = Folder::with_job(job(&format!(
         "parameters.pin = {{ type = 'text', secret = true, validate = 'upper(params.pin)::integer > 0' }}\n{PASSING}"
     )));
-    let problems = folder.load().parameters(&given(&["pin=hunter2"])).unwrap_err();
+    let problems = folder.load().parse_parameters(&given(&["pin=hunter2"])).unwrap_err();
     assert_problems(&problems, &[(6, "cannot be evaluated")]);
     assert!(!problems.to_string().to_lowercase().contains("hunter2"));
 }

@@ -27,7 +27,7 @@ use std::path::PathBuf;
 use chunkwise_core::protocol::Decider;
 use chunkwise_core::repository::MemoryRepository;
 use chunkwise_core::{BatchStatus, JobExecution, Launcher};
-use chunkwise_jobfile::{Components, JobFile, Problems, Purpose};
+use chunkwise_jobfile::{JobFile, LoadOptions, Problems, Purpose};
 use chunkwise_sql::Database;
 
 /// A step with nothing wrong, for job files that are about something else.
@@ -65,7 +65,7 @@ impl Folder {
     }
 
     fn try_load_at_most(&self, bytes: u64) -> Result<JobFile, Problems> {
-        JobFile::load_with(&self.path("job.toml"), bytes, &Components::new())
+        JobFile::load_with(&self.path("job.toml"), &LoadOptions::default().max_bytes(bytes))
     }
 
     #[track_caller]
@@ -83,7 +83,7 @@ impl Folder {
     fn launch_with(&self, launcher: &Launcher, arguments: &[&str]) -> JobExecution {
         let (file, given) = (self.load(), given(arguments));
         file.check(&given, Purpose::Run).unwrap_or_else(|problems| panic!("{problems}"));
-        launcher.run(&file.job(), file.parameters(&given).unwrap()).unwrap()
+        launcher.run(&file.job(), file.parse_parameters(&given).unwrap()).unwrap()
     }
 
     #[track_caller]

@@ -11,7 +11,7 @@ fn declaring(parameters: &str) -> String {
 }
 
 fn text_of(folder: &Folder, arguments: &[&str]) -> String {
-    folder.load().parameters(&given(arguments)).unwrap().get("p").unwrap()
+    folder.load().parse_parameters(&given(arguments)).unwrap().get("p").unwrap()
 }
 
 #[test]
@@ -35,7 +35,7 @@ fn defaults_keep_the_digits_that_were_written() {
     ] {
         let folder =
             Folder::with_job(declaring(&format!("p = {{ type = '{ty}', default = {default} }}")));
-        let parameters = folder.load().parameters(&[]).unwrap();
+        let parameters = folder.load().parse_parameters(&[]).unwrap();
         let value = parameters.value("p").unwrap();
         assert_eq!((value.ty().unwrap().name(), value.to_string().as_str()), (ty, expected));
     }
@@ -68,7 +68,7 @@ fn all_faults_of_a_command_line_are_listed_at_once() {
     ));
     let arguments = given(&["dya=2025-01-31", "count=many", "input=", "count=2", "count=3"]);
     assert_problems(
-        &folder.load().parameters(&arguments).unwrap_err(),
+        &folder.load().parse_parameters(&arguments).unwrap_err(),
         &[
             (0, "no parameter `dya`; did you mean `day`?"),
             (0, "`count` is given twice"),
@@ -78,13 +78,17 @@ fn all_faults_of_a_command_line_are_listed_at_once() {
         ],
     );
     let arguments = given(&["day=today", "count=1", "input=a", "region=north"]);
-    assert_problems(&folder.load().parameters(&arguments).unwrap_err(), &[(3, "is not a date")]);
+    assert_problems(
+        &folder.load().parse_parameters(&arguments).unwrap_err(),
+        &[(3, "is not a date")],
+    );
 }
 
 #[test]
 fn a_value_that_the_repository_cannot_store_is_a_problem() {
     let file = Folder::with_job(declaring("p = { type = 'text' }")).load();
-    let problems = file.parameters(&given(&[&format!("p={}", "x".repeat(2501))])).unwrap_err();
+    let problems =
+        file.parse_parameters(&given(&[&format!("p={}", "x".repeat(2501))])).unwrap_err();
     assert_problems(&problems, &[(0, "at most 2500 characters")]);
 }
 
@@ -96,7 +100,7 @@ fn flags_decide_what_identifies() {
         c = { type = 'integer', default = 1, secret = true }",
     ));
     let file = folder.load();
-    let parameters = file.parameters(&[]).unwrap();
+    let parameters = file.parse_parameters(&[]).unwrap();
     assert_eq!(parameters.identifying_names(), ["a"]);
     assert_eq!(file.job().resolve(&JobParameters::new()).unwrap(), parameters);
 }

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use chunkwise_core::partition::Partition;
 use chunkwise_core::repository::MemoryRepository;
 use chunkwise_core::{BatchStatus, JobExecution, Launcher, Scope};
-use chunkwise_jobfile::{Components, JobFile, Problems, Purpose};
+use chunkwise_jobfile::{Components, JobFile, LoadOptions, Problems, Purpose};
 
 use crate::flows::failure;
 use crate::{Folder, assert_problems, assert_refused, given};
@@ -181,7 +181,7 @@ fn a_check_binds_the_first_partition_and_a_dry_run_shows_it() {
     for (folder, ids) in [(sound, "45678"), (by_key, "123")] {
         let file = folder.load();
         let preview = file
-            .dry_run(&file.parameters(&[]).unwrap(), None, NonZeroUsize::new(9).unwrap())
+            .dry_run(&file.parse_parameters(&[]).unwrap(), None, NonZeroUsize::new(9).unwrap())
             .remove(0);
         assert_eq!((preview.is_of_first_partition, preview.failure), (true, None));
         assert_eq!(
@@ -283,11 +283,15 @@ fn a_programs_own_partitioner_gets_its_settings_and_no_secret_into_the_plan() {
             .read("job.toml")
             .replace("[[step]]", "parameters.key = { type = 'text', secret = true }\n[[step]]");
         let folder = folder.and("job.toml", job);
-        let file = JobFile::load_with(&folder.path("job.toml"), 1 << 20, &components).unwrap();
+        let file = JobFile::load_with(
+            &folder.path("job.toml"),
+            &LoadOptions::default().components(components.clone()),
+        )
+        .unwrap();
         let given = given(&["key=hunter2"]);
         file.check(&given, Purpose::Run)?;
         Ok(Launcher::new(MemoryRepository::new())
-            .run(&file.job(), file.parameters(&given)?)
+            .run(&file.job(), file.parse_parameters(&given)?)
             .unwrap())
     };
     let grid = "{ type = 'grid', count = 3, label = 'x', threads = 2 }";

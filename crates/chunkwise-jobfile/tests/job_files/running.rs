@@ -126,7 +126,8 @@ fn only_a_url_that_comes_whole_from_outside_is_not_relative_to_the_job_file() {
             "name = 'j'\nrepository = '{url}'\nparameters = {{ p = {{ type = 'text' }} }}{STEP}"
         ));
         let file = folder.load();
-        let database = file.repository(&file.parameters(&given(&[argument])).unwrap()).unwrap();
+        let database =
+            file.repository(&file.parse_parameters(&given(&[argument])).unwrap()).unwrap();
         database.unwrap().to_string().contains(folder.path("runs.db").to_str().unwrap())
     };
     assert!(is_beside("sqlite:runs.db", "p=unused"));

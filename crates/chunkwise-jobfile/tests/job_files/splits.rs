@@ -104,7 +104,7 @@ step = [{ name = "both", split = ["one", "two"] }]
     let file = folder.load();
     let reports = file.check(&[], Purpose::Review).unwrap();
     assert_eq!(Vec::from_iter(reports.iter().map(|step| &step.name)), ["both.one.a", "both.two.a"]);
-    let previews = file.dry_run(&file.parameters(&[]).unwrap(), None, NonZeroUsize::MIN);
+    let previews = file.dry_run(&file.parse_parameters(&[]).unwrap(), None, NonZeroUsize::MIN);
     let shown = previews.iter().map(|step| (step.step.as_str(), step.samples[0].rows.len()));
     assert_eq!(Vec::from_iter(shown), [("both.one.a", 1), ("both.two.a", 1)]);
     assert!(!folder.path("1.csv").exists());

@@ -3,12 +3,11 @@
 use chunkwise_core::repository::MemoryRepository;
 use chunkwise_core::{JobExecution, Launcher, class};
 use chunkwise_jobfile::{
-    Components, Guarantee, JobFile, Problems, Purpose, XmlOptions, convert_xml,
+    Guarantee, JobFile, LoadOptions, Problems, Purpose, XmlOptions, convert_xml,
 };
 
 use crate::{Folder, given};
 
-const LIMIT: u64 = 1 << 20;
 const SQLITE: &str =
     r#"<bean id="db" class="org.sqlite.SQLiteDataSource" p:url="jdbc:sqlite:${folder}/shop.db"/>"#;
 const MAPS: &str = r#"<bean id="rows" class="org.springframework.jdbc.core.ColumnMapRowMapper"/>"#;
@@ -43,20 +42,17 @@ impl Folder {
         XmlOptions::default().property("folder", self.path("").display().to_string())
     }
 
+    pub fn load_options(&self) -> LoadOptions {
+        LoadOptions::default().xml(self.xml_options())
+    }
+
     fn load_spring(&self) -> Result<JobFile, Problems> {
-        JobFile::load_xml(
-            &self.path("job.xml"),
-            None,
-            &self.xml_options(),
-            LIMIT,
-            &Components::new(),
-        )
+        JobFile::load_xml(&self.path("job.xml"), None, &self.load_options())
     }
 
     /// The job file and the report, of a job that leaves nothing to port.
     fn converted(&self) -> (String, String) {
-        let conversion =
-            convert_xml(&self.path("job.xml"), &self.xml_options(), LIMIT, &Components::new());
+        let conversion = convert_xml(&self.path("job.xml"), &self.load_options());
         let mut conversion = conversion.unwrap_or_else(|problems| panic!("{problems}"));
         assert!(conversion.is_complete, "{}", conversion.report);
         (conversion.files.remove(0).1, conversion.report)
@@ -75,7 +71,7 @@ impl Folder {
 
     fn run_spring(&self, launcher: &Launcher, arguments: &[&str]) -> JobExecution {
         let file = self.load_spring().unwrap_or_else(|problems| panic!("{problems}"));
-        launcher.run(&file.job(), file.parameters(&given(arguments)).unwrap()).unwrap()
+        launcher.run(&file.job(), file.parse_parameters(&given(arguments)).unwrap()).unwrap()
     }
 
     fn copied(&self, arguments: &[&str]) -> Vec<String> {

@@ -10,7 +10,6 @@ use chunkwise_row::Row;
 
 use crate::{Folder, assert_problems, given, marked, unmarked};
 
-const LIMIT: u64 = 1 << 20;
 const COPY: &str = r#"<b:job id="job"><b:step id="copy"><b:tasklet><b:chunk reader="in" writer="out" commit-interval="2"/></b:tasklet></b:step></b:job>"#;
 const OUT: &str = r#"<bean id="out" class="S.FlatFileItemWriter" p:resource="file:${folder}/out.txt"><property name="lineAggregator"><bean class="S.DelimitedLineAggregator" p:delimiter="|"/></property></bean>"#;
 
@@ -55,7 +54,11 @@ fn fields(tokenizer: &str, mapper: &str) -> String {
 
 impl Folder {
     fn read_xml(&self, components: &Components) -> Result<JobFile, Problems> {
-        JobFile::load_xml(&self.path("job.xml"), None, &self.xml_options(), LIMIT, components)
+        JobFile::load_xml(
+            &self.path("job.xml"),
+            None,
+            &self.load_options().components(components.clone()),
+        )
     }
 
     #[track_caller]
@@ -64,7 +67,7 @@ impl Folder {
         let given = given(arguments);
         file.check(&given, Purpose::Run).unwrap_or_else(|problems| panic!("{problems}"));
         let launcher = Launcher::new(MemoryRepository::new());
-        launcher.run(&file.job(), file.parameters(&given).unwrap()).unwrap()
+        launcher.run(&file.job(), file.parse_parameters(&given).unwrap()).unwrap()
     }
 
     #[track_caller]
@@ -230,8 +233,7 @@ fn a_conversion_with_work_left_says_so_and_refuses_to_run() {
         r#"{COPY}<import resource="gone.xml"/><bean id="in" class="shop.Orders" p:limit="${{unset.limit}}"/>
         <bean id="out" class="S.ListItemWriter"/>"#
     ));
-    let converted =
-        convert_xml(&folder.path("job.xml"), &folder.xml_options(), LIMIT, &Components::new());
+    let converted = convert_xml(&folder.path("job.xml"), &folder.load_options());
     let converted = converted.unwrap();
     assert_eq!((converted.left, converted.is_complete), (3, false), "{}", converted.report);
     for part in ["gone.xml", "unset.limit", "shop.Orders", "`Reader`"] {
@@ -262,7 +264,7 @@ fn every_folder_of_the_classpath_gives_its_files() {
     let folder = folder.and("data/2.txt", b"\0b\0\n").and("lib/data/1.txt", b"\xff\xfea\0\n\0");
     let options = folder.xml_options().classpath(folder.path("lib"));
     let file =
-        JobFile::load_xml(&folder.path("job.xml"), None, &options, LIMIT, &Components::new());
+        JobFile::load_xml(&folder.path("job.xml"), None, &folder.load_options().xml(options));
     let job = file.unwrap_or_else(|problems| panic!("{problems}")).job();
     Launcher::new(MemoryRepository::new()).run(&job, Default::default()).unwrap();
     assert_eq!(folder.read("out.txt"), "a\nb\n");
@@ -289,9 +291,7 @@ fn a_ports_settings_are_converted_without_their_secrets() {
         <bean id="hen" class="shop.Hen" p:egg-ref="egg"><property name="settings"><props><prop key="mail.pass">hunter3</prop></props></property></bean>
         <bean id="egg" class="org.acme.JmsConnectionFactory" p:hen-ref="hen" c:_0="tcp://host" c:_1="user" c:_2="hunter4"/>"#
     ));
-    let converted =
-        convert_xml(&folder.path("job.xml"), &folder.xml_options(), LIMIT, &Components::new())
-            .unwrap();
+    let converted = convert_xml(&folder.path("job.xml"), &folder.load_options()).unwrap();
     let (text, report) = (&converted.files[0].1, &converted.report);
     assert!(!format!("{text}{report}").contains("hunter") && text.contains("plain"), "{text}");
     assert!(converted.left == 1 && report.contains("`MAIL_PASS_2`"), "{report}");

@@ -210,7 +210,7 @@ impl Entry {
 
     fn stored(self) -> StoredCheckpoint {
         let Self { repository, epoch, sequence, state, .. } = self;
-        StoredCheckpoint { repository, epoch, sequence, state }
+        StoredCheckpoint::new(repository, epoch, sequence, state)
     }
 }
 

@@ -36,7 +36,7 @@ struct CheckpointEntry {
 }
 
 pub(super) fn encode_checkpoint(key: &StepKey, stored: &StoredCheckpoint) -> Result<Vec<u8>> {
-    let StoredCheckpoint { repository, epoch, sequence, state } = stored.clone();
+    let StoredCheckpoint { repository, epoch, sequence, state, .. } = stored.clone();
     let (job, step) = (key.job.clone(), key.step.clone());
     json(&CheckpointEntry { job, step, repository, epoch, sequence, state })
 }
@@ -44,7 +44,7 @@ pub(super) fn encode_checkpoint(key: &StepKey, stored: &StoredCheckpoint) -> Res
 pub(super) fn decode_checkpoint(value: &[u8]) -> Result<StoredCheckpoint> {
     let CheckpointEntry { repository, epoch, sequence, state, .. } =
         serde_json::from_slice(value).map_err(damaged)?;
-    Ok(StoredCheckpoint { repository, epoch, sequence, state })
+    Ok(StoredCheckpoint::new(repository, epoch, sequence, state))
 }
 
 fn json(entry: &impl Serialize) -> Result<Vec<u8>> {

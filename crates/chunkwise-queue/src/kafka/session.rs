@@ -116,12 +116,9 @@ impl KafkaSession {
     /// The checkpoint, and the rejects that only this step writes.
     fn own_records(&mut self, decision: &Decision<'_>) -> Result<Vec<Record>> {
         let key = decision.key;
-        let stored = StoredCheckpoint {
-            repository: decision.repository.to_owned(),
-            epoch: decision.epoch,
-            sequence: decision.sequence + 1,
-            state: Some(decision.state.to_owned()),
-        };
+        let (repository, state) = (decision.repository.to_owned(), decision.state.to_owned());
+        let stored =
+            StoredCheckpoint::new(repository, decision.epoch, decision.sequence + 1, Some(state));
         let mut records = vec![self.checkpoint_record(key, &stored)?];
         match decision.rejects {
             Rejects::Add(new) => records.extend(self.reject_records(key, key, new)?),
@@ -266,7 +263,7 @@ impl Session for KafkaSession {
             || (claim.repository.to_owned(), 0, None),
             |found| (found.repository, found.sequence, found.state),
         );
-        let stored = StoredCheckpoint { repository, epoch: claim.epoch + 1, sequence, state };
+        let stored = StoredCheckpoint::new(repository, claim.epoch + 1, sequence, state);
         self.transact(&producer, &[], &[self.checkpoint_record(claim.key, &stored)?])?;
         let stands_at = (claim.key.hash.clone(), stored.epoch, stored.sequence);
         self.owner = Some(Owner { producer, stands_at });

@@ -15,7 +15,6 @@ use chunkwise_files::{Spelling, TreeField};
 
 use self::decoding::Decoding;
 use self::reading::Opened;
-pub use self::reading::QueuePosition;
 use crate::seam::{Destination, Subscription};
 use crate::{Body, Broker, Findings};
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use chunkwise_control::{Failure, Outcome, is_xml};
 use chunkwise_core::{Error, Result};
-use chunkwise_jobfile::{Components, JobFile, XmlOptions, is_spring_xml, jobs_in_xml};
+use chunkwise_jobfile::{JobFile, LoadOptions, is_spring_xml, jobs_in_xml};
 
 /// The `*.toml` files and the Spring XML in `folder`, and the `job.toml` of each folder in it, in name
 /// order. Hidden names are passed over.
@@ -39,21 +39,13 @@ type Accept = Box<dyn Fn(&JobFile) -> Result<()> + Send + Sync>;
 
 pub(crate) struct Folder {
     pub path: Option<PathBuf>,
-    pub components: Components,
-    pub xml: XmlOptions,
-    pub max_bytes: u64,
+    pub options: LoadOptions,
     pub accept: Accept,
 }
 
 impl Default for Folder {
     fn default() -> Self {
-        Self {
-            path: None,
-            components: Components::new(),
-            xml: XmlOptions::default(),
-            max_bytes: 8 << 20,
-            accept: Box::new(|_| Ok(())),
-        }
+        Self { path: None, options: LoadOptions::default(), accept: Box::new(|_| Ok(())) }
     }
 }
 
@@ -61,7 +53,7 @@ impl Folder {
     /// Each job of the file, with its name if that is known without the job. Data, beans and what is
     /// only inherited are no job.
     pub(super) fn read(&self, path: &Path) -> Vec<(Option<String>, Outcome<JobFile>)> {
-        let Self { components, xml, max_bytes, accept, .. } = self;
+        let Self { options, accept, .. } = self;
         let accepted = |file: Result<JobFile, _>| {
             file.map_err(Failure::Problems).and_then(|file| Ok(accept(&file).map(|()| file)?))
         };
@@ -69,16 +61,16 @@ impl Folder {
             return Vec::new();
         }
         if !is_xml(path) {
-            return match accepted(JobFile::load_with(path, *max_bytes, components)) {
-                Err(_) if JobFile::is_abstract(path, *max_bytes) => Vec::new(),
+            return match accepted(JobFile::load_with(path, options)) {
+                Err(_) if JobFile::is_abstract(path, options) => Vec::new(),
                 file => vec![(None, file)],
             };
         }
         let load = |name: String| {
-            let file = JobFile::load_xml(path, Some(&name), xml, *max_bytes, components);
+            let file = JobFile::load_xml(path, Some(&name), options);
             (Some(name), accepted(file))
         };
-        match jobs_in_xml(path, xml, *max_bytes) {
+        match jobs_in_xml(path, options) {
             Ok(names) => names.into_iter().map(load).collect(),
             Err(problems) => vec![(None, Err(problems.into()))],
         }

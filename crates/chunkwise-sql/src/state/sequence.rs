@@ -31,7 +31,7 @@ impl Sequence {
     }
 
     /// Gives out no number below this one, instead of 1.
-    pub fn starting_at(self, first: i64) -> Self {
+    pub fn start(self, first: i64) -> Self {
         Self { first, ..self }
     }
 

@@ -28,7 +28,7 @@ pub fn decider(decider: &dyn Decider) {
     };
     let stored = |repository: &str, epoch, sequence, state: Option<&str>| {
         let (repository, state) = (repository.to_owned(), state.map(str::to_owned));
-        Some(StoredCheckpoint { repository, epoch, sequence, state })
+        Some(StoredCheckpoint::new(repository, epoch, sequence, state))
     };
 
     let old = &mut *decider.connect().unwrap();

@@ -67,7 +67,7 @@ pub fn preparer(
         "a prepared branch holds the fence"
     );
     let standing =
-        |epoch, sequence| Some(Standing { lineage: format!("lineage {epoch}"), epoch, sequence });
+        |epoch, sequence| Some(Standing::new(format!("lineage {epoch}"), epoch, sequence));
     assert_eq!(onlooker.standing(key).unwrap(), standing(1, 1), "a branch does not hide the fence");
     let (mut second, sequence) = take_over(2, true);
     assert_eq!((sequence, count()), (2, 2));

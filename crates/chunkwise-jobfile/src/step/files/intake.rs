@@ -96,9 +96,7 @@ impl Intake {
             with(WaitForFile::new(marker), self.timeout, |wait, limit| wait.timeout(limit.0));
         match wait.call(&mut ChunkContext::detached(&mut scope.clone()))? {
             Repeat::Finished => Ok(()),
-            Repeat::Continue => {
-                Err(Error::new(class::STOPPED, "a stop came before the done-marker"))
-            }
+            _ => Err(Error::new(class::STOPPED, "a stop came before the done-marker")),
         }
     }
 
