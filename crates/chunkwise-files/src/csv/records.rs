@@ -165,7 +165,7 @@ impl Records {
         let (raw, Splitter { cells, cell_count, .. }) =
             (self.lines.input.consumed(length), &self.splitter);
         let text = match &self.decoded {
-            None => str::from_utf8(raw).map_err(|error| error.valid_up_to()),
+            None => simdutf8::compat::from_utf8(raw).map_err(|error| error.valid_up_to()),
             Some(text) => self.undecodable.map_or(Ok(text.as_str()), Err),
         };
         let text =

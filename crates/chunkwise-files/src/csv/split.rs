@@ -1,4 +1,4 @@
-//! Finds the end of one record, and its cells. It does no I/O, and looks at each byte once.
+//! Finds the end of one record, and its cells. It does no I/O, and scans no record twice.
 
 use std::ops::Range;
 
@@ -52,20 +52,24 @@ impl Cell {
     }
 
     /// The cell's text, which is in `scratch` if quotes had to be undoubled.
-    #[inline]
+    #[inline(always)]
     pub fn text<'a>(self, record: &'a str, scratch: &'a mut String) -> &'a str {
-        let mut content = &record[self.start..self.end];
-        if self.quoting != Quoting::Within {
-            return content;
+        let content = &record[self.start..self.end];
+        match self.quoting {
+            Quoting::Within => undoubled(content, record.as_bytes()[self.end], scratch),
+            Quoting::None | Quoting::Around => content,
         }
-        scratch.clear();
-        while let Some(quote) = memchr::memchr(record.as_bytes()[self.end], content.as_bytes()) {
-            scratch.push_str(&content[..=quote]);
-            content = &content[quote + 2..];
-        }
-        scratch.push_str(content);
-        scratch
     }
+}
+
+fn undoubled<'a>(mut content: &str, quote: u8, scratch: &'a mut String) -> &'a str {
+    scratch.clear();
+    while let Some(at) = memchr::memchr(quote, content.as_bytes()) {
+        scratch.push_str(&content[..=at]);
+        content = &content[at + 2..];
+    }
+    scratch.push_str(content);
+    scratch
 }
 
 /// A byte that follows a closing quote, and is neither the delimiter nor a line end.
@@ -139,6 +143,8 @@ impl Splitter {
     pub fn split(&mut self, bytes: &[u8]) -> Option<usize> {
         let Cursor { mut state, mut next, mut cell_start } = self.cursor;
         let (has_quote, quote) = (self.quote.is_some(), self.quote.unwrap_or_default());
+        // All cells up to the next quote are cut in one go, unless each may begin with spaces.
+        let stop = self.quote.filter(|_| !self.trim).unwrap_or(self.delimiter);
         while let Some(&byte) = bytes.get(next) {
             match state {
                 State::BeforeCell if byte == quote && has_quote => {
@@ -149,19 +155,27 @@ impl Splitter {
                     (next, cell_start) = (next + 1, next + 1)
                 }
                 State::BeforeCell | State::Unquoted => {
-                    let Some(ahead) = find_or_line_end(self.delimiter, &bytes[next..]) else {
-                        (state, next) = (State::Unquoted, bytes.len());
-                        break;
+                    let end = memchr3(stop, b'\n', b'\r', &bytes[next..])
+                        .map_or(bytes.len(), |ahead| next + ahead);
+                    each_position(self.delimiter, &bytes[next..end], |ahead| {
+                        self.add_cell(cell_start, next + ahead, Quoting::None);
+                        cell_start = next + ahead + 1;
+                    });
+                    (state, next) = match bytes.get(end) {
+                        Some(&found) if found == self.delimiter || is_line_end(found) => {
+                            self.add_cell(cell_start, end, Quoting::None);
+                            if is_line_end(found) {
+                                return Some(end);
+                            }
+                            cell_start = end + 1;
+                            (State::BeforeCell, cell_start)
+                        }
+                        _ if cell_start == end => (State::BeforeCell, end),
+                        _ => (State::Unquoted, bytes.len().min(end + 1)),
                     };
-                    let end = next + ahead;
-                    self.add_cell(cell_start, end, Quoting::None);
-                    if is_line_end(bytes[end]) {
-                        return Some(end);
-                    }
-                    (state, next, cell_start) = (State::BeforeCell, end + 1, end + 1);
                 }
                 State::Quoted(quoting) => {
-                    let Some(ahead) = find_or_line_end(quote, &bytes[next..]) else {
+                    let Some(ahead) = memchr3(quote, b'\n', b'\r', &bytes[next..]) else {
                         next = bytes.len();
                         break;
                     };
@@ -237,22 +251,20 @@ impl Splitter {
     }
 }
 
-/// Most cells end before a call of `memchr3` would pay, so their first words are searched here.
+/// Cells are too short for a call of `memchr` each, so this compares eight bytes at a time.
 #[inline]
-fn find_or_line_end(wanted: u8, bytes: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let (words, _) = bytes[..bytes.len().min(32)].as_chunks();
+fn each_position(wanted: u8, bytes: &[u8], mut found: impl FnMut(usize)) {
+    const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
+    let (words, rest) = bytes.as_chunks();
     for (index, word) in words.iter().enumerate() {
-        // The lowest bit that this sets is in the first byte that equals `byte`.
-        let marks = |byte: u8| {
-            let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(byte));
-            differences.wrapping_sub(ONES) & !differences & (ONES << 7)
-        };
-        let found = marks(wanted) | marks(b'\n') | marks(b'\r');
-        if found != 0 {
-            return Some(8 * index + found.trailing_zeros() as usize / 8);
+        let differences = u64::from_le_bytes(*word) ^ u64::from_le_bytes([wanted; 8]);
+        // The high bit of each byte that has no difference.
+        let mut marks = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
+        while marks != 0 {
+            found(8 * index + marks.trailing_zeros() as usize / 8);
+            marks &= marks - 1;
         }
     }
-    let searched = 8 * words.len();
-    memchr3(wanted, b'\n', b'\r', &bytes[searched..]).map(|ahead| searched + ahead)
+    let rest = rest.iter().zip(8 * words.len()..);
+    rest.filter(|(byte, _)| **byte == wanted).for_each(|(_, at)| found(at));
 }

@@ -52,9 +52,17 @@ impl Code {
         operands: Vec<Code>,
         function: impl Fn([&Value; N]) -> Result<Value> + Send + Sync + 'static,
     ) -> Self {
+        let are_stored = !operands.iter().any(|operand| matches!(operand, Self::Computed(_)));
         Self::eager(operands, move |operands, row| {
-            let mut computed = [const { Value::Null }; N];
             let mut values = [&NULL; N];
+            // This way has nothing to drop.
+            if are_stored {
+                for (value, operand) in values.iter_mut().zip(operands) {
+                    *value = operand.stored(row)?;
+                }
+                return function(values);
+            }
+            let mut computed = [const { Value::Null }; N];
             for ((operand, slot), value) in operands.iter().zip(&mut computed).zip(&mut values) {
                 *value = match operand {
                     Self::Computed(closure) => {

@@ -53,9 +53,12 @@ impl Stage {
                     scratch.push(value.eval(row).map_err(about)?);
                 }
                 row.reserve_exact(width - row.len());
-                row.resize_with(*width, Value::default);
-                for (assignment, value) in assignments.iter().zip(scratch.drain(..)) {
-                    row[assignment.index] = value;
+                // New columns come in the order of their places.
+                for (assignment, value) in assignments.iter().zip(scratch) {
+                    match row.get_mut(assignment.index) {
+                        Some(old) => std::mem::swap(old, value),
+                        None => row.push(std::mem::take(value)),
+                    }
                 }
             }
             Self::Select { swaps, width } => {
