@@ -31,13 +31,20 @@ impl Postgres {
     }
 
     /// The server that all tests of this process share. Each takes a [`database`](Self::database).
+    /// It neither vacuums nor syncs, which would take long for hundreds of those.
     pub fn shared() -> &'static Self {
         static SHARED: OnceLock<Postgres> = OnceLock::new();
-        SHARED.get_or_init(Self::start)
+        SHARED.get_or_init(|| {
+            Self::start_with("autovacuum = off\nfsync = off\nfull_page_writes = off")
+        })
     }
 
-    /// Starts a server of its own, for a test that stops or reconfigures it.
+    /// Starts a server of its own, for a benchmark, or a test that stops or reconfigures it.
     pub fn start() -> Self {
+        Self::start_with("")
+    }
+
+    fn start_with(more_settings: &str) -> Self {
         let folder = tempfile::Builder::new().prefix("chunkwise-pg-").tempdir();
         let folder = folder.expect("a temporary folder").keep();
         give_to_server(&folder);
@@ -55,7 +62,10 @@ impl Postgres {
             ["-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"];
         output(as_server_user(program("initdb")).arg("-D").arg(server.data()).args(options));
         let settings = "listen_addresses = '127.0.0.1'\nunix_socket_directories = ''\ntimezone = 'UTC'\nmax_prepared_transactions = 50";
-        server.write("postgresql.auto.conf", &format!("{settings}\nport = {}\n", server.port));
+        server.write(
+            "postgresql.auto.conf",
+            &format!("{settings}\n{more_settings}\nport = {}\n", server.port),
+        );
         server.resume();
         server
     }

@@ -46,7 +46,7 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// The packages and features are those of CI's `cargo doc`, so that nothing is compiled again.
+/// The packages and features are those of CI's clippy, so that no dependency is checked again.
 fn document(root: &Path) -> Result<Docs> {
     process::run(
         process::cargo()

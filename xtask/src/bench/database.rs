@@ -2,12 +2,16 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use test_servers::{MariaDb, Postgres};
 
 use crate::orders::Totals;
 use crate::{install, process};
+
+/// The tests' shared one does not sync.
+static POSTGRES: LazyLock<Postgres> = LazyLock::new(Postgres::start);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Engine {
@@ -65,7 +69,7 @@ impl Database {
                 "FLUSH TABLES",
             ),
             Engine::Postgres => (
-                Self::Postgres { url: Postgres::shared().database() },
+                Self::Postgres { url: POSTGRES.database() },
                 include_str!("../../bench/orders.postgres.sql"),
                 // No run pays for flushing what the one before it wrote.
                 "CHECKPOINT",
