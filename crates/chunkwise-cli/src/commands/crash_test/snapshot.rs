@@ -16,7 +16,7 @@ use chunkwise::{
 
 use super::at;
 use super::rig::Rig;
-use super::scratch::{Scratch, has_tables, sqlite, walk};
+use super::scratch::{Scratch, has_tables, is_sqlite, sqlite, walk};
 use crate::report::value_json;
 
 const REJECT_COLUMNS: [&str; 6] = ["phase", "class", "source", "line", "raw", "message"];
@@ -90,7 +90,7 @@ impl Snapshot {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             if kind.is_dir() || rig.ignores(&name) || rig.ignores(&rig.scratch.name_of(&path)) {
                 databases.extend(kind.is_file().then_some((path, false)));
-            } else if kind.is_file() && has_tables(&self.files.join(&path))? {
+            } else if kind.is_file() && is_sqlite(&self.files.join(&path))? {
                 databases.push((path, true));
             } else {
                 others.push((path, kind));
@@ -110,9 +110,16 @@ impl Snapshot {
             };
             self.contents.insert(Subject::File(name), content);
         }
-        databases.iter().filter(|(_, is_compared)| *is_compared).try_for_each(|(path, _)| {
-            self.add_tables(rig, &sqlite(&self.files.join(path))?, &rig.scratch.name_of(path))
-        })
+        // Opening a database removes its log, so the walk must be over by then.
+        for (path, _) in databases.into_iter().filter(|(_, is_compared)| *is_compared) {
+            let (name, file) = (rig.scratch.name_of(&path), self.files.join(&path));
+            if has_tables(&file)? {
+                self.add_tables(rig, &sqlite(&file)?, &name)?;
+            } else {
+                self.contents.insert(Subject::File(name), Content::File(path));
+            }
+        }
+        Ok(())
     }
 
     fn add_tables(&mut self, rig: &Rig<'_>, database: &Database, place: &str) -> Result<()> {
