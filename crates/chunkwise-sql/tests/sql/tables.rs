@@ -1,6 +1,6 @@
 use chunkwise_core::repository::MemoryRepository;
 use chunkwise_core::{
-    ChunkContext, Job, JobParameters, Launcher, Result, Schema, Skip, Type, Writer, class,
+    ChunkContext, Job, JobParameters, Launcher, Result, Schema, Skip, Step, Type, Writer, class,
 };
 use chunkwise_row::Row;
 use chunkwise_sql::{Dialect, TableWriter};
@@ -443,6 +443,14 @@ fn sqlite_names_a_refused_row_among_many_whatever_its_table_does_about_conflicts
     }
 }
 
+/// A step that writes the ids from 1 to 1000 in one chunk.
+fn a_thousand_ids(scratch: &Scratch, table: &str) -> Step {
+    let ids: Vec<_> = (1..=1000).map(|id| id.to_string()).collect();
+    let rows: Vec<_> = ids.iter().map(|id| [id.as_str()]).collect();
+    let rows: Vec<_> = rows.iter().map(|row| &row[..]).collect();
+    loading(scratch.database.table(table), 10_000, ID, &rows).unwrap()
+}
+
 #[test]
 fn postgres_takes_a_chunk_as_one_statement_wherever_that_can_be_told() {
     let scratch = Scratch::postgres();
@@ -450,15 +458,12 @@ fn postgres_takes_a_chunk_as_one_statement_wherever_that_can_be_told() {
         "CREATE TABLE plain (id bigint CHECK (id <> 700))",
         "CREATE TABLE tree (id bigint PRIMARY KEY, root bigint DEFAULT 1000 REFERENCES tree)",
     ]);
-    let ids: Vec<_> = (1..=1000).map(|id| id.to_string()).collect();
-    let rows: Vec<_> = ids.iter().map(|id| [id.as_str()]).collect();
-    let rows: Vec<_> = rows.iter().map(|row| &row[..]).collect();
 
-    let error = load(scratch.database.table("plain"), ID, &rows).unwrap_err();
+    let error = run(a_thousand_ids(&scratch, "plain"), JobParameters::new()).unwrap_err();
     assert_eq!((error.class(), error.item()), (class::CHECK, Some(699)), "{error}");
     assert_eq!(scratch.sql("SELECT count(*) FROM plain"), ["0"]);
     // Each row refers to the last.
-    load(scratch.database.table("tree"), ID, &rows).unwrap();
+    run(a_thousand_ids(&scratch, "tree"), JobParameters::new()).unwrap();
     assert_eq!(scratch.sql("SELECT count(*) FROM tree"), ["1000"]);
 }
 
@@ -471,10 +476,7 @@ fn a_connection_that_is_lost_behind_a_skip_condemns_no_further_record() {
          $$ BEGIN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(1); RETURN NEW; END $$",
         "CREATE TRIGGER late BEFORE INSERT ON t FOR EACH ROW WHEN (NEW.id = 700) EXECUTE FUNCTION hang_up()",
     ]);
-    let ids: Vec<_> = (1..=1000).map(|id| id.to_string()).collect();
-    let rows: Vec<_> = ids.iter().map(|id| [id.as_str()]).collect();
-    let rows: Vec<_> = rows.iter().map(|row| &row[..]).collect();
-    let step = loading(scratch.database.table("t"), 1000, ID, &rows).unwrap();
+    let step = a_thousand_ids(&scratch, "t");
     let error = run(step.skip(Skip::up_to(100).on("*")), JobParameters::new()).unwrap_err();
     assert_eq!(error.class(), class::CONNECTION, "{error}");
 }
