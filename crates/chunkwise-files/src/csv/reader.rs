@@ -30,7 +30,8 @@ use crate::{Encoding, Spelling};
 ///
 /// - An empty unquoted cell is NULL. `""` is empty text in a text column, and NULL in any other.
 /// - A quote inside an unquoted cell is text.
-/// - Lines end in LF, CR LF or CR, and the last one may have no end.
+/// - Lines end in LF, CR LF or CR, and the last one may have no end. In EBCDIC they may also end
+///   in NL, which is LF inside a cell.
 /// - A byte-order mark says the encoding, and a first line such as `sep=;` the delimiter.
 /// - Blank lines are passed over, unless they are [kept](Self::keep_blank_lines). In a file of
 ///   several columns, a line of only spaces and tabs is blank too, unless it has all its cells.
@@ -149,7 +150,8 @@ impl CsvReader {
         self
     }
 
-    /// Whether to drop the spaces around an unquoted cell, and before a quoted one.
+    /// Whether to drop the spaces around an unquoted cell, and before a quoted one. Unless this is
+    /// set, a first record with a space after each delimiter gives a warning.
     pub fn trim(mut self, trim: bool) -> Self {
         (self.framing.trim, self.says_trim) = (trim, true);
         self
@@ -161,7 +163,8 @@ impl CsvReader {
         self
     }
 
-    /// Leaves out so many lines at the end, blank ones too.
+    /// Leaves out so many lines at the end, blank ones too, without looking at them. They may take
+    /// 16 MiB more than the longest record.
     pub fn skip_footer(mut self, lines: u64) -> Self {
         self.framing.skip_footer = lines;
         self

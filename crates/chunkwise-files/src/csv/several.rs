@@ -40,7 +40,9 @@ impl CsvField {
 
 impl RecordReader<CsvField> {
     /// A reader of the file of `reader`, with its dialect, spelling and limits. The file has no header, and
-    /// a type that has fields has one for each cell.
+    /// a type that has fields has one for each cell. Further empty cells do no harm.
+    ///
+    /// Rejects are in UTF-8, with a byte-order mark if `reader` has another encoding.
     pub fn csv(reader: CsvReader) -> Self {
         let CsvReader { input, framing, columns, skip_empty_rows, .. } = reader;
         Self::new(input, Delimited { framing, spelling: columns.spelling, skip_empty_rows })

@@ -14,6 +14,9 @@ use self::ebcdic::{CP037, CP273, CP500, CP1047};
 
 /// How a file's text is stored. Parse one from its name, such as `latin-1`, `cp949` or `cp037`.
 /// The default is UTF-8.
+///
+/// `latin-1` and the other `iso-8859-N` refuse the bytes 0x80 to 0x9F. Only `iso-8859-9` and
+/// `iso-8859-11` stand for Windows' larger pages 1254 and 874.
 #[derive(Clone, Copy)]
 pub struct Encoding(Kind);
 

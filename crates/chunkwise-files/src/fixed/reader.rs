@@ -27,9 +27,12 @@ const SPARE_COLUMNS: usize = 4;
 ///
 /// A short or long record and a bad byte are `data.parse` errors, and a value that does not fit its field is
 /// `data.conversion`. Reading can go on behind them. Blank lines are passed over.
+/// So are a byte-order mark of UTF-8 and a final Ctrl-Z. In EBCDIC, a control character in text is
+/// a bad byte.
 ///
 /// A reject of a file in EBCDIC, or with binary fields or length prefixes, is its offset and its bytes in hex,
 /// and a replay reads such lines. A masked field is filled with `*`.
+/// In a record of the wrong length, so are the bytes that the field may have moved to.
 ///
 /// A restart is refused if the committed part of the file has changed.
 #[must_use]

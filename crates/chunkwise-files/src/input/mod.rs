@@ -23,6 +23,7 @@ const BUFFER_BYTES: usize = 64 << 10;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b\x08";
 
 /// A file to read. Any path is one, and is unpacked if it ends in `.gz`.
+/// All members of a gzip file are read.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Input {

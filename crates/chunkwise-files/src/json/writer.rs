@@ -49,6 +49,7 @@ impl JsonWriter {
     }
 
     /// Puts columns under other keys than their names, or into objects, as `address.city` does.
+    /// Every step of such a path is a key, and none an index.
     pub fn paths(
         mut self,
         paths: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,

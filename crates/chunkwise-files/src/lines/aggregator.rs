@@ -34,7 +34,7 @@ impl Aggregator {
     }
 
     /// A format string of Java's, with `%s`, `%S`, `%d`, `%f`, `%n` and `%%`. For `%d` and `%f`, text is read
-    /// as a number.
+    /// as a number. It takes the flags `-+0,(<` and space, widths, precisions and indexes.
     pub fn format(format: &str) -> Result<Self> {
         Ok(Self {
             kind: Kind::Formatted(Printf::parse(format)?),

@@ -28,6 +28,8 @@ use crate::{Divisible, Encoding};
 /// Its columns are the names of all layouts. They are text, and NULL where a record's layout lacks them. A blank
 /// line is a record like any other. A bad record is a `data.parse` error, and reading can go on behind it.
 ///
+/// A mask hides the whole of a record that has several lines or does not fit its layout.
+///
 /// A restart is refused if the committed part of the file has changed.
 #[must_use]
 pub struct LinesReader {
@@ -84,6 +86,7 @@ impl LinesReader {
     }
 
     /// UTF-8 unless it is set, or the file starts with the byte-order mark of UTF-16.
+    /// Any byte-order mark is dropped.
     pub fn encoding(mut self, encoding: Encoding) -> Self {
         self.framing.encoding = encoding;
         self

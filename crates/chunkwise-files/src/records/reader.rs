@@ -39,11 +39,13 @@ use crate::seal::Seal;
 /// Unless its records are just free-standing items, the whole file is checked when the reader opens. A record
 /// that is broken, unknown or out of place, a wrong total, or a bad field in a header, a trailer or a total is
 /// a `config.bad-file` error. Bytes that change after the check are never read.
+/// It keeps a hash of each MiB for that. A restart checks the unfinished files again.
 ///
 /// # Rejects
 ///
 /// Any other bad field is a `data` error for its whole item. The text of a reject is the item's records behind
 /// those of its headers, so a replay needs no trailers and checks no totals.
+/// A mask hides the whole of a record that is unknown, or broken and without a masked field.
 #[must_use]
 pub struct RecordReader<L> {
     input: Input,

@@ -30,7 +30,7 @@ pub struct Spelling {
 
 impl Spelling {
     /// For dates and times, a pattern of `strftime` such as `%d/%m/%Y`. For booleans, the words for true and
-    /// false, as in `S/N`.
+    /// false, as in `S/N`. `%y` is 1969 to 2068, and numbers that touch need all their digits.
     pub fn format(self, format: impl Into<String>) -> Self {
         Self { format: Some(format.into()), ..self }
     }

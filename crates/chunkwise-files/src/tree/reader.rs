@@ -33,6 +33,7 @@ use crate::{Encoding, Spelling};
 ///
 /// An export is in UTF-8, and has the records with nothing around them. Without `fields`, its first line
 /// lists the columns. A masked value becomes `***`, and so does a whole record that cannot be taken apart.
+/// A key or element that differs from a masked one only in case, spaces, `_` or `-` is hidden too.
 ///
 /// # Restarts
 ///

@@ -29,6 +29,8 @@ use crate::{CsvFormat, CsvReader, Input, Spelling};
 ///
 /// A number has the 15 digits that Excel keeps, so `0.1 + 0.2` is 0.3, and a longer whole one is an
 /// error. So is an error cell, and a formula with no stored result. Empty rows are passed over.
+/// A date or a time is known by its format, in the epoch of 1900 or 1904. The table starts in the
+/// header's first column, and a value outside of it is an error.
 ///
 /// Rejects are exported and replayed as CSV. A restart is refused if the values of the committed rows have
 /// changed, and the workbook may be saved again in between.
@@ -111,6 +113,7 @@ impl XlsxReader {
     }
 
     /// Passes over so many rows, counted up from the last one that shows anything.
+    /// The sheet is then read twice.
     pub fn skip_footer(self, skip_footer: u64) -> Self {
         Self { skip_footer, ..self }
     }

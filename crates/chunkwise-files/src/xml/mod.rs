@@ -30,6 +30,7 @@ use crate::{Encoding, Input};
 /// that name, and `.` the record's own text. Without `fields`, each attribute and each element that holds
 /// text is a text column, named by its path with `_` for `/` and without `@`.
 ///
+/// Text keeps its spaces, and CDATA is text.
 /// An element with `xsi:nil="true"` is NULL. An empty one is empty text in a text column, and NULL in
 /// any other. A document type is passed over: nothing is fetched, and any entity but the five of XML
 /// itself is an error. Broken syntax is a `config` error, since it hides where the next record starts.
