@@ -1,4 +1,6 @@
 //! The table of dedup keys. It lies beside the checkpoint, and commits with it.
+//!
+//! It has a row for each key that has not expired, and holds the key as a digest.
 
 use chunkwise_core::protocol::DedupKey;
 use chunkwise_core::{Error, Result, Value};

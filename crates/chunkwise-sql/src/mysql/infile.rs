@@ -1,5 +1,8 @@
 //! `LOAD DATA LOCAL` from memory. It is twice as fast as `INSERT`, but turns every refusal into a
 //! warning, so its work counts only if there is none.
+//!
+//! After a warning the load is undone, and prepared `INSERT`s find the refused row. They also do
+//! all the work for a view, and on a server with `local_infile` off.
 
 use std::io::Write;
 use std::sync::mpsc::{self, SyncSender};

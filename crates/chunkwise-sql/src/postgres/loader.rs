@@ -1,4 +1,7 @@
 //! COPY, or pipelined INSERTs for the tables on which COPY would not do what INSERT does.
+//!
+//! COPY gives the line of a refused row, except for a foreign key or an AFTER trigger. The step
+//! then finds the row by halving.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 

@@ -38,7 +38,8 @@ use crate::{Database, Sql};
 /// A query with no key keeps its own order, and must say how to [`resume`](Self::resume).
 ///
 /// A value that does not fit its column's type is a `data.conversion` error, behind which reading
-/// goes on. Rejects are CSV records, and their line is the row's number.
+/// goes on. Rejects are CSV records, and their line is the row's number. Masks, exports and replays
+/// work as for a CSV file, and a replay asks the database only for the columns' types.
 ///
 /// A clone has the same settings, and has yet to be opened.
 #[must_use]

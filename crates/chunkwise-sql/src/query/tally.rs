@@ -1,4 +1,6 @@
 //! Tells whether a query with no key still begins with the rows that were read from it.
+//!
+//! Rows that are equal in every column cannot be told apart.
 
 use chunkwise_core::Value;
 use serde::{Deserialize, Serialize};

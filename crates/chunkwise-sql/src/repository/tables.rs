@@ -1,4 +1,18 @@
 //! The names and the DDL of the repository's tables.
+//!
+//! Our own, each behind `CHUNKWISE_`:
+//!
+//! - `REPOSITORY`: the schema version, the random id that checkpoints carry, and whether the other
+//!   tables are Spring Batch's.
+//! - `IDENTITY`: each job's sets of identifying parameter names.
+//! - `JOB_DETAILS`, `STEP_DETAILS`: JSON with the job file's path, failures, totals and the copy of
+//!   the checkpoint.
+//! - `SERIES`: the newest instance that `--next` has made for each set of other parameters.
+//! - `CHECKPOINT`, `STATE`, `DEDUP`: what they hold in a target, for steps that write no database.
+//! - `REJECT`: those steps' rejects, and a copy of every other step's.
+//! - `NOTE`: the launches that a server has accepted and not finished, and the last time of each
+//!   schedule.
+//! - `LEASE`: on a server, who runs what.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
