@@ -24,7 +24,8 @@ const TICK: Duration = Duration::from_millis(250);
 
 /// Runs jobs in the background, for its [router](Server::router) and on their schedules.
 ///
-/// Dropping it is [shutting it down](Server::shut_down).
+/// Dropping it is [shutting it down](Server::shut_down). The [crate's documentation](crate) has an
+/// example.
 #[must_use]
 pub struct Server {
     app: Arc<App>,

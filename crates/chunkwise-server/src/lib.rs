@@ -11,6 +11,10 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! The router does not know where it listens. So give it a [`token`](ServerBuilder::token), or put
+//! your own sign-in before it and name your [`host`](ServerBuilder::host). Declare each parameter
+//! that becomes a path with `ParameterSpec::path`, so that it stays in the allowed folders.
 
 mod api;
 mod app;

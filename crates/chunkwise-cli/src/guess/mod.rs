@@ -1,4 +1,9 @@
 //! Works out how a sample is to be read. Nothing else guesses, and nothing here runs in a job.
+//!
+//! It finds the encoding, delimiter, quote, title, header and footer, each column's type, marks,
+//! date format and words for NULL, and the list of records in a JSON document of up to 1 MiB. What
+//! it cannot tell is a doubt: the order of day, month and year, whether `1.234` has a fraction, an
+//! encoding other than Unicode, a title or a footer, and a record with the wrong number of cells.
 
 mod columns;
 mod delimited;

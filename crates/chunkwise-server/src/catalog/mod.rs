@@ -267,7 +267,8 @@ impl Catalog {
 }
 
 /// For each job that is read from XML, the further files that it comes from. If one of those has the
-/// job too, it is the same job, perhaps without the beans around it.
+/// job too, it is the same job, perhaps without the beans around it. So only the importing file's
+/// is served.
 fn imported(loaded: &BTreeMap<PathBuf, Loaded>) -> BTreeMap<String, BTreeSet<PathBuf>> {
     let mut imported = BTreeMap::<_, BTreeSet<_>>::new();
     for (path, file) in loaded.iter().filter(|(path, _)| is_xml(path)) {

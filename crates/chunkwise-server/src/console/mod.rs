@@ -1,4 +1,5 @@
 //! The console: pages that are made here, and a script that keeps them fresh and calls the API.
+//! It needs nothing from outside the binary, and follows the system's light or dark scheme.
 
 mod failure;
 mod forms;
