@@ -35,6 +35,9 @@ pub use self::template::PodTemplate;
 ///
 /// The cluster is the one that `KUBECONFIG` names. Without that variable it is that of
 /// `~/.kube/config`, or else the one in which this process runs.
+///
+/// It turns on `k8s-openapi`'s feature `latest`, so a program that uses that crate itself must
+/// choose the same.
 #[derive(Clone)]
 #[must_use]
 pub struct Kubernetes {

@@ -9,6 +9,9 @@
 //! | [`Preparer`] | [`Step::branch`](crate::Step::branch) | Prepared | Committed |
 //! | [`Sender`] | A writer's [`Participant`] | Sent and confirmed | |
 //! | [`Follower`] | [`Reader::follower`](crate::Reader::follower) | | Acknowledged |
+//!
+//! A decider joins through [`Step::connection`](crate::Step::connection). Test a resource of your
+//! own with `decider`, `dedup`, `preparer` or `rewindable` of `chunkwise_testkit::conformance`.
 
 mod branches;
 mod checkpoint;

@@ -3,6 +3,8 @@
 //! A checkpoint is replaced by consuming it and sending the next in one transaction. The broker gives
 //! it to one consumer at a time, so that is a compare-and-swap. It is held only for that moment, and
 //! each claim replaces it, so kills do not add up to the broker's limit of delivery attempts.
+//! It is dead-lettered only if `max-delivery-attempts` runs in a row are killed while they hold it.
+//! Each run then fails, and changes nothing, until it is moved back. A limit of -1 rules that out.
 //!
 //! Nobody sees a message that is held. The marker is never consumed, and tells a held checkpoint from
 //! one that never was. Both come from a *seed*, which has epoch 0. Rivals may each plant a seed, so

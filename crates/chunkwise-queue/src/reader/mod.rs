@@ -34,6 +34,7 @@ use crate::{Body, Broker, Findings};
 /// they are acknowledged once it has committed, and a kill between the two delivers them again.
 ///
 /// A message that cannot be read is a `data` error, which the step may skip.
+/// Its place is `QUEUE:N`, where N counts the step's messages. None is ever refused with a NACK.
 #[must_use]
 pub struct QueueReader {
     broker: Broker,
@@ -118,6 +119,9 @@ impl QueueReader {
     }
 
     /// Adds a boolean column of this name: whether the broker says that it has delivered the message before.
+    ///
+    /// That is no test for a duplicate: it is set on messages that were never written, and not on
+    /// one that its producer sent twice. Artemis sets it after most kills, but after no rollback.
     pub fn redelivered_column(mut self, name: impl Into<String>) -> Self {
         self.settings.redelivered_column = Some(name.into());
         self
@@ -163,6 +167,9 @@ impl QueueReader {
     }
 
     /// How long dedup keys are kept, at least. 7 days unless it is set.
+    ///
+    /// Those that were older when a run started are deleted as it completes, so a killed run's keys
+    /// last until its messages have come again. Failed and stopped runs and replays delete none.
     pub fn retention(mut self, retention: Duration) -> Self {
         self.settings.retention = retention;
         self

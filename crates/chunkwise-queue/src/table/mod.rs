@@ -17,6 +17,8 @@ use crate::seam::{Destination, Driver, Sink, Source, Subscription};
 use crate::{Broker, BrokerKind, Findings};
 
 /// The database as a broker, whose queues are its tables.
+///
+/// A step that only reads one must name it with [`Step::connection`](chunkwise_core::Step).
 impl From<Database> for Broker {
     fn from(database: Database) -> Self {
         Self::of(Tables(database))

@@ -20,6 +20,8 @@ use crate::{Broker, Findings};
 /// A RabbitMQ queue through which managers hand partitions to long-lived workers. It holds no
 /// connection, and is declared when it is first used.
 ///
+/// A worker acknowledges its ticket at once, and is no consumer while it works.
+///
 /// ```no_run
 /// # use std::num::NonZeroUsize;
 /// # use std::sync::Arc;
