@@ -8,7 +8,8 @@ use std::fmt;
 #[non_exhaustive]
 pub enum Purpose {
     /// To tell its author about it. Parameters and environment variables may be left out, and the
-    /// header of each input that is a regular file is read.
+    /// header of each input that is a regular file is read. Columns that do not fit it are a
+    /// problem in the first step, and later only a note, since an earlier step may write the input.
     Review,
     /// As `Review`, and also to ask its databases about tables, columns, rights and types.
     Connect,

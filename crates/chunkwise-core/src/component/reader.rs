@@ -25,7 +25,7 @@ pub trait Reader: Send + 'static {
     /// Prepares to read from the start, or from just behind the last committed item.
     ///
     /// After a rollback the chunk is replayed from memory. But if reading it used the transaction or
-    /// changed a context, the reader is opened again instead.
+    /// changed a context, the reader is opened again instead, and must drop what it has read ahead.
     fn open(&mut self, from: Option<Self::Position>, cx: &mut ChunkContext<'_>) -> Result<()>;
 
     /// The next item, or `None` at the end. After a `data` error the reader stands behind the
@@ -64,7 +64,8 @@ pub trait Reader: Send + 'static {
         None
     }
 
-    /// Where the last record, good or bad, came from.
+    /// Where the last record, good or bad, came from. That gives an error its file and line, and a
+    /// reject its text.
     fn origin(&self) -> Option<Origin<'_>> {
         None
     }
@@ -75,7 +76,7 @@ pub trait Reader: Send + 'static {
         None
     }
 
-    /// How far it is through its input, if it can tell.
+    /// How far it is through its input, if it can tell. Progress bars show it.
     fn progress(&self) -> Option<Progress> {
         None
     }

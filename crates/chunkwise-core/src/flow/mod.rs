@@ -117,6 +117,9 @@ impl Flow {
 
     /// Says where to go when the exit code of the node that was added last fits `pattern`. The
     /// [most specific](ExitPatterns) one wins, `*` matches `FAILED` too, and no match fails the job.
+    ///
+    /// As in Spring Batch, and unlike in a job file, a bare `*` may so carry a failed step on, and
+    /// a failed step is routed by whatever exit code a listener or a child job gave it.
     pub fn on(mut self, pattern: impl Into<String>, then: Then) -> Self {
         match self.entries.last_mut() {
             Some(entry) => entry.transitions.push((pattern.into(), then)),

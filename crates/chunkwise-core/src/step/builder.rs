@@ -31,10 +31,17 @@ impl ChunkBuilder {
 
     /// Runs the processors on so many threads. Items keep their order, and a restart stays exact.
     ///
-    /// - Each thread has its own copy of the processors, which sees only some of the items.
+    /// - Each thread has its own copy of the processors, which sees only some of the items. So a
+    ///   counter in a processor's field or a closure counts only its thread's.
     /// - A processor that [needs order](Processor::needs_order) runs on the step's own thread, and so
     ///   do all behind it.
-    /// - Items behind the one that fails a step may have been processed too.
+    /// - So does one that reads a context which a later processor changes, once that is noticed.
+    ///   The step warns, and processes the items under way again. A change between the members
+    ///   of a group is noticed only at the next group, and the context is stale until then.
+    /// - Items behind the one that fails a step may have been processed too, up to the chunk's end.
+    /// - After an error that is retried, items under way may fail too, and each uses up an attempt.
+    /// - A chunk that closes by bytes or time also takes the items under way, so the number of
+    ///   commits may differ from one thread's.
     ///
     /// ```
     /// # use chunkwise_core::{Step, adapter};

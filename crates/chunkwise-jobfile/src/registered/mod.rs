@@ -42,6 +42,15 @@ pub(crate) type Decide =
 /// then deserialized as `S`, which is `()` if there are none. A key that `S` lacks is a problem with
 /// its line, and a `PathBuf` is relative to the job file. The key `connection` is for [`Setup`].
 ///
+/// Text is converted to the type that a field asks for. serde hides the keys and types of a
+/// flattened field or an untagged enum, so there an unknown key passes and text stays text.
+///
+/// A check builds no component, so the columns behind a reader or a processor of yours are checked
+/// only when the step starts.
+///
+/// What a component does in `cx.transaction()` lands exactly once. That is on the `connection` of a
+/// writer or a tasklet. For any other role, name the database in `transaction.connection`.
+///
 /// Each method fails if its name is built in, or already taken in that role.
 ///
 /// ```
@@ -154,7 +163,7 @@ impl Components {
         Ok(self)
     }
 
-    /// Adds a listener for a step's `listeners`.
+    /// Adds a listener for a step's `listeners`. It gets every call, so it has no `on` or `when`.
     pub fn step_listener<S: DeserializeOwned, L: StepListener>(
         mut self,
         name: &str,
@@ -166,7 +175,7 @@ impl Components {
         Ok(self)
     }
 
-    /// Adds a listener for a step's `item-listeners`.
+    /// Adds a listener for a step's `item-listeners`, which a step with a `group` cannot have.
     pub fn item_listener<S: DeserializeOwned, L: ItemListener<Row, Row>>(
         mut self,
         name: &str,
@@ -178,7 +187,7 @@ impl Components {
         Ok(self)
     }
 
-    /// Adds a listener for a job's `listeners`.
+    /// Adds a listener for a job's `listeners`. It gets every call, so it has no `on` or `when`.
     pub fn job_listener<S: DeserializeOwned, L: JobListener>(
         mut self,
         name: &str,

@@ -44,8 +44,13 @@ impl<R: Reader<Item = Row>> ReadTyped for R {}
 /// A struct's field takes the column of its name, or else the only one that differs from that just
 /// in case. Other columns are passed over. A tuple takes all columns in order, and a map all by name.
 ///
-/// Each value is converted as by a [`ValueDeserializer`](crate::ValueDeserializer). One that does not
-/// fit is a `data.conversion` error that names its column, and reading can go on behind it.
+/// Each value, text included, is converted to the type that its field asks for. NULL is `None`, and
+/// so is an empty CSV cell. A struct, a list or a map is read from JSON, and an enum from JSON or a
+/// variant's name. A flattened field, an untagged enum and `serde_json::Value` ask for no type, so
+/// give their columns `types` on the reader of rows.
+///
+/// A value that does not fit exactly, such as 300 for a `u8`, NULL for a `String` or a date with a
+/// time, is a `data.conversion` error that names its column, and reading can go on behind it.
 ///
 /// A field that has no column must be an `Option` or have a default. Otherwise opening fails with a
 /// `config` error. To learn that, the reader deserializes some made-up values. If `T` refuses them,

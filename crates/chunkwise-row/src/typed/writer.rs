@@ -79,6 +79,7 @@ impl<W: Writer<Row>> WriteTyped for W {}
 ///
 /// A field that does not fit its column exactly is a `data.conversion` error that names the column.
 /// That includes a `u64` above `i64::MAX`, a time with nanoseconds, and a NaN inside JSON.
+/// Inside JSON a `Decimal` is a string, since a number would pass through a float.
 #[must_use]
 pub struct TypedWriter<W, T> {
     writer: W,
