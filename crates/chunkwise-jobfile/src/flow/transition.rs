@@ -1,6 +1,6 @@
 //! `[step.on]`: where each exit code leads.
 
-use chunkwise_core::{BatchStatus, Error, ExitPatterns, Flow, Then};
+use chunkwise_core::{BatchStatus, Error, ExitPatterns, ExitStatus, Flow, Then};
 
 use crate::document::{Node, Place, Table, quoted};
 use crate::job_file::read_name;
@@ -119,13 +119,30 @@ impl Transition {
             return exit_code
                 .refuse(Error::config("only a transition with `then` has an `exit-code`"));
         }
-        let exit_code = exit_code.and_then(read_name);
+        let exit_code = exit_code.and_then(|node| read_exit_code(node, way));
         let target = match next.or(restart) {
             Some(node) => Some((read_name(node)?, node.place())),
             None => None,
         };
         Some(Self { place: table.node.key_place(), way, target, exit_code })
     }
+}
+
+/// A job ends with the more severe of this code and its status's name. Spring's jobs count on that.
+fn read_exit_code(node: Node<'_>, way: Way) -> Option<String> {
+    let code = read_name(node)?;
+    let status = match way {
+        Way::Fail => BatchStatus::Failed,
+        Way::Stop => BatchStatus::Stopped,
+        Way::Next | Way::End => BatchStatus::Completed,
+    };
+    if node.reading.is_spring() || ExitStatus::from(status).and(ExitStatus::new(&code)).code == code
+    {
+        return Some(code);
+    }
+    let message =
+        format!("{} begins like a milder status, so the job would end as {status}", quoted(&code));
+    node.refuse(Error::config(message).with_hint("begin the exit code with another word"))
 }
 
 fn pattern(node: Node<'_>) -> Option<String> {

@@ -60,6 +60,9 @@ D = { next = "a", exit-code = "X" } #! only a transition with `then`
 E = {} #! needs `next` or `then`
 F = "a" #! must be a table such as
 G = { next = "${params.status}" } #! this name is fixed
+H = { then = "fail", exit-code = "COMPLETED LATE" } #! a milder status, so the job would end as FAILED
+I = { then = "stop", exit-code = "NOOP" } #! the job would end as STOPPED
+J = { then = "fail", exit-code = "FAILED LATE" }
 "" = { then = "end" } #! a pattern has 1 to 100
 [[step]]
 name = "b"
