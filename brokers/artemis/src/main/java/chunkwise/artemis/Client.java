@@ -65,8 +65,9 @@ public final class Client {
       case "send-over-amqp" ->
           sendOverAmqp(port, queue, Arrays.copyOfRange(request, 2, request.length));
       case "take" -> {
-        var consumer = jms.createConsumer(jms.createQueue(queue));
+        // Counted first, since a message on its way to a consumer may count twice or not at all.
         var count = (Number) manage(jms, "queue." + queue, "countMessages");
+        var consumer = jms.createConsumer(jms.createQueue(queue));
         for (var left = count.longValue(); left > 0; left--) {
           answer.add(print(consumer.receive(30_000)));
         }
