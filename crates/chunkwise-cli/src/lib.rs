@@ -43,6 +43,8 @@ pub struct Cli {
     components: Components,
 }
 
+chunkwise::opaque_debug!(Cli);
+
 impl Cli {
     /// The command line of the `chunkwise` binary.
     pub fn new() -> Self {

@@ -140,6 +140,8 @@ pub struct JobBuilder {
     pub(crate) tells_of_skips: bool,
 }
 
+crate::opaque_debug!(JobBuilder);
+
 impl JobBuilder {
     /// Declares the job's parameters, and refuses any other. A job that declares none takes any.
     pub fn parameters(mut self, specs: impl IntoIterator<Item = ParameterSpec>) -> Self {

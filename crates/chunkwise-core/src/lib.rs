@@ -16,6 +16,7 @@ mod job;
 mod launch;
 pub mod listener;
 mod observer;
+mod opaque;
 mod operate;
 mod parameters;
 pub mod partition;

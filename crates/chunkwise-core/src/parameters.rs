@@ -244,6 +244,8 @@ pub struct ParameterSpec {
     pub is_path: bool,
 }
 
+crate::opaque_debug!(ParameterSpec);
+
 impl ParameterSpec {
     /// A required, identifying parameter.
     pub fn new(name: impl Into<String>, ty: Type) -> Self {

@@ -16,6 +16,8 @@ use crate::{JobBuilder, Step};
 #[derive(Clone)]
 pub struct Preset<T>(Arc<dyn Fn(T) -> T + Send + Sync>);
 
+crate::opaque_debug!(Preset<T>);
+
 impl<T: 'static> Preset<T> {
     /// A preset that does what `apply` does.
     pub fn new(apply: impl Fn(T) -> T + Send + Sync + 'static) -> Self {

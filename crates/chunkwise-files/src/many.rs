@@ -51,6 +51,8 @@ pub struct Files<R: Reader> {
     waiting: VecDeque<(String, PathBuf, R::Position)>,
 }
 
+chunkwise_core::opaque_debug!(Files<R: Reader>);
+
 impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
     /// Reads each file with the reader that `build` makes for it. That none matches is an error.
     pub fn matching(

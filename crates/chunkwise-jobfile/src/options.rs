@@ -11,6 +11,8 @@ pub struct LoadOptions {
     pub(crate) xml: XmlOptions,
 }
 
+chunkwise_core::opaque_debug!(LoadOptions);
+
 impl Default for LoadOptions {
     fn default() -> Self {
         Self { max_bytes: 8 << 20, components: Components::new(), xml: XmlOptions::default() }

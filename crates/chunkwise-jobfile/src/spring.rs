@@ -142,6 +142,8 @@ pub struct Conversion {
     pub is_complete: bool,
 }
 
+chunkwise_core::opaque_debug!(Conversion);
+
 /// Translates each job of a file. It fails only if the file cannot be read, or has none.
 pub fn convert_xml(path: &Path, options: &LoadOptions) -> Result<Conversion, Problems> {
     let context = context(path, options)?;

@@ -47,6 +47,8 @@ pub struct Kubernetes {
     start_grace: Duration,
 }
 
+chunkwise_core::opaque_debug!(Kubernetes);
+
 impl Kubernetes {
     /// Pods made from `template`, ten at once, in the namespace of the credentials.
     pub fn new(template: PodTemplate) -> Self {

@@ -20,6 +20,8 @@ const MAX_BYTES: u64 = 1 << 20;
 #[derive(Clone)]
 pub struct PodTemplate(Value);
 
+chunkwise_core::opaque_debug!(PodTemplate);
+
 impl PodTemplate {
     /// Reads the file, and checks what can be checked without a cluster.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {

@@ -23,6 +23,8 @@ pub struct QueueWriter {
     held: Vec<Message>,
 }
 
+chunkwise_core::opaque_debug!(QueueWriter);
+
 #[derive(Clone)]
 struct Settings {
     destination: Destination,

@@ -32,6 +32,8 @@ pub struct Server {
     threads: Vec<JoinHandle<()>>,
 }
 
+chunkwise_core::opaque_debug!(Server);
+
 impl Server {
     /// `open` connects to the repository. It is called until it succeeds, once for the runs and once for
     /// the readers.
@@ -93,6 +95,8 @@ pub struct ServerBuilder {
     withheld: Vec<PathBuf>,
     spool: PathBuf,
 }
+
+chunkwise_core::opaque_debug!(ServerBuilder);
 
 impl ServerBuilder {
     /// Serves these jobs of the program's own.

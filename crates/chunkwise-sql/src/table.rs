@@ -43,6 +43,8 @@ pub struct TableWriter {
     loader: Option<Arc<dyn Loader>>,
 }
 
+chunkwise_core::opaque_debug!(TableWriter);
+
 impl TableWriter {
     pub(crate) fn new(database: Database, table: String) -> Self {
         let (create, mode, key, allow_no_rows, loader) = Default::default();

@@ -44,6 +44,8 @@ pub struct Command {
     outcomes: BTreeMap<i64, String>,
 }
 
+chunkwise_core::opaque_debug!(Command);
+
 impl Command {
     /// A `program` with no `/` in its name is looked for on `PATH`.
     pub fn new(

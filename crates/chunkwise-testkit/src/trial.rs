@@ -36,6 +36,8 @@ pub struct Trial {
     crash: Crash,
 }
 
+chunkwise_core::opaque_debug!(Trial);
+
 /// Strikes once, when so many visits to its point, or to any, are used up.
 #[derive(Clone, Default)]
 struct Crash {

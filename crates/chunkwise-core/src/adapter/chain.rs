@@ -39,6 +39,8 @@ pub struct Chain<T> {
     begun: usize,
 }
 
+crate::opaque_debug!(Chain<T>);
+
 impl<T: Send + 'static> Chain<T> {
     /// A chain of `readers`, which may be none.
     pub fn of(readers: impl IntoIterator<Item: Reader<Item = T>>) -> Self {

@@ -6,6 +6,8 @@ use crate::{ChunkContext, NoRestart, Processor, Reader, Result, Writer};
 #[derive(Clone)]
 pub struct FromFn<F>(F);
 
+crate::opaque_debug!(FromFn<F>);
+
 /// A reader that calls `read` until that gives `None`.
 ///
 /// It has no position, so once a chunk is committed its step cannot restart.

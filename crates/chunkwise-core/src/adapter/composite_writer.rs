@@ -38,6 +38,8 @@ pub struct CompositeWriter<T, M = Box<dyn Routes<T>>> {
     item: PhantomData<fn(&T)>,
 }
 
+crate::opaque_debug!(CompositeWriter<T, M>);
+
 impl<T: 'static> CompositeWriter<T, ()> {
     /// A composite that has no member yet.
     pub fn new() -> Self {

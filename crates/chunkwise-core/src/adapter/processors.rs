@@ -27,6 +27,8 @@ pub fn compose<I, A: Processor<I>, B: Processor<A::Output>>(first: A, second: B)
 #[derive(Clone)]
 pub struct Composed<A, B>(Group<(A, B)>);
 
+crate::opaque_debug!(Composed<A, B>);
+
 impl<I, A: Processor<I>, B: Processor<A::Output>> Processor<I> for Composed<A, B> {
     type Output = B::Output;
 
@@ -83,6 +85,8 @@ pub struct Classified<F, A, B> {
     test: F,
     branches: Group<(A, B)>,
 }
+
+crate::opaque_debug!(Classified<F, A, B>);
 
 impl<I, F, A, B> Processor<I> for Classified<F, A, B>
 where

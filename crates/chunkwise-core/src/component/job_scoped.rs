@@ -17,6 +17,8 @@ use crate::{Result, Scope};
 /// ```
 pub struct JobScoped<T>(Arc<Build<T>>);
 
+crate::opaque_debug!(JobScoped<T>);
+
 type Build<T> = dyn Fn(&Scope) -> Result<T> + Send + Sync;
 type Slot<T> = (JobScoped<T>, Mutex<Option<Arc<T>>>);
 

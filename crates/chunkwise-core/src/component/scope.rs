@@ -158,6 +158,8 @@ pub struct ChunkContext<'a> {
     had_effects: bool,
 }
 
+crate::opaque_debug!(ChunkContext<'a>);
+
 impl<'a> ChunkContext<'a> {
     pub(crate) fn new(scope: &'a mut Scope, transaction: &'a mut LazyTransaction) -> Self {
         Self { scope, transaction: Some(transaction), had_effects: false }

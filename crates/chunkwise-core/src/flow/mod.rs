@@ -65,6 +65,8 @@ pub struct Flow {
     keeps_names: bool,
 }
 
+crate::opaque_debug!(Flow);
+
 #[derive(Clone)]
 struct Entry {
     name: String,

@@ -36,6 +36,8 @@ pub struct Split {
     pub(super) threads: Option<Factory<NonZeroUsize>>,
 }
 
+crate::opaque_debug!(Split);
+
 impl Split {
     /// A split with no branch.
     pub fn new() -> Self {

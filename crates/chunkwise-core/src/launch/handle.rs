@@ -22,6 +22,8 @@ pub struct QueuedJob {
     pub(super) history: History,
 }
 
+crate::opaque_debug!(QueuedJob);
+
 impl QueuedJob {
     /// The execution as it is recorded.
     pub fn execution(&self) -> &JobExecution {

@@ -41,6 +41,8 @@ pub struct Launcher {
     suspension: StopSignal,
 }
 
+crate::opaque_debug!(Launcher);
+
 impl Launcher {
     /// A launcher that records its runs in `repository`.
     pub fn new(repository: impl Repository) -> Self {

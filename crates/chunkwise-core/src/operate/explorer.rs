@@ -14,6 +14,8 @@ pub(crate) const CHILD: &str = "chunkwise.child";
 #[derive(Clone)]
 pub struct Explorer(Arc<dyn Repository>);
 
+crate::opaque_debug!(Explorer);
+
 impl Launcher {
     /// An explorer of its repository.
     pub fn explorer(&self) -> Explorer {

@@ -16,6 +16,8 @@ pub struct Operator {
     secrets: JobParameters,
 }
 
+crate::opaque_debug!(Operator);
+
 impl Operator {
     /// An operator of the jobs in `registry`.
     pub fn new(launcher: Launcher, registry: Registry) -> Self {

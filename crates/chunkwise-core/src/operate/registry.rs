@@ -7,6 +7,8 @@ use crate::{Error, Job, Result};
 #[derive(Clone, Default)]
 pub struct Registry(BTreeMap<String, Job>);
 
+crate::opaque_debug!(Registry);
+
 impl Registry {
     /// An empty registry.
     pub fn new() -> Self {

@@ -35,6 +35,8 @@ pub struct Partitioning {
     pub(crate) gatherers: Vec<Box<dyn Gather>>,
 }
 
+crate::opaque_debug!(Partitioning);
+
 impl Partitioning {
     /// Runs the partitions of `partitioner` in this process, as many at once as it has cores.
     pub fn new(partitioner: impl Partitioner) -> Self {

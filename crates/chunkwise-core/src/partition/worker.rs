@@ -20,6 +20,8 @@ pub struct Worker {
     secrets: JobParameters,
 }
 
+crate::opaque_debug!(Worker);
+
 /// What came of a ticket.
 #[derive(Debug)]
 #[non_exhaustive]

@@ -9,6 +9,8 @@ pub enum Participant<'a> {
     Sender(&'a mut dyn Sender),
 }
 
+crate::opaque_debug!(Participant<'a>);
+
 pub(super) fn outputs<'p, 'a>(
     participants: &'p mut [Participant<'a>],
 ) -> impl Iterator<Item = &'p mut (dyn Rewindable + 'a)> {

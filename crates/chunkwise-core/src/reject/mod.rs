@@ -131,6 +131,8 @@ pub struct RejectExport<W> {
     first: Option<Reject>,
 }
 
+crate::opaque_debug!(RejectExport<W>);
+
 impl<W: Write> RejectExport<W> {
     /// An export to `out`.
     pub fn new(out: W) -> Self {

@@ -23,6 +23,8 @@ pub struct MemoryRepository {
     state: Arc<Mutex<State>>,
 }
 
+crate::opaque_debug!(MemoryRepository);
+
 #[derive(Default)]
 struct State {
     instances: HashMap<(String, String), JobInstance>,

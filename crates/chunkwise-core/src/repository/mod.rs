@@ -196,6 +196,8 @@ pub enum Leasing {
     Held(String),
 }
 
+crate::opaque_debug!(Leasing);
+
 /// The right to run one instance. It only decides who may try: safety comes from the checkpoint.
 pub trait Lease: Send + Sync {
     /// Fails if the lease is known to be lost. It is called for each chunk, so it must be cheap.

@@ -20,6 +20,8 @@ pub struct ChunkBuilder {
     threads: usize,
 }
 
+crate::opaque_debug!(ChunkBuilder);
+
 impl ChunkBuilder {
     /// The most [`threads`](Self::threads) of a step.
     pub const MAX_THREADS: usize = 256;
@@ -94,6 +96,8 @@ pub struct ItemsBuilder<R: Reader, T> {
     links: Links<R::Item, T>,
     groupings: Vec<Factory<Box<dyn Grouping<R::Item>>>>,
 }
+
+crate::opaque_debug!(ItemsBuilder<R: Reader, T>);
 
 impl<R: Reader, T: Send + 'static> ItemsBuilder<R, T> {
     /// Keeps the items for which `keep` is true, and counts the rest as filtered.
@@ -206,6 +210,8 @@ pub struct WriterBuilder<R: Reader, T> {
     items: ItemsBuilder<R, T>,
     listeners: Vec<ListenerFactory<R::Item, T>>,
 }
+
+crate::opaque_debug!(WriterBuilder<R: Reader, T>);
 
 impl<R: Reader, T> From<ItemsBuilder<R, T>> for WriterBuilder<R, T> {
     fn from(items: ItemsBuilder<R, T>) -> Self {

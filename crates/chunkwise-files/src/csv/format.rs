@@ -23,6 +23,8 @@ pub struct CsvFormat {
     scratch: Vec<u8>,
 }
 
+chunkwise_core::opaque_debug!(CsvFormat);
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Style {
     pub dialect: Dialect,

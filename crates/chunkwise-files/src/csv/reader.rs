@@ -75,6 +75,8 @@ pub struct CsvReader {
     opened: Option<Opened>,
 }
 
+chunkwise_core::opaque_debug!(CsvReader);
+
 impl CsvReader {
     /// A reader of `input`, which it does not touch until its step starts.
     pub fn open(input: impl Into<Input>) -> Self {

@@ -46,6 +46,8 @@ pub struct FixedWidthReader {
     remains: Option<Row>,
 }
 
+chunkwise_core::opaque_debug!(FixedWidthReader);
+
 impl FixedWidthReader {
     /// A reader of `input`, which it does not touch until its step starts. Fields may overlap and leave gaps.
     pub fn open(input: impl Into<Input>, fields: impl IntoIterator<Item = Field>) -> Self {

@@ -49,6 +49,8 @@ pub struct LinesReader {
     has_record: bool,
 }
 
+chunkwise_core::opaque_debug!(LinesReader);
+
 impl LinesReader {
     /// A reader of `input`, which it does not touch until its step starts. With no layout, each record is the
     /// column `line`.

@@ -107,6 +107,8 @@ pub struct FilePartitioner<R: Divisible> {
     withheld: Option<String>,
 }
 
+chunkwise_core::opaque_debug!(FilePartitioner<R: Divisible>);
+
 impl<R: Divisible> FilePartitioner<R> {
     /// The most partitions: ranges, or runs of files, of about equal size. Without it, each file has its own.
     pub fn count(self, count: NonZeroUsize) -> Self {

@@ -57,6 +57,8 @@ pub struct RecordReader<L> {
     seal: Option<Seal>,
 }
 
+chunkwise_core::opaque_debug!(RecordReader<L>);
+
 /// Where a [`RecordReader`] stands: behind so many records, with a hash of them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RecordPosition {

@@ -53,6 +53,8 @@ pub struct TreeReader<S: Syntax> {
     opened: Option<Opened<S>>,
 }
 
+chunkwise_core::opaque_debug!(TreeReader<S: Syntax>);
+
 struct Opened<S: Syntax> {
     records: Records,
     typing: Typing<S>,

@@ -44,6 +44,8 @@ pub struct FileOutput<F: Format> {
     given: ExecutionContext,
 }
 
+chunkwise_core::opaque_debug!(FileOutput<F: Format>);
+
 type Build<F> = dyn Fn(&Scope) -> Result<FileWriter<F>> + Send;
 
 impl<F: Format> FileOutput<F> {

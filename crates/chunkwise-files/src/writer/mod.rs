@@ -106,6 +106,8 @@ pub struct FileWriter<F: Format> {
     pending: BTreeMap<String, Vec<u8>>,
 }
 
+chunkwise_core::opaque_debug!(FileWriter<F: Format>);
+
 impl<F: Format> FileWriter<F> {
     pub(crate) fn of(format: F, path: PathBuf) -> Self {
         let mut outputs = Outputs::new(path.clone());

@@ -50,6 +50,8 @@ pub struct XlsxReader {
     rows: Option<Rows>,
 }
 
+chunkwise_core::opaque_debug!(XlsxReader);
+
 impl XlsxReader {
     /// A reader of `input`, which it does not touch until its step starts.
     pub fn open(input: impl Into<Input>) -> Self {

@@ -85,6 +85,8 @@ pub struct Components {
     pub(crate) deciders: Role<Decide>,
 }
 
+chunkwise_core::opaque_debug!(Components);
+
 impl Components {
     /// None but the built-in ones.
     pub fn new() -> Self {

@@ -19,6 +19,8 @@ pub struct Setup<'a> {
     recipe: &'a Recipe,
 }
 
+chunkwise_core::opaque_debug!(Setup<'a>);
+
 impl Setup<'_> {
     /// The database that the component's `connection` names. Fails if it has no such key.
     pub fn database(&self) -> Result<Database> {

@@ -41,6 +41,8 @@ pub struct Relay {
     unreached: Option<String>,
 }
 
+chunkwise_core::opaque_debug!(Relay);
+
 #[derive(Clone)]
 struct Settings {
     outbox: MessageTable,

@@ -44,6 +44,8 @@ pub struct QueueReader {
     opened: Option<Opened>,
 }
 
+chunkwise_core::opaque_debug!(QueueReader);
+
 #[derive(Clone)]
 struct Settings {
     queue: String,

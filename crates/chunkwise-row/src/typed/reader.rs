@@ -63,6 +63,8 @@ pub struct TypedReader<R, T> {
     item: PhantomData<fn() -> T>,
 }
 
+chunkwise_core::opaque_debug!(TypedReader<R, T>);
+
 #[warn(clippy::missing_trait_methods, reason = "a default would hide what the rows' reader can do")]
 impl<R: Reader<Item = Row>, T: DeserializeOwned + Send + 'static> Reader for TypedReader<R, T> {
     type Item = T;

@@ -90,6 +90,8 @@ pub struct TypedWriter<W, T> {
     item: PhantomData<fn(&T)>,
 }
 
+chunkwise_core::opaque_debug!(TypedWriter<W, T>);
+
 impl<W, T> TypedWriter<W, T> {
     fn new(writer: W, schema: Result<Schema>) -> Self {
         Self { writer, schema, rows: Vec::new(), item: PhantomData }

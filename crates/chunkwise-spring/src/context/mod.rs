@@ -35,6 +35,13 @@ pub struct XmlOptions {
     properties: BTreeMap<String, String>,
 }
 
+// A property may be a password.
+impl std::fmt::Debug for XmlOptions {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("XmlOptions").finish_non_exhaustive()
+    }
+}
+
 impl XmlOptions {
     /// Looks `classpath:` up in `folder`, behind those before it. The XML file's own folder and the working
     /// directory come last.

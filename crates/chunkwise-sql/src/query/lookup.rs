@@ -56,6 +56,8 @@ pub struct Lookup {
     opened: Option<Opened>,
 }
 
+chunkwise_core::opaque_debug!(Lookup);
+
 struct Opened {
     shape: Shape,
     sql: String,

@@ -39,6 +39,8 @@ pub struct KeyRanges {
     leading: NonZeroUsize,
 }
 
+chunkwise_core::opaque_debug!(KeyRanges);
+
 /// One partition's share.
 #[derive(Serialize, Deserialize)]
 pub(super) struct KeyRange {

@@ -56,6 +56,8 @@ pub struct QueryReader {
     input: Input,
 }
 
+chunkwise_core::opaque_debug!(QueryReader);
+
 /// Where a restart of a [`QueryReader`] goes on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -45,6 +45,8 @@ pub struct SqlRepository {
     shared: Mutex<HashMap<i64, Tables>>,
 }
 
+chunkwise_core::opaque_debug!(SqlRepository);
+
 impl SqlRepository {
     /// Opens the repository in `database`, and creates its tables if they are missing. If Spring Batch 5
     /// or 6 has its tables there, they are used as they are, and only our own are added.

@@ -50,6 +50,8 @@ pub struct Mark {
     partitions: Option<Arc<Planner>>,
 }
 
+chunkwise_core::opaque_debug!(Mark);
+
 type Planner = dyn Fn(&Scope) -> Result<Vec<Partition>> + Send + Sync;
 
 impl Mark {

@@ -55,6 +55,8 @@ pub struct SqlWriter {
     program: Option<Arc<Program>>,
 }
 
+chunkwise_core::opaque_debug!(SqlWriter);
+
 impl SqlWriter {
     pub(crate) fn new(database: Database, list: Vec<RowSql>) -> Self {
         Self { database, list, allow_no_rows: false, rules: Rules::default(), program: None }
