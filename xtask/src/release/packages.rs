@@ -8,7 +8,6 @@ use anyhow::{Result, ensure};
 use super::{Package, Workspace, unpack};
 use crate::process;
 
-/// The profile is the workspace's, or cargo would compile every dependency again.
 const MANIFEST: &str = r#"
 [package]
 name = "own-main"
@@ -19,10 +18,6 @@ chunkwise = "=VERSION"
 chunkwise-cli = "=VERSION"
 chunkwise-testkit = "=VERSION"
 serde = "1"
-
-[profile.dev]
-debug = "line-tables-only"
-package."*".debug = false
 
 [workspace]
 
@@ -45,6 +40,9 @@ pub(super) fn build_program(workspace: &Workspace, scratch: &Path) -> Result<Pat
         require_complete(workspace, name, &scratch.join(&folder))?;
         manifest += &format!("{name} = {{ path = \"../{folder}\" }}\n");
     }
+    // With other profiles than the workspace's, cargo would compile every dependency again.
+    let ours = fs::read_to_string(workspace.root.join("Cargo.toml"))?;
+    manifest += ours.find("[profile.").map_or("", |start| &ours[start..]);
     let program = scratch.join("program");
     fs::create_dir_all(program.join("src"))?;
     fs::write(program.join("Cargo.toml"), manifest)?;
