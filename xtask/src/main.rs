@@ -3,7 +3,6 @@
 mod api;
 mod bench;
 mod compat;
-#[cfg(test)]
 mod documented;
 mod install;
 mod orders;

@@ -1,5 +1,6 @@
 //! Runs other programs.
 
+use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -7,14 +8,20 @@ use anyhow::{Context, Result, ensure};
 
 /// The cargo that started this program, in the workspace's root.
 pub fn cargo() -> Command {
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    let mut cargo = outside_cargo(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
-    // These describe xtask. Build scripts that watch them would run again on every other build.
+    cargo
+}
+
+/// Without the variables that describe xtask. Build scripts that watch them would run again on
+/// every other build.
+pub fn outside_cargo(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
     let is_own = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_own)) {
-        cargo.env_remove(name);
+        command.env_remove(name);
     }
-    cargo
+    command
 }
 
 /// Runs `command` on this program's terminal, and fails if it does.

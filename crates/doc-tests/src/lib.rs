@@ -1,17 +1,9 @@
 //! The manual's pages that have Rust code, as doctests. A published crate cannot reach them.
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/flow.md")]
-struct Flow;
-
-#[cfg(doctest)]
 #[doc = include_str!("../../../docs/library.md")]
 struct Library;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/migrating.md")]
 struct Migrating;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/server.md")]
-struct Server;

@@ -84,7 +84,7 @@ impl Kubernetes {
         let token = openssl("rand -hex 16").trim().to_owned();
         let mut cluster = Self { folder, port, token, processes: vec![watchdog.expect("a shell")] };
         cluster.write("tokens.csv", &format!("{},admin,1,system:masters\n", cluster.token));
-        cluster.write("kubeconfig", &cluster.kubeconfig(port, &cluster.token, "default"));
+        cluster.write("kubeconfig", &cluster.administrator("default"));
 
         let [store, peer] = [store, peer].map(|port| format!("http://127.0.0.1:{port}"));
         cluster.spawn("etcd", &format!(
@@ -144,6 +144,11 @@ impl Kubernetes {
             "current-context": "test",
         });
         config.to_string()
+    }
+
+    /// The text of the administrator's kubeconfig.
+    pub fn administrator(&self, namespace: &str) -> String {
+        self.kubeconfig(self.port, &self.token, namespace)
     }
 
     /// What `kubectl` prints, as the administrator.

@@ -5,11 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Workspace, dist, packages, unpack};
-use crate::process;
+use crate::{documented, process};
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -22,16 +22,33 @@ impl Check {
     pub fn run(self) -> Result<()> {
         let (workspace, scratch) = (Workspace::find()?, tempfile::tempdir()?);
         let scratch = scratch.path();
-        // It refuses uncommitted changes, which the installation from git would not see.
+        // It refuses uncommitted changes, which a clone would not have.
         packages::make(&workspace, self.each)?;
         run_main_job(&packages::build_program(&workspace, scratch)?, &workspace.root)?;
 
-        let installed = install(&workspace, &scratch.join("installed"))?;
-        run_main_job(&installed, &workspace.root)?;
+        let pages = documented::pages(&workspace.root)?;
+        let clone = scratch.join("clone");
+        process::run(
+            Command::new("git").args(["clone", "--quiet"]).args([&workspace.root, &clone]),
+        )?;
+        let mut installed = None;
+        for (command, number) in documented::commands(&pages, "cargo install").zip(1..) {
+            let program =
+                install(&workspace, command, &clone, &scratch.join(format!("root-{number}")))?;
+            run_main_job(&program, &clone)?;
+            installed = Some(program);
+        }
+        for command in documented::commands(&pages, "cargo doc") {
+            process::run(shell(command).current_dir(&workspace.root))?;
+        }
 
+        let installed = installed.context("the docs have no `cargo install`")?;
         // Packing its debug information would take longer than all the rest.
         process::run(Command::new("strip").arg(&installed))?;
-        unpack(&dist::archive(&workspace, &installed, scratch)?, scratch)?;
+        let command = documented::commands(&pages, "cargo xtask dist").next();
+        let mut pack = shell(command.context("the docs have no `cargo xtask dist`")?);
+        pack.arg("--binary").arg(&installed).arg("--out").arg(scratch);
+        unpack(Path::new(&process::output(pack.current_dir(&workspace.root))?), scratch)?;
         let unpacked = scratch.join(dist::name(&workspace)?);
         for file in ["man/man1/chunkwise.1", "completions/_chunkwise", "LICENSE-MIT", "README.md"] {
             ensure!(unpacked.join(file).is_file(), "the archive lacks {file}");
@@ -40,31 +57,22 @@ impl Check {
     }
 }
 
-fn install(workspace: &Workspace, root: &Path) -> Result<PathBuf> {
-    let mut git = Command::new("git");
-    let commit = process::output(git.current_dir(&workspace.root).args(["rev-parse", "HEAD"]))?;
+/// A command of the docs, as a shell takes it. Further arguments follow it.
+fn shell(command: &str) -> Command {
+    let mut shell = process::outside_cargo("sh");
+    shell.args(["-c", &format!("{command} \"$@\""), "sh"]);
+    shell
+}
+
+/// Runs a `command` of the docs in the `clone`, and gives the program that it has put under `root`.
+fn install(workspace: &Workspace, command: &str, clone: &Path, root: &Path) -> Result<PathBuf> {
     // Cargo would take the crates that it has built from another commit for fresh.
     let names = workspace.published().flat_map(|package| ["--package", &package.name]);
     process::run(process::cargo().arg("clean").args(names))?;
-    let url = format!("file://{}", workspace.root.display());
-    process::run(
-        process::cargo()
-            .args([
-                "install",
-                "--locked",
-                "--git",
-                &url,
-                "--rev",
-                &commit,
-                "chunkwise-cli",
-                "--debug",
-            ])
-            .arg("--root")
-            .arg(root)
-            .arg("--target-dir")
-            .arg(&workspace.target)
-            .env("CARGO_INCREMENTAL", "0"),
-    )?;
+    let mut install = shell(command);
+    install.args(["--debug", "--root"]).arg(root).arg("--target-dir").arg(&workspace.target);
+    install.env("URL", format!("file://{}", clone.display())).env("CARGO_INCREMENTAL", "0");
+    process::run(install.current_dir(clone))?;
     let programs = fs::read_dir(root.join("bin"))?.map(|entry| Ok(entry?.file_name()));
     let programs = programs.collect::<Result<Vec<_>>>()?;
     ensure!(programs == ["chunkwise"], "the installation has {programs:?}");

@@ -30,6 +30,9 @@ pub struct Dist {
     /// Build it with these features, such as kafka,kubernetes
     #[arg(long, value_name = "LIST", conflicts_with = "binary")]
     features: Option<String>,
+    /// The folder that gets the archive [default: target/dist]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
 }
 
 impl Dist {
@@ -41,7 +44,8 @@ impl Dist {
             process::run(process::cargo().args(build).args(features))?;
         }
         let binary = self.binary.unwrap_or_else(|| workspace.target.join("release/chunkwise"));
-        println!("{}", archive(&workspace, &binary, &workspace.target.join("dist"))?.display());
+        let folder = self.out.unwrap_or_else(|| workspace.target.join("dist"));
+        println!("{}", archive(&workspace, &binary, &folder)?.display());
         Ok(())
     }
 }
@@ -53,7 +57,7 @@ pub(super) fn name(workspace: &Workspace) -> Result<String> {
 }
 
 /// Writes the archive into `folder`, and gives its path.
-pub(super) fn archive(workspace: &Workspace, binary: &Path, folder: &Path) -> Result<PathBuf> {
+fn archive(workspace: &Workspace, binary: &Path, folder: &Path) -> Result<PathBuf> {
     fs::create_dir_all(folder)?;
     let stage = tempfile::tempdir_in(folder)?;
     let staged = |name: &str| -> Result<PathBuf> {

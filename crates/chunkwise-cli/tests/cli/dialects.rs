@@ -37,7 +37,7 @@ path = "in.csv"
 #[test]
 fn the_statement_of_the_manual_is_converted_the_same_under_kills() {
     let world = World::new(Kind::Sqlite);
-    let page = include_str!("../../../../docs/csv.md");
+    let page = include_str!("../../../../docs/reference/csv.md");
     world.write("job.toml", page.split("```toml\n").nth(1).unwrap().split("```").next().unwrap());
     world.edit("job.toml", "name = \"convert\"", "name = \"convert\"\ncommit-interval = 1");
     let statement = "Extrato;;\r\n\r\n DATA ;DESCRIÇÃO;Valor\r\n31/01/2025;=João;-1.234,56\r\n;;\r\n01/02/2025;N/D;1.180\r\n02/02/2025;Ação;0,5\r\nTotal;;-54,06\r\n";

@@ -42,7 +42,7 @@ pub(super) fn classified(code: Code, message: String) -> Error {
         Code::TopicAuthorizationFailed
         | Code::ClusterAuthorizationFailed
         | Code::TransactionalIdAuthorizationFailed => {
-            "give the user the rights that docs/queues.md lists"
+            "give the user the rights that docs/reference/queues.md lists"
         }
         Code::MessageSizeTooLarge | Code::MessageBatchTooLarge => {
             "raise the topic's max.message.bytes"

@@ -1,6 +1,7 @@
 //! The files of `deploy/`, on a real API server and Job controller.
 
 mod kubelet;
+mod manual;
 mod refusals;
 mod running;
 
@@ -10,6 +11,7 @@ use serde_json::{Value, json};
 use test_servers::Kubernetes;
 
 use self::kubelet::{Kubelet, Process};
+pub use self::manual::follow;
 use crate::world::{Ended, Kind, World, eventually};
 
 const DEPLOY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../deploy");

@@ -5,14 +5,13 @@ use std::process::Command;
 use serde_json::Value;
 use test_servers::{Postgres, RabbitMq};
 
-use super::page::{OUTPUT, Page, root};
+use super::page::Page;
 use crate::world::{Ended, Running, eventually};
 use crate::xml_commands::{NOTE, beans, job};
 
 const EXAMPLE: &[&str] = &["examples/orders/job.toml", "examples/orders/orders.csv"];
 
 pub fn readme(page: &mut Page) {
-    page.cannot_run("cargo install");
     page.copy(EXAMPLE);
     page.enter("chunkwise run examples");
     page.save("import.toml", &page.take("import-orders"));
@@ -28,11 +27,24 @@ pub fn readme(page: &mut Page) {
     );
 }
 
+fn briefly(page: &Page, words: &str) {
+    let line = format!("{} --runs 2", page.take(words).trim_end());
+    Ended::of(&mut page.shell(&line)).expect(0);
+}
+
+/// Saves a job that loads two numbered rows into the table `orders`.
+fn load_orders(page: &Page) {
+    page.write("in.csv", "id\n1\n2\n");
+    page.complete(
+        "",
+        "reader = { type = 'csv', path = 'in.csv' }
+        processor.sequence = { name = 'invoice', into = 'number' }
+        writer = { type = 'table', connection = 'shop', table = 'orders' }",
+    );
+    page.sql("CREATE TABLE orders (id integer, number integer)");
+}
+
 pub fn reliability(page: &mut Page) {
-    let briefly = |page: &Page, words| {
-        let line = format!("{} --runs 2", page.take(words).trim_end());
-        Ended::of(&mut page.shell(&line)).expect(0);
-    };
     page.copy(EXAMPLE);
     briefly(page, "crash-test examples");
 
@@ -43,13 +55,9 @@ pub fn reliability(page: &mut Page) {
         assert!(format!("{}{}", said.stdout, said.stderr).contains(label), "{label}: {said:?}");
     }
 
-    page.write("in.csv", "id\n1\n2\n");
-    let load = "reader = { type = 'csv', path = 'in.csv' }\nwriter = { type = 'table', connection = 'shop', table = 'orders' }";
-    page.complete("", load);
-    page.sql("CREATE TABLE orders (id integer)");
-    briefly(page, "--fault");
     page.world.url = Postgres::shared().database();
-    page.sql("CREATE TABLE orders (id integer)");
+    load_orders(page);
+    page.edit("job.toml", "processor.sequence", "# processor.sequence");
     briefly(page, "--disposable");
 }
 
@@ -72,11 +80,8 @@ fn is_like(shown: &Value, real: &Value) -> bool {
 }
 
 pub fn command_line(page: &mut Page) {
-    page.write("orders.csv", "id,price\n1,1.50\n");
-    page.enter("chunkwise init");
-    page.save("job.toml", &page.read("job.toml"));
-    page.enter("chunkwise run");
-    assert_eq!(page.sql("SELECT id FROM orders"), "1");
+    load_orders(page);
+    briefly(page, "--fault");
 
     let ended = page.run("run job.toml --next --json --log-format json").expect(0);
     for (words, real) in [("\"level\"", &ended.stderr), ("\"instance\"", &ended.stdout)] {
@@ -84,6 +89,21 @@ pub fn command_line(page: &mut Page) {
             .map(|json| serde_json::from_str(json).unwrap());
         assert!(is_like(&shown, &real), "{real}");
     }
+
+    page.sql("CREATE TABLE sent (id integer, number integer)");
+    page.complete(
+        "",
+        "reader = { type = 'query', connection = 'shop', sql = 'SELECT id FROM orders', key = 'id', mark = {
+            name = 'exported-orders', column = 'id' } }
+        processor.sequence = { name = 'invoice', into = 'number' }
+        writer = { type = 'table', connection = 'shop', table = 'sent' }",
+    );
+    page.run("run job.toml --next").expect(0);
+    assert!(page.enter("lists them").stdout.contains("exported-orders"));
+    page.enter("--set");
+    page.enter("--clear");
+    page.run("run job.toml --next").expect(0);
+    assert_eq!(page.sql("SELECT * FROM sent"), "1|3\n2|4\n1|5001\n2|5002");
 }
 
 pub fn migrating(page: &mut Page) {
@@ -134,11 +154,11 @@ pub fn workers(page: &mut Page) {
     page.enter("chunkwise run");
     assert_eq!(page.sql("SELECT name FROM regions ORDER BY 1"), "north\nsouth");
 
-    page.write("pod.yaml", std::fs::read(root().join("deploy/pod.yaml")).unwrap());
-    let reader = "reader = { type = 'csv', path = 'in.csv' }";
-    page.complete("", &format!("{reader}\n{OUTPUT}\n{}", page.take("\"kubernetes\"")));
-    page.run("check job.toml").expect(if cfg!(feature = "kubernetes") { 0 } else { 2 });
-    ["docker build", "kubectl create", "kubectl apply"]
-        .into_iter()
-        .for_each(|it| page.cannot_run(it));
+    #[cfg(feature = "kubernetes")]
+    if test_servers::has_kubernetes() {
+        return crate::kubernetes::follow(page);
+    }
+    for skipped in ["\"kubernetes\"", "kubectl create", "kubectl apply"] {
+        page.take(skipped);
+    }
 }

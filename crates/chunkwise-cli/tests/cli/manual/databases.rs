@@ -1,6 +1,9 @@
 //! The pages about databases and queues.
 
+use test_servers::{Artemis, JmsMessage, MariaDb, Postgres, RabbitMq, has_java};
+
 use super::page::{OUTPUT, Page};
+use crate::world::on_server;
 
 /// The start of a step that reads these rows.
 fn reading(page: &Page, csv: &str, types: &str) -> String {
@@ -27,16 +30,22 @@ fn deduplicates(page: &Page, reader: &str) {
     assert_eq!(page.sql("SELECT order_id, product FROM taken"), "7|Mug");
 }
 
-pub fn testing_mysql(page: &mut Page) {
-    page.cannot_run("micromamba");
-}
-
 pub fn queries(page: &mut Page) {
     page.sql("CREATE TABLE orders (id INTEGER, ordered_on DATE)");
     page.sql("INSERT INTO orders VALUES (1, '2025-01-30'), (2, '2025-01-31')");
     page.complete("parameters.day.type = 'date'", &format!("{OUTPUT}\n{}", page.take("query")));
     page.run("run job.toml day=2025-01-31").expect(0);
     assert_eq!(page.read("out.csv"), "id,ordered_on\n2,2025-01-31\n");
+
+    page.world.repository = Some(page.url.clone());
+    page.sql("DROP TABLE orders");
+    page.sql("CREATE TABLE orders (id INTEGER, total INTEGER, changed_at TIMESTAMP)");
+    page.sql(
+        "INSERT INTO orders VALUES (1, 5, '2025-01-30 10:00:00'), (2, 6, '2025-01-31 10:00:00')",
+    );
+    assert_eq!(page.rows(&page.take("mark =")).lines().count(), 3);
+    page.run("run job.toml --next").expect(0);
+    assert_eq!(page.read("out.csv"), "id,total,changed_at\n2,6,2025-01-31 10:00:00\n");
 }
 
 pub fn writing(page: &mut Page) {
@@ -64,29 +73,17 @@ pub fn writing(page: &mut Page) {
     );
 }
 
-pub fn rows(page: &mut Page) {
+pub fn processors(page: &mut Page) {
+    page.world.repository = Some(page.url.clone());
     page.sql("CREATE TABLE customers (id TEXT, name TEXT, branch TEXT)");
     page.sql("INSERT INTO customers VALUES ('A', 'Bakery', 'north')");
     let reader = reading(page, "customer,amount\nA,5\nA,6\n", "amount = 'integer'");
-    let [lookup, group, totals] = ["lookup", "group", "totals"].map(|words| page.take(words));
+    let blocks = ["totals", "group", "lookup", "sequence"].map(|words| page.take(words));
     assert_eq!(
-        page.rows(&[reader, totals, group, lookup].concat()),
-        "customer,lines,net,name,branch\nA,2,11,Bakery,north\n"
+        page.rows(&(reader + &blocks.concat())),
+        "customer,lines,net,name,branch,number\nA,2,11,Bakery,north,1001\n"
     );
     assert_eq!(page.history()[0]["context"]["invoices"], 1);
-}
-
-pub fn state(page: &mut Page) {
-    page.world.repository = Some(page.url.clone());
-    page.sql("CREATE TABLE orders (id INTEGER, total INTEGER, changed_at TIMESTAMP)");
-    page.sql("INSERT INTO orders VALUES (1, 5, '2025-01-31 10:00:00')");
-    let rows = page.rows(&(page.take("mark =") + &page.take("sequence =")));
-    assert_eq!(rows, "id,total,changed_at,number\n1,5,2025-01-31 10:00:00,1001\n");
-    assert!(page.enter("lists them").stdout.contains("2025-01-31"));
-    page.enter("--set");
-    assert!(!page.enter("--clear").stdout.contains("2025-01-31"));
-    page.run("run job.toml --next").expect(0);
-    assert!(page.read("out.csv").ends_with(",5001\n"));
 }
 
 pub fn queues(page: &mut Page) {
@@ -117,30 +114,54 @@ pub fn queues(page: &mut Page) {
 pub fn transactions(page: &mut Page) {
     deduplicates(page, &page.take("dedup = {"));
 
-    // The rest need servers, and the page says what `check` makes of them.
-    let check = |keys: &str, writer: &str, broker: &str| {
+    page.world.url = Postgres::shared().database();
+    let bank = MariaDb::shared().database();
+    for url in [&page.url, &bank] {
+        on_server(url, "CREATE TABLE prices (id integer PRIMARY KEY)");
+    }
+    let table = |name| {
+        format!("[[step.writer]]\ntype = 'table'\nconnection = '{name}'\ntable = 'prices'\n")
+    };
+    let apply = |other: &str, step: &[&str]| {
+        let name = format!("name = 'job-{}'", fastrand::u64(..));
+        let connections = format!("connections = {{ shop = '${{env.SHOP_URL}}', {other} }}");
         page.save(
             "job.toml",
-            &format!(
-                "name = 'a'
-                connections = {{ shop = 'postgres://HOST/shop', bank = 'mysql://USER@HOST/bank', broker = '{broker}://HOST' }}
-                [[step]]\nname = 'apply'\n{keys}\n{writer}"
-            ),
+            &format!("{name}\n{connections}\n[[step]]\nname = 'apply'\n{}", step.concat()),
         );
-        page.run("check job.toml").expect(0).stdout
+        let verdict = page.run("check job.toml").expect(0).stdout;
+        page.run("run job.toml").expect(0);
+        verdict
     };
-    let queue =
-        "reader = { type = 'queue', connection = 'broker', queue = 'a', types.id = 'text' }\n";
-    let table =
-        |name| format!("[[step.writer]]\ntype = 'table'\nconnection = '{name}'\ntable = 'a'\n");
-    let weak = check(queue, &table("shop"), "amqp");
-    assert!(weak.contains(&page.take("to raise it")), "{weak}");
-    let file = reading(page, "id\n", "");
-    for verdict in [
-        check(&(file + &page.take("{ coordination")), &(table("shop") + &table("bank")), "amqp"),
-        check(queue, &page.take("idempotent = true"), "amqp"),
-        check(&(page.take("connection = \"broker\"") + queue), &table("shop"), "amqp10"),
-    ] {
+    let assert_exact = |verdict: String, ids: &str| {
         assert!(verdict.contains("step `apply`: exactly once"), "{verdict}");
+        assert_eq!(page.sql("SELECT string_agg(id::text, ' ' ORDER BY id) FROM prices"), ids);
+    };
+    let from = |queue: &str| {
+        format!(
+            "reader = {{ type = 'queue', connection = 'broker', queue = '{queue}', types.id = 'integer', idle-timeout = '1s' }}\n"
+        )
+    };
+
+    let (file, xa) = (reading(page, "id\n1\n", "id = 'integer'"), page.take("{ coordination"));
+    assert_exact(
+        apply(&format!("bank = '{bank}'"), &[&file, &xa, &table("shop"), &table("bank")]),
+        "1",
+    );
+    assert_eq!(on_server(&bank, "SELECT id FROM prices"), "1");
+
+    let rabbit = RabbitMq::shared();
+    let (broker, queue) = (format!("broker = '{}'", rabbit.url()), rabbit.queue());
+    let weak = apply(&broker, &[&from(&queue), &table("shop")]);
+    assert!(weak.contains(&page.take("to raise it")), "{weak}");
+    rabbit.publish(&queue, [r#"{"id": 2}"#; 2]);
+    assert_exact(apply(&broker, &[&from(&queue), &page.take("idempotent = true")]), "1 2");
+
+    let decides = page.take("connection = \"broker\"");
+    if has_java() {
+        let artemis = Artemis::shared();
+        let (broker, queue) = (format!("broker = '{}'", artemis.url()), artemis.queue("endless"));
+        artemis.send(&queue, [JmsMessage::text(r#"{"id": 3}"#)]);
+        assert_exact(apply(&broker, &[&decides, &from(&queue), &table("shop")]), "1 2 3");
     }
 }

@@ -1,5 +1,7 @@
 //! The pages about whole jobs and their steps.
 
+use test_servers::Postgres;
+
 use super::page::{OUTPUT, Page};
 
 const ORDERS: &str = "price,quantity,status\n1.50,2,PAID\n9,1,CANCELLED\n";
@@ -13,6 +15,29 @@ pub fn job_files(page: &mut Page) {
     page.enter("chunkwise run");
     assert_eq!(page.sql("SELECT total FROM orders"), "3.00");
 
+    // Its job has the same name.
+    page.world.repository = Some(page.url.clone());
+    page.enter("chunkwise init");
+    page.save("job.toml", &page.read("job.toml"));
+    page.enter("chunkwise run");
+    assert_eq!(page.sql("SELECT status FROM orders"), "PAID\nPAID\nCANCELLED");
+
+    page.programs(&["inspect", "publish"]);
+    page.job("nightly");
+    page.run("run job.toml").expect(0);
+    assert_eq!(page.read("calls"), "inspect\npublish\n");
+
+    page.world.url = Postgres::shared().database();
+    page.sql("CREATE TABLE orders AS SELECT '2024-12-31'::date AS ordered_on");
+    page.sql("CREATE TABLE old_orders (LIKE orders)");
+    page.job("old_orders");
+    page.edit("job.toml", "//batch:", "//postgres:");
+    page.edit("job.toml", "localhost/shop", page.url.split_once('@').unwrap().1);
+    page.run("run job.toml before=2025-01-01 password=hush").expect(0);
+    assert_eq!(page.sql("TABLE old_orders UNION ALL TABLE orders"), "2024-12-31");
+}
+
+pub fn job_file(page: &mut Page) {
     page.job("weekly");
     page.programs(&["report"]);
     page.run("run job.toml monday=2025-01-07").expect(2);
@@ -20,25 +45,8 @@ pub fn job_files(page: &mut Page) {
     page.run("run job.toml --next").expect(0);
     assert_eq!(page.read("calls"), "report 2025-01-06 0 100\nreport 2025-01-13 0 100\n");
 
-    page.job("price-list");
-    page.write("articles.txt", "A1;Mug;7.50\n");
-    page.run("run job.toml").expect(0);
-    assert_eq!(page.read("prices-0.19.csv"), "sku,gross\nA1,8.93\n");
-
-    page.job("old_orders");
-    page.run("check job.toml before=2025-01-01 password=a").expect(0);
-    page.edit("job.toml", "postgres://batch:${params.password}@localhost/shop", "sqlite:shop.db");
-    page.sql("CREATE TABLE old_orders AS SELECT * FROM orders WHERE false");
-    page.sql("UPDATE orders SET ordered_on = '2024-12-31'");
-    page.run("run job.toml before=2025-01-01 password=a").expect(0);
-    assert_eq!(page.sql("SELECT total FROM old_orders"), "3.00");
-
-    page.job("hand-over");
-    page.write("inbox/a.csv", ORDERS);
-    page.run("run job.toml").expect(0);
-    assert_eq!(page.read("done/a.csv"), ORDERS);
-
     page.job("branches");
+    page.sql(ORDERS_TABLE);
     page.write("north.csv", ORDERS.replace(',', ";"));
     page.write("south.csv", ORDERS.replace(',', ";") + "broken\n");
     page.run("run job.toml").expect(0);
@@ -78,10 +86,7 @@ pub fn faults(page: &mut Page) {
 }
 
 pub fn flow(page: &mut Page) {
-    page.programs(&["inspect", "publish", "dump", "verify", "report"]);
-    page.job("nightly");
-    page.run("run job.toml").expect(0);
-
+    page.programs(&["dump", "verify"]);
     page.job("drain");
     page.sql("CREATE TABLE log AS WITH n(id) AS (SELECT 0 UNION ALL SELECT id + 1 FROM n WHERE id < 5000) SELECT id FROM n");
     page.run("run job.toml").expect(0);
@@ -94,13 +99,7 @@ pub fn flow(page: &mut Page) {
     page.job("month-end");
     page.run("run job.toml month=may").expect(0);
     assert_eq!(page.read("out.csv"), ORDERS);
-
-    page.job("import-both");
-    page.write("orders.csv", ORDERS);
-    page.write("prices.csv", "sku\nA1\n");
-    page.run("run job.toml").expect(0);
-    assert_eq!(page.sql("SELECT count(*), sku FROM orders, prices"), "2|A1");
-    assert_eq!(page.read("calls"), "inspect\npublish\ndump\nverify\ndump\nverify\nreport\n");
+    assert_eq!(page.read("calls"), "dump\nverify\ndump\nverify\n");
 }
 
 pub fn listeners(page: &mut Page) {
@@ -145,12 +144,4 @@ pub fn partitions(page: &mut Page) {
         };
         assert_eq!(page.rows(&format!("{way}\n{}", query(condition))), orders);
     }
-}
-
-pub fn scaling(page: &mut Page) {
-    let work =
-        "reader = { type = 'list', values = ['a', 'b'] }\nprocessor.set.value = 'upper(value)'";
-    page.save("job.toml", &format!("name = 'threads'\n{}{work}\n{OUTPUT}", page.take("threads")));
-    page.run("run job.toml").expect(0);
-    assert_eq!(page.read("out.csv"), "value\nA\nB\n");
 }

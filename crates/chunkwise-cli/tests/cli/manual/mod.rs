@@ -2,17 +2,19 @@
 //!
 //! Each page has a function, which gets a scratch folder and takes the page's blocks by words that are
 //! in them. A block, or a line of a shell's block, that it leaves over fails its test. For a new page,
-//! write such a function and list it here. A page needs none if it has only Rust and `cargo xtask`.
+//! write such a function and list it here. A page needs none if it has only Rust and `cargo`.
 
 mod commands;
 mod databases;
 mod files;
 mod jobs;
+mod links;
 mod page;
 
 use std::collections::BTreeSet;
 
-use self::page::{Page, root};
+pub use self::page::Page;
+use self::page::root;
 use crate::world::{Kind, World};
 
 macro_rules! pages {
@@ -29,37 +31,38 @@ macro_rules! pages {
 
 pages! {
     "README.md" => commands::readme,
-    "docs/command-line.md" => commands::command_line,
-    "docs/csv.md" => files::csv,
-    "docs/databases.md" => databases::testing_mysql,
-    "docs/expressions.md" => jobs::expressions,
     "docs/faults.md" => jobs::faults,
-    "docs/files.md" => files::intake,
-    "docs/fixed-width.md" => files::fixed_width,
-    "docs/flow.md" => jobs::flow,
     "docs/installing.md" => commands::installing,
     "docs/job-files.md" => jobs::job_files,
-    "docs/json-xml-xlsx.md" => files::json_xml_xlsx,
-    "docs/lines.md" => files::lines,
-    "docs/listeners.md" => jobs::listeners,
     "docs/migrating.md" => commands::migrating,
-    "docs/partitions.md" => jobs::partitions,
-    "docs/queries.md" => databases::queries,
-    "docs/queues.md" => databases::queues,
-    "docs/records.md" => files::records,
     "docs/reliability.md" => commands::reliability,
-    "docs/rows.md" => databases::rows,
-    "docs/scaling.md" => jobs::scaling,
-    "docs/server.md" => commands::server,
-    "docs/state.md" => databases::state,
     "docs/transactions.md" => databases::transactions,
-    "docs/workers.md" => commands::workers,
-    "docs/writing.md" => databases::writing,
+    "docs/reference/command-line.md" => commands::command_line,
+    "docs/reference/csv.md" => files::csv,
+    "docs/reference/expressions.md" => jobs::expressions,
+    "docs/reference/files.md" => files::intake,
+    "docs/reference/fixed-width.md" => files::fixed_width,
+    "docs/reference/flow.md" => jobs::flow,
+    "docs/reference/job-file.md" => jobs::job_file,
+    "docs/reference/json-xml-xlsx.md" => files::json_xml_xlsx,
+    "docs/reference/lines.md" => files::lines,
+    "docs/reference/listeners.md" => jobs::listeners,
+    "docs/reference/partitions.md" => jobs::partitions,
+    "docs/reference/processors.md" => databases::processors,
+    "docs/reference/queries.md" => databases::queries,
+    "docs/reference/queues.md" => databases::queues,
+    "docs/reference/records.md" => files::records,
+    "docs/reference/server.md" => commands::server,
+    "docs/reference/workers.md" => commands::workers,
+    "docs/reference/writing.md" => databases::writing,
 }
 
 fn all_pages() -> impl Iterator<Item = String> {
-    let names = root().join("docs").read_dir().unwrap().map(|it| it.unwrap().file_name());
-    let paths = names.map(|name| format!("docs/{}", name.display()));
+    let in_folder = |folder| {
+        let names = root().join(folder).read_dir().unwrap().map(|it| it.unwrap().file_name());
+        names.map(move |name| format!("{folder}/{}", name.display()))
+    };
+    let paths = ["docs", "docs/reference"].into_iter().flat_map(in_folder);
     paths.filter(|path| path.ends_with(".md")).chain(["README.md".to_owned()])
 }
 
@@ -71,9 +74,9 @@ fn the_other_pages_have_nothing_to_run() {
 }
 
 #[test]
-#[should_panic(expected = "no test covers these:\n\ndocs/csv.md:")]
+#[should_panic(expected = "no test covers these:\n\ndocs/reference/csv.md:")]
 fn a_block_that_is_left_over_is_named() {
-    Page::follow("docs/csv.md", |_| {});
+    Page::follow("docs/reference/csv.md", |_| {});
 }
 
 #[test]

@@ -54,8 +54,8 @@ impl Page {
         let has_doctests = read("crates/doc-tests/src/lib.rs").contains(path);
         let is_tested_elsewhere = |piece: &Piece| match piece.language.as_str() {
             "rust" | "rust,no_run" => has_doctests,
-            // xtask has a test of these.
-            "sh" => piece.text.contains("cargo xtask "),
+            // xtask runs these.
+            "sh" => piece.text.starts_with("cargo "),
             _ => false,
         };
         let left = page.left.take().into_iter().filter(|piece| !is_tested_elsewhere(piece));
@@ -117,16 +117,6 @@ impl Page {
     #[track_caller]
     pub fn enter(&self, words: &str) -> Ended {
         Ended::of(&mut self.shell(&self.take(words))).expect(0)
-    }
-
-    /// For a command that needs a network or a cluster: the project's files that it names must be there.
-    #[track_caller]
-    pub fn cannot_run(&self, words: &str) {
-        let command = self.take(words);
-        let is_ours = |word: &&str| word.starts_with("deploy/") || word.starts_with("crates/");
-        for path in command.split_whitespace().filter(is_ours) {
-            assert!(root().join(path).exists(), "there is no {path}");
-        }
     }
 
     /// As [`World::write`], also in a folder that is missing.
