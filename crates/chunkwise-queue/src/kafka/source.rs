@@ -225,3 +225,9 @@ fn made_anew(keeper: &Keeper, topic: &str, partitions: usize, sign: &str) -> Err
     )
     .with_hint(format!("to read all of it from its start, {}", keeper.how_to_set(start)))
 }
+
+#[test]
+fn the_stored_position_stays() {
+    let position: Position = serde_json::from_str(r#"{"topic":"orders","ends":[15,7]}"#).unwrap();
+    assert_eq!((&*position.topic, position.ends), ("orders", vec![15, 7]));
+}

@@ -77,7 +77,7 @@ fn has(program: &str, variable: &str) -> bool {
     false
 }
 
-struct Serving {
+pub struct Serving {
     process: Running,
     log: NamedTempFile,
     client: Client,
@@ -98,7 +98,7 @@ impl Serving {
         )
     }
 
-    fn of(command: &mut Command) -> Self {
+    pub fn of(command: &mut Command) -> Self {
         let log = NamedTempFile::new().unwrap();
         let process = Running::of(command.stderr(File::options().append(true).open(&log).unwrap()));
         let read = || std::fs::read_to_string(&log).unwrap();
@@ -119,7 +119,7 @@ impl Serving {
         std::mem::take(&mut self.process).signal(signal).wait()
     }
 
-    fn await_death(mut self) -> Ended {
+    pub fn await_death(mut self) -> Ended {
         std::mem::take(&mut self.process).wait()
     }
 }
@@ -135,7 +135,7 @@ impl Drop for Serving {
 }
 
 #[derive(Clone)]
-struct Client {
+pub struct Client {
     url: String,
     headers: Vec<(&'static str, String)>,
 }
@@ -189,7 +189,7 @@ impl Client {
 
     /// The id of the execution that is accepted.
     #[track_caller]
-    fn launch(&self, job: &str, body: Value) -> i64 {
+    pub fn launch(&self, job: &str, body: Value) -> i64 {
         self.post(&format!("/api/jobs/{job}/executions"), body).expect(202)["execution"]
             .as_i64()
             .unwrap()

@@ -3,9 +3,13 @@
 //! Each numbered folder is a fixture, and never changes. `given` has its jobs and inputs. The folder
 //! of each database has what the runs left: dumps, files, and what the commands showed of them.
 
+mod in_doubt;
 mod record;
+mod served;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::Value;
 use test_servers::MariaDb;
@@ -17,7 +21,7 @@ use crate::world::{KINDS, Kind, World};
 const FIXTURES: [&str; 1] = ["1"];
 
 /// The jobs that write only files, each with its number of records. They run on SQLite alone.
-const FILE_JOBS: [(&str, u64); 8] = [
+const FILE_JOBS: [(&str, u64); 13] = [
     ("json", 7),
     ("xml", 7),
     ("lines", 7),
@@ -26,6 +30,11 @@ const FILE_JOBS: [(&str, u64); 8] = [
     ("split", 12),
     ("groups", 12),
     ("ranges", 12),
+    ("xlsx", 3),
+    ("gzip", 12),
+    ("intake", 14),
+    ("counted", 5),
+    ("child", 12),
 ];
 
 const SHOWN: &str = "shown.jsonl";
@@ -40,12 +49,16 @@ fn folder_of(fixture: &str, kind: Kind) -> PathBuf {
     folder(fixture, &format!("{kind:?}").to_lowercase())
 }
 
-/// The name and the text of each file in `folder`, but for SQLite's own.
-fn files(folder: &Path) -> Vec<(String, String)> {
+/// The names of the files in `folder`, but for SQLite's own.
+fn names(folder: &Path) -> impl Iterator<Item = String> + use<> {
     let entries = std::fs::read_dir(folder).unwrap().map(Result::unwrap);
-    let names = entries.map(|entry| entry.file_name().into_string().unwrap());
+    let files = entries.filter(|entry| entry.path().is_file());
+    files.map(|file| file.file_name().into_string().unwrap()).filter(|name| !name.contains(".db"))
+}
+
+fn files(folder: &Path) -> Vec<(String, String)> {
     let read = |name: &str| std::fs::read_to_string(folder.join(name)).unwrap();
-    names.filter(|name| !name.contains(".db")).map(|name| (name.clone(), read(&name))).collect()
+    names(folder).map(|name| (name.clone(), read(&name))).collect()
 }
 
 /// Empty databases, and the fixture's jobs and inputs.
@@ -54,7 +67,14 @@ fn given(fixture: &str, kind: Kind) -> World {
     if kind == Kind::Sqlite {
         world.repository = Some(format!("sqlite:{}", world.path("repository.db").display()));
     }
-    files(&folder(fixture, "given")).iter().for_each(|(name, text)| world.write(name, text));
+    for name in names(&folder(fixture, "given")) {
+        world.write(&name, std::fs::read(folder(fixture, "given").join(&name)).unwrap());
+        // A `file` tasklet knows its files by this.
+        File::open(world.path(&name))
+            .unwrap()
+            .set_modified(UNIX_EPOCH + Duration::from_hours(1))
+            .unwrap();
+    }
     world
 }
 
@@ -222,6 +242,18 @@ fn part_files_are_cut_back_and_finished() {
         let records = history.iter().find(|execution| execution["job"] == "records").unwrap();
         let shown = world.run(&format!("show {} --json", records["execution"])).expect(0).json();
         assert_eq!(shown["steps"][0]["context"]["sum"], 28);
+        std::fs::remove_file(world.path("intake.csv")).unwrap();
+        world.run("run intake.toml --next").expect(1).says(&["orders-2025-01-01.csv"]);
+    }
+}
+
+#[test]
+fn a_stored_list_of_files_is_finished_without_later_ones() {
+    for fixture in FIXTURES {
+        let world = restored(fixture, Kind::Sqlite);
+        world.write("letter-2.txt", "");
+        world.run("run moving.toml").expect(0);
+        assert_eq!(names(&world.path("sent")).collect::<Vec<_>>(), ["letter-1.txt"]);
     }
 }
 

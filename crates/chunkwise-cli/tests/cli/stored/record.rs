@@ -6,7 +6,9 @@ use std::process::Command;
 use serde_json::json;
 use test_servers::Postgres;
 
-use super::{DUMPS, FILE_JOBS, FIXTURES, SHOWN, files, folder, folder_of, given, places};
+use super::{
+    DUMPS, FILE_JOBS, FIXTURES, SHOWN, folder, folder_of, given, in_doubt, names, places, served,
+};
 use crate::world::{Ended, KILLED, KINDS, Kind, World};
 
 #[test]
@@ -14,6 +16,7 @@ use crate::world::{Ended, KILLED, KINDS, Kind, World};
 fn the_newest_fixture() {
     let fixture = FIXTURES[FIXTURES.len() - 1];
     let undisturbed = given(fixture, Kind::Sqlite);
+    undisturbed.sql("CREATE TABLE orders (id bigint)");
     for (job, _) in FILE_JOBS {
         undisturbed.run(&format!("run {job}.toml")).expect(0);
     }
@@ -28,6 +31,8 @@ fn the_newest_fixture() {
         }
         keep(fixture, &world, &folder_of(fixture, kind));
     }
+    served::record(fixture);
+    in_doubt::record(fixture);
 }
 
 /// A kill at `synced` leaves a chunk in the part file that is not committed.
@@ -51,6 +56,9 @@ fn run_and_kill(world: &World, kind: Kind) {
         let point = if job == "ranges" { "synced:5" } else { "synced:2" };
         world.run_to(point, &format!("run {job}.toml")).expect(KILLED);
     }
+    if kind == Kind::Sqlite {
+        world.run_to("decided", "run moving.toml").expect(KILLED);
+    }
 }
 
 /// A line for each command, with its output.
@@ -64,7 +72,7 @@ fn shown(world: &World) -> String {
     others.map(String::from).into_iter().chain(shows).map(line).collect()
 }
 
-fn dump(world: &World, kind: Kind, name: &str) -> String {
+pub fn dump(world: &World, kind: Kind, name: &str) -> String {
     let printed = |command: &mut Command| Ended::from(command.output().unwrap()).expect(0).stdout;
     let script = match kind {
         Kind::Sqlite => {
@@ -100,13 +108,12 @@ fn dump(world: &World, kind: Kind, name: &str) -> String {
 }
 
 /// Copies the files that `world` has gained to the new folder `to`.
-fn keep(fixture: &str, world: &World, to: &Path) {
+pub fn keep(fixture: &str, world: &World, to: &Path) {
     std::fs::create_dir(to).expect("a fixture is recorded only once");
-    for (name, text) in files(&world.path("")) {
-        if !folder(fixture, "given").join(&name).exists() {
-            let places = places(world).into_iter();
-            let text = places.fold(text, |text, (mark, place)| text.replace(&place, mark));
-            std::fs::write(to.join(name), text).unwrap();
-        }
+    for name in names(&world.path("")).filter(|name| !folder(fixture, "given").join(name).exists())
+    {
+        let places = places(world).into_iter();
+        let text = places.fold(world.read(&name), |text, (mark, place)| text.replace(&place, mark));
+        std::fs::write(to.join(name), text).unwrap();
     }
 }

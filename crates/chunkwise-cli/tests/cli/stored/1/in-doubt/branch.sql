@@ -1,0 +1,15 @@
+BEGIN;
+DELETE FROM numbers;
+DELETE FROM chunkwise_checkpoint;
+INSERT INTO public.chunkwise_checkpoint VALUES ('53af7a9cd55bf50725fe94078422b105', 'branches', 'copy', 'dae4ec23fa6ef82437262ff1e7f5024f', 1, 3, '27945/1798716226.419887', '''chunkwise-dffe03b81415e1384c56f9e5c473a076-2768df0999d05ee4-1-3''');
+INSERT INTO public.numbers VALUES (1, 'a');
+INSERT INTO public.numbers VALUES (2, 'a');
+INSERT INTO public.numbers VALUES (3, 'a');
+INSERT INTO public.numbers VALUES (4, 'a');
+INSERT INTO public.numbers VALUES (5, 'a');
+INSERT INTO public.numbers VALUES (6, 'b');
+INSERT INTO public.numbers VALUES (7, 'b');
+INSERT INTO public.numbers VALUES (8, 'b');
+INSERT INTO public.numbers VALUES (9, 'c');
+INSERT INTO public.numbers VALUES (10, 'c');
+PREPARE TRANSACTION 'chunkwise-dffe03b81415e1384c56f9e5c473a076-2768df0999d05ee4-1-3';
