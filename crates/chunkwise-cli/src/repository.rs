@@ -115,3 +115,32 @@ fn settings(global: &Global, table_prefix: Option<&str>) -> RepositorySettings {
     }
     settings
 }
+
+/// The options with which a command that takes an id finds the repository of a run of `job`.
+pub fn options_for(global: &Global, job: Option<(&JobFile, &JobParameters)>) -> Vec<String> {
+    let flags = [
+        ("--repository", "CHUNKWISE_REPOSITORY", &global.repository),
+        ("--table-prefix", "CHUNKWISE_TABLE_PREFIX", &global.table_prefix),
+        ("--schema", "CHUNKWISE_SCHEMA", &global.schema),
+    ];
+    let typed =
+        flags.into_iter().filter(|(_, variable, value)| std::env::var(variable).ok() != **value);
+    let mut options: Vec<_> =
+        typed.filter_map(|(flag, _, value)| Some((flag, value.clone()?))).collect();
+    if let Some((file, parameters)) = job {
+        let shown = |location: Outcome<Location>| location.ok().map(|it| it.database.to_string());
+        let used = shown(Location::of(global, Some((file, parameters))));
+        if file.table_prefix().is_some() || used != shown(Location::of(global, None)) {
+            options.extend(file.files().first().map(|path| ("--file", path.display().to_string())));
+            options.extend(global.classpath.iter().map(|folder| ("--classpath", folder.clone())));
+            options.extend(
+                global.properties.iter().map(|(name, value)| ("-D", format!("{name}={value}"))),
+            );
+        }
+        // `--file` knows only the parameters' defaults.
+        let differs =
+            |used: &String| Some(used) != shown(Location::named_by(global, file)).as_ref();
+        options.extend(used.filter(differs).map(|used| ("--repository", used)));
+    }
+    options.into_iter().flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
+}

@@ -13,8 +13,8 @@ use crate::args::{self, Global};
 use crate::crash::{Crash, Trace};
 use crate::definition::Definition;
 use crate::outcome::{Failure, Outcome, Status};
-use crate::redact;
 use crate::report::{self, ProgressReport, records, thousands};
+use crate::{redact, repository};
 
 pub struct Launching {
     pub stop: Arc<AtomicBool>,
@@ -82,7 +82,10 @@ fn ended(global: &Global, execution: &JobExecution, definition: &Definition) -> 
         false => report::summary(execution),
     });
     if execution.steps.iter().any(|step| step.totals().skips() > 0) {
-        report::say(format!("to see the skipped records: chunkwise rejects {}", execution.id));
+        let job = definition.file.as_ref().map(|file| (file, &execution.parameters));
+        let command = ["rejects".to_owned(), execution.id.to_string()];
+        let words = command.into_iter().chain(repository::options_for(global, job));
+        report::say(format!("to see the skipped records: {}", redact::line_of(words, &[])));
     }
     execution.failures().for_each(report::say_error);
     if execution.status == BatchStatus::Completed {
@@ -119,7 +122,7 @@ fn refused(global: &Global, definition: &Definition, refusal: LaunchError) -> Ou
             let hint = "nothing was done; other identifying parameters, or `run --next`, make a new instance";
             (Status::ALREADY_COMPLETE, "ALREADY_COMPLETE", said.with_hint(hint), Some(earlier))
         }
-        LaunchError::AlreadyRunning(_) => {
+        LaunchError::AlreadyRunning { .. } => {
             let hint = "wait for it; if a chunkwise process dies, this command takes over";
             (Status::ALREADY_RUNNING, "ALREADY_RUNNING", said.with_hint(hint), None)
         }

@@ -90,9 +90,10 @@ impl Payments {
             )
         });
         assert_eq!(found.collect::<Vec<_>>(), expected);
-        let [read, written, filtered, unread, unprocessed, unwritten] =
-            ["read", "written", "filtered", "read_skips", "process_skips", "write_skips"]
-                .map(|counter| self.total("load", counter));
+        let [read, written, filtered, unread, unprocessed, unwritten] = self.totals(
+            "load",
+            ["read", "written", "filtered", "read_skips", "process_skips", "write_skips"],
+        );
         assert_eq!(
             [read + unread, read],
             [self.rows, written + filtered + unprocessed + unwritten]
@@ -306,5 +307,25 @@ fn empty_json_files_before_the_first_record_are_passed() {
         world.run("check job.toml").expect(0);
         world.run("run job.toml").expect(0);
         assert_eq!(world.read("out.csv"), "a,b\n1,2\n");
+    }
+}
+
+#[test]
+fn the_hint_finds_the_rejects_in_any_repository() {
+    let by_parameter = "repository = 'sqlite:${params.chunk}.db'";
+    for (key, options) in [
+        ("", ""),
+        ("", " --repository sqlite:other.db --table-prefix OWN_"),
+        ("repository = 'sqlite:other.db'", ""),
+        ("table-prefix = 'OWN_'", ""),
+        (by_parameter, " chunk=5"),
+    ] {
+        let payments = Payments::new(World::new(Kind::Sqlite), 10);
+        payments.write("job.toml", format!("{key}{JOB}"));
+        let said = payments.run(&format!("{RUN}{options}")).expect(0).stderr;
+        let hint = said
+            .lines()
+            .find_map(|line| line.strip_prefix("to see the skipped records: chunkwise "));
+        assert!(payments.run(hint.unwrap()).expect(0).stdout.contains("nothing is paid"), "{said}");
     }
 }

@@ -169,13 +169,18 @@ impl World {
 
     /// One counter of one step, summed over all executions.
     pub fn total(&self, step: &str, counter: &str) -> u64 {
-        let history = self.history();
-        let steps = history.iter().flat_map(|execution| execution["steps"].as_array().unwrap());
-        steps
-            .filter(|found| found["name"] == step)
-            .map(|found| found[counter].as_u64().unwrap())
-            .sum()
+        total(&self.history(), step, counter)
     }
+
+    pub fn totals<const N: usize>(&self, step: &str, counters: [&str; N]) -> [u64; N] {
+        let history = self.history();
+        counters.map(|counter| total(&history, step, counter))
+    }
+}
+
+pub fn total(history: &[Value], step: &str, counter: &str) -> u64 {
+    let steps = history.iter().flat_map(|execution| execution["steps"].as_array().unwrap());
+    steps.filter(|found| found["name"] == step).map(|found| found[counter].as_u64().unwrap()).sum()
 }
 
 /// A process that is killed if its test fails first.
