@@ -108,7 +108,10 @@ impl<'r, 'a> FlowReader<'r, 'a> {
                 table.knows(&["decider", "flow", "split"]);
                 step.map(Arc::new).map(Part::Step)
             };
-            let on = table.get("on").map(Transitions::read).unwrap_or_default();
+            let on = table
+                .get("on")
+                .map(|on| Transitions::read(on, !self.within.is_empty()))
+                .unwrap_or_default();
             if decider.is_none() && !node.reading.is_spring() {
                 on.refuse_hidden_failure(node);
             }

@@ -35,9 +35,10 @@ struct Transition {
 }
 
 impl Transitions {
-    pub fn read(node: Node<'_>) -> Self {
+    pub fn read(node: Node<'_>, is_in_flow: bool) -> Self {
         let mut sound = Vec::new();
-        let all = node.entries(|node| Transition::read(node).map(|read| sound.push(read)));
+        let all =
+            node.entries(|node| Transition::read(node, is_in_flow).map(|read| sound.push(read)));
         let all = all.and_then(|all| if all.is_empty() { node.refuse_empty() } else { Some(()) });
         Self { sound: sound.into_iter().collect(), is_faulty: all.is_none() }
     }
@@ -93,15 +94,15 @@ impl Transitions {
 }
 
 impl Transition {
-    fn read(node: Node<'_>) -> Option<(String, Self)> {
+    fn read(node: Node<'_>, is_in_flow: bool) -> Option<(String, Self)> {
         let pattern = pattern(node);
         if !node.value().is_table() {
             return node.must_be("a table such as `{ next = \"STEP\" }` or `{ then = \"end\" }`");
         }
-        pattern.zip(node.table("a transition", Self::read_keys))
+        pattern.zip(node.table("a transition", |table| Self::read_keys(table, is_in_flow)))
     }
 
-    fn read_keys(table: &mut Table<'_>) -> Option<Self> {
+    fn read_keys(table: &mut Table<'_>, is_in_flow: bool) -> Option<Self> {
         let [next, then, exit_code, restart] =
             ["next", "then", "exit-code", "restart"].map(|key| table.get(key));
         let way = match (next, then) {
@@ -119,7 +120,13 @@ impl Transition {
             return exit_code
                 .refuse(Error::config("only a transition with `then` has an `exit-code`"));
         }
-        let exit_code = exit_code.and_then(|node| read_exit_code(node, way));
+        let mildest = match way {
+            // A job may go on from a flow that has failed.
+            Way::Fail if !is_in_flow => BatchStatus::Failed,
+            Way::Stop => BatchStatus::Stopped,
+            _ => BatchStatus::Completed,
+        };
+        let exit_code = exit_code.and_then(|node| read_exit_code(node, mildest));
         let target = match next.or(restart) {
             Some(node) => Some((read_name(node)?, node.place())),
             None => None,
@@ -129,13 +136,8 @@ impl Transition {
 }
 
 /// A job ends with the more severe of this code and its status's name. Spring's jobs count on that.
-fn read_exit_code(node: Node<'_>, way: Way) -> Option<String> {
+fn read_exit_code(node: Node<'_>, status: BatchStatus) -> Option<String> {
     let code = read_name(node)?;
-    let status = match way {
-        Way::Fail => BatchStatus::Failed,
-        Way::Stop => BatchStatus::Stopped,
-        Way::Next | Way::End => BatchStatus::Completed,
-    };
     if node.reading.is_spring() || ExitStatus::from(status).and(ExitStatus::new(&code)).code == code
     {
         return Some(code);

@@ -68,6 +68,13 @@ J = { then = "fail", exit-code = "FAILED LATE" }
 name = "b"
 parent = "pass"
 on = {} #! `on` is empty
+[[flow.optional.step]]
+name = "feed"
+parent = "pass"
+on.FAILED = { then = "fail", exit-code = "COMPLETED WITHOUT FEED" }
+[[step]]
+name = "c"
+flow = "optional"
 "#));
 }
 
