@@ -2,7 +2,11 @@
 //!
 //! Each database has a feature and a folder, in which it implements one private `Connection` trait.
 //! Everything else is written once, against that trait.
-#![cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
+// Queues name its types, and leave the choice of a driver to their user.
+#![cfg_attr(
+    not(any(feature = "mysql", feature = "postgres", feature = "sqlite")),
+    allow(dead_code, unreachable_code, unused)
+)]
 
 mod branch;
 mod connection;
