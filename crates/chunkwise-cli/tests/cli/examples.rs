@@ -86,10 +86,7 @@ fn billing_numbers_its_invoices_without_gaps() {
             [&totals["invoices"], &totals["net"], &totals["south"]],
             [&json!(2), &json!("588.57"), &json!("210.20")]
         );
-        assert_eq!(
-            [world.total("invoice", "process_skips"), world.total("invoice", "write_skips")],
-            [2, 2]
-        );
+        assert_eq!(world.totals("invoice", ["process_skips", "write_skips"]), [2, 2]);
 
         world.sql("DELETE FROM invoice_lines WHERE invoice = 1");
         let id = &world.history()[0]["execution"];
@@ -237,10 +234,7 @@ processor = [
 writer = {{ type = "table", connection = "db", table = "seasons", create = true }}"#, names(6), names(15)));
         through_kills(&world, "run job.toml games=games.csv").expect(0);
         assert_eq!(world.sql("SELECT count(*) FROM seasons"), "5931");
-        assert_eq!(
-            [world.total("seasons", "read"), world.total("seasons", "filtered")],
-            [56_377, 26]
-        );
+        assert_eq!(world.totals("seasons", ["read", "filtered"]), [56_377, 26]);
         world
             .run("run job.toml games=unsorted.csv")
             .expect(1)

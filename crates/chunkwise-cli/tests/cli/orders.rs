@@ -1,6 +1,6 @@
 //! The job that most tests run, in which nothing is safe to do twice, and its right result.
 
-use crate::world::World;
+use crate::world::{World, total};
 
 pub const RUN: &str = "run job.toml";
 pub const CHUNK: u64 = 100;
@@ -76,15 +76,15 @@ impl Orders {
     #[track_caller]
     pub fn assert_exact(&self) {
         self.assert_data_is_exact();
-        let totals =
-            ["read", "written", "filtered", "commits"].map(|counter| self.total("load", counter));
+        let history = self.history();
+        let totals = ["read", "written", "filtered", "commits"]
+            .map(|counter| total(&history, "load", counter));
         let filtered = self.rows / 10;
         assert_eq!(totals, [self.rows, self.rows - filtered, filtered, self.rows.div_ceil(CHUNK)]);
         assert_eq!(
-            [self.total("count", "commits"), self.total("export", "written")],
+            [total(&history, "count", "commits"), total(&history, "export", "written")],
             [1, self.rows]
         );
-        let history = self.history();
         assert_eq!(history[0]["status"], "COMPLETED");
         assert!(history[1..].iter().all(|earlier| ["FAILED", "STOPPED"].contains(&earlier["status"].as_str().unwrap())));
     }

@@ -84,7 +84,7 @@ fn assert_exact(world: &World, orders: u64) {
     let dead = lines(1..=orders, |n| (n % 50 == 0).then(|| format!("{{\"n\":{n}}}")));
     assert_eq!(world.sql("SELECT body FROM dead ORDER BY length(body), body"), dead);
     assert_eq!(count(world, "orders"), 0);
-    let totals = [world.total("take", "written"), world.total("take", "write_skips")];
+    let totals = world.totals("take", ["written", "write_skips"]);
     assert_eq!(totals, [orders - orders / 50, orders / 50]);
 }
 

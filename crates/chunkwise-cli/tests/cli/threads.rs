@@ -65,7 +65,8 @@ fn results(world: &World) -> Vec<String> {
     let rejects = rejects.iter().map(|reject| keys.map(|key| reject[key].to_string()).join(" "));
     let counters =
         ["read", "written", "filtered", "read_skips", "process_skips", "write_skips", "commits"];
-    let counters = counters.map(|counter| format!("{counter} {}", world.total("load", counter)));
+    let counters = counters.into_iter().zip(world.totals("load", counters));
+    let counters = counters.map(|(name, total)| format!("{name} {total}"));
     let data = [world.sql("SELECT * FROM invoices ORDER BY id"), world.read("out.csv")];
     rejects.chain(counters).chain(data).collect()
 }

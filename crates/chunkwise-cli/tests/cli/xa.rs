@@ -57,10 +57,7 @@ impl Transfer {
     #[track_caller]
     pub fn assert_exact(&self) {
         assert_eq!(self.moved(), [self.rows; 2]);
-        assert_eq!(
-            ["written", "write_skips"].map(|counter| self.bank.total("move", counter)),
-            [self.rows, 2]
-        );
+        assert_eq!(self.bank.totals("move", ["written", "write_skips"]), [self.rows, 2]);
         self.assert_nothing_is_locked();
     }
 
