@@ -128,7 +128,7 @@ impl<R: Reader<Item = Row, Position: Clone + Send>> Files<R> {
     }
 
     /// Whether a glob that matches nothing is an empty input. Its readers must know their columns unopened.
-    pub fn allow_no_match(self, may_be_none: bool) -> Self {
+    pub fn no_match_is_empty(self, may_be_none: bool) -> Self {
         Self { may_be_none, ..self }
     }
 

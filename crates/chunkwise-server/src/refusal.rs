@@ -127,7 +127,7 @@ impl From<LaunchError> for Refusal {
                     vec![(&Error::config(said)).into()],
                 )
             },
-            LaunchError::AlreadyRunning(_) => Self::already_running(said, None),
+            LaunchError::AlreadyRunning { .. } => Self::already_running(said, None),
             LaunchError::Refused(error) => Self::of_action(error),
             _ => Self::of_action(Error::config(said)),
         }

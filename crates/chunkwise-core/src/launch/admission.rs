@@ -17,7 +17,7 @@ pub(super) fn lease(
 ) -> Result<Box<dyn Lease>, LaunchError> {
     match launcher.repository.lease(job, key)? {
         Leasing::Granted(lease) => Ok(lease),
-        Leasing::Held(owner) => Err(LaunchError::AlreadyRunning(owner)),
+        Leasing::Held(owner) => Err(LaunchError::AlreadyRunning { owner }),
     }
 }
 

@@ -219,8 +219,12 @@ pub enum LaunchError {
     InvalidParameters(Vec<Error>),
     /// This earlier execution completed the instance.
     AlreadyComplete(Box<JobExecution>),
-    /// A live process is running the instance. The text says which.
-    AlreadyRunning(String),
+    /// A live process is running the instance.
+    #[non_exhaustive]
+    AlreadyRunning {
+        /// Says which process.
+        owner: String,
+    },
     /// Another rule refused it, or the repository failed.
     Refused(Error),
 }
@@ -251,7 +255,7 @@ impl fmt::Display for LaunchError {
                 "job `{}` is already complete for these parameters (execution {})",
                 execution.instance.job, execution.id
             ),
-            Self::AlreadyRunning(owner) => {
+            Self::AlreadyRunning { owner } => {
                 write!(f, "the job is already running with these parameters, in {owner}")
             }
             Self::Refused(error) => error.fmt(f),

@@ -8,9 +8,11 @@ use crate::{JobExecution, class};
 pub(crate) fn refuse_if_running(execution: &JobExecution) -> Result<(), LaunchError> {
     let id = execution.id;
     match execution.is_running_in_spring() {
-        true => Err(LaunchError::AlreadyRunning(format!(
-            "Spring Batch (execution {id}); if that process is dead, `chunkwise recover {id}` records its end"
-        ))),
+        true => Err(LaunchError::AlreadyRunning {
+            owner: format!(
+                "Spring Batch (execution {id}); if that process is dead, `chunkwise recover {id}` records its end"
+            ),
+        }),
         false => Ok(()),
     }
 }
@@ -25,8 +27,9 @@ pub(super) fn create_execution(
     if run.repository.spring().is_none() {
         return Ok(created?);
     }
-    let overtaken =
-        || LaunchError::AlreadyRunning("Spring Batch, which has just launched it".to_owned());
+    let overtaken = || LaunchError::AlreadyRunning {
+        owner: "Spring Batch, which has just launched it".to_owned(),
+    };
     created.map_err(|error| if error.is(class::UNIQUE) { overtaken() } else { error.into() })?;
     let (instance, step) = (Some(execution.instance.id), Some(String::new()));
     let stored = run.repository.executions(&Query { instance, step, ..Query::default() })?;

@@ -122,7 +122,7 @@ impl LinesReader {
     }
 
     /// Whether a file that does not exist is read as an empty one, with a warning.
-    pub fn allow_missing(self, may_be_missing: bool) -> Self {
+    pub fn missing_is_empty(self, may_be_missing: bool) -> Self {
         Self { may_be_missing, ..self }
     }
 

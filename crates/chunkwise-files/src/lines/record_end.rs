@@ -21,7 +21,7 @@ pub enum RecordEnd {
         /// If there is one, the record ends with this instead, which is dropped.
         suffix: Option<String>,
         /// Whether white space may follow the `suffix`.
-        trims: bool,
+        trim: bool,
     },
     /// With the first line that ends in `}` and leaves no brace open. Line ends are dropped.
     Braces,
@@ -56,10 +56,10 @@ impl Joined {
                 self.open += count("{") - count("}");
                 self.open == 0 && self.start_of_last("}").is_some()
             }
-            RecordEnd::Unquoted { quote, continuation, suffix, trims } => {
+            RecordEnd::Unquoted { quote, continuation, suffix, trim } => {
                 self.note_line(start);
                 self.open += count(quote);
-                let last = suffix.as_deref().filter(|suffix| *trims || self.text.ends_with(suffix));
+                let last = suffix.as_deref().filter(|suffix| *trim || self.text.ends_with(suffix));
                 if let Some(at) = last.and_then(|suffix| self.start_of_last(suffix)) {
                     self.text.truncate(at);
                     return true;

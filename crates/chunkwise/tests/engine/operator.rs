@@ -39,7 +39,7 @@ fn an_execution_is_stopped_restarted_and_abandoned_by_its_id() {
     let operator = operator(moody());
     let running = operator.start("moody", mood("patient")).unwrap();
     let id = running.execution().id;
-    assert!(matches!(operator.abandon(id), Err(LaunchError::AlreadyRunning(_))));
+    assert!(matches!(operator.abandon(id), Err(LaunchError::AlreadyRunning { .. })));
     assert_eq!(operator.stop(id).unwrap().id, id);
     assert_eq!(running.join().status, BatchStatus::Stopped);
 

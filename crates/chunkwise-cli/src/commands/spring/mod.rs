@@ -94,7 +94,7 @@ fn status(file: &JobFile, outcome: &Result<JobExecution, LaunchError>) -> Status
     let (own, code) = match outcome {
         Ok(execution) => (None, execution.exit.code.as_str()),
         Err(LaunchError::AlreadyComplete(_)) => (file.exit_status("ALREADY_COMPLETE"), "FAILED"),
-        Err(LaunchError::AlreadyRunning(_)) => (file.exit_status("ALREADY_RUNNING"), "FAILED"),
+        Err(LaunchError::AlreadyRunning { .. }) => (file.exit_status("ALREADY_RUNNING"), "FAILED"),
         Err(_) => (file.exit_status("REFUSED"), "FAILED"),
     };
     Status(own.or(file.exit_status(code)).unwrap_or(match code {

@@ -38,7 +38,7 @@ fn unquoted(suffix: Option<&str>) -> RecordEnd {
         quote: "\"".into(),
         continuation: "\\".into(),
         suffix: suffix.map(Into::into),
-        trims: true,
+        trim: true,
     }
 }
 
@@ -106,12 +106,12 @@ fn it_resumes_behind_any_record_of_several_files() {
         one.path("c.txt"),
     ];
     let open = |path: &std::path::Path| {
-        let reader = LinesReader::open(path).comments(["#"]).skip_lines(1).allow_missing(true);
+        let reader = LinesReader::open(path).comments(["#"]).skip_lines(1).missing_is_empty(true);
         reader.record_end(unquoted(None)).layout("*", commas(&["n", "text"]))
     };
     let rows = [row(&["1", "w"]), row(&["2", "x\ny"]), row(&["3", "z"])];
     conformance::reader(|| Files::matching(&paths[0], open).also(paths[1..].to_vec(), true), &rows);
-    conformance::reader(|| Files::matching(one.path("*.none"), open).allow_no_match(true), &[]);
+    conformance::reader(|| Files::matching(one.path("*.none"), open).no_match_is_empty(true), &[]);
 }
 
 #[test]

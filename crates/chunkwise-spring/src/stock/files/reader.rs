@@ -33,7 +33,7 @@ fn one_file(bean: &Bean<'_>, table: &mut Table) -> Option<Vec<Table>> {
         Some(())
     });
     let behind = records(bean, table);
-    table.set_some("allow-missing", (flag(bean, "strict") == Some(false)).then_some(true));
+    table.set_some("missing-is-empty", (flag(bean, "strict") == Some(false)).then_some(true));
     path.and(behind)
 }
 
@@ -46,7 +46,7 @@ fn many_files(bean: &Bean<'_>, table: &mut Table) -> Option<Vec<Table>> {
         table.set_some("more-paths", (!paths.is_empty()).then_some(paths));
         Some(())
     });
-    table.set_some("allow-no-match", (flag(bean, "strict") != Some(true)).then_some(true));
+    table.set_some("no-match-is-empty", (flag(bean, "strict") != Some(true)).then_some(true));
     refuse_callbacks(bean, &["comparator"]);
     let delegate = bean.get_or_argument("delegate", 0).or_else(|| bean.lacks("delegate"));
     let behind = delegate.and_then(|delegate| {
@@ -56,7 +56,7 @@ fn many_files(bean: &Bean<'_>, table: &mut Table) -> Option<Vec<Table>> {
             }
             delegate.ignore(&["resource"]);
             let may_be_missing = flag(delegate, "strict") == Some(false);
-            table.set_some("allow-missing", may_be_missing.then_some(true));
+            table.set_some("missing-is-empty", may_be_missing.then_some(true));
             records(delegate, table)
         })
     });

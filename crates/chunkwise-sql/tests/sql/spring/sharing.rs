@@ -148,11 +148,11 @@ fn only_recover_takes_over_a_run_of_spring_batchs() {
         spring.has_run_step(id, "load", "STARTED", 1, EMPTY);
         let refusal = spring.launcher().run(&idle(), JobParameters::new()).unwrap_err();
         assert!(
-            matches!(&refusal, LaunchError::AlreadyRunning(owner) if owner.contains("recover 1")),
+            matches!(&refusal, LaunchError::AlreadyRunning { owner, .. } if owner.contains("recover 1")),
             "{refusal}"
         );
         assert_eq!(spring.operator().stop(id).unwrap().status, BatchStatus::Stopping);
-        assert!(matches!(spring.operator().abandon(id), Err(LaunchError::AlreadyRunning(_))));
+        assert!(matches!(spring.operator().abandon(id), Err(LaunchError::AlreadyRunning { .. })));
 
         let recovered = spring.operator().recover(id).unwrap();
         assert_eq!([recovered.status, recovered.steps[0].status], [BatchStatus::Failed; 2]);
@@ -177,7 +177,7 @@ fn a_launch_gives_way_to_one_of_spring_batchs_at_the_same_moment() {
     for spring in Spring::all(6) {
         let launcher = spring.launcher().observer(Rival(spring));
         let refusal = launcher.run(&idle(), JobParameters::new()).unwrap_err();
-        assert!(matches!(refusal, LaunchError::AlreadyRunning(_)), "{refusal}");
+        assert!(matches!(refusal, LaunchError::AlreadyRunning { .. }), "{refusal}");
         assert_eq!(launcher.repository().executions(&Query::default()).unwrap().len(), 1);
     }
 }

@@ -24,7 +24,7 @@ struct LinesPlan {
     switches: [Option<Late<bool>>; 3],
     others: Vec<Late<String>>,
     sorts: Option<Late<bool>>,
-    allow_no_match: Option<Late<bool>>,
+    no_match_is_empty: Option<Late<bool>>,
     spring_names: [Vec<Late<String>>; 2],
     place: Place,
 }
@@ -46,13 +46,13 @@ pub(crate) fn reader(table: &mut Table<'_>) -> Option<Box<dyn ReaderPlan>> {
         counts: ["skip-lines", "skip-records", "end-after"]
             .map(|key| table.optional(key, Late::read)),
         limits: ["max-record-bytes", "max-columns"].map(|key| table.optional(key, Late::read)),
-        switches: ["packed", "allow-missing", "loose-names"]
+        switches: ["packed", "missing-is-empty", "loose-names"]
             .map(|key| table.optional(key, Late::read)),
         others: table
             .optional("more-paths", |node| node.one_or_more(Late::read_path))
             .unwrap_or_default(),
         sorts: table.optional("sort-paths", Late::read),
-        allow_no_match: table.optional("allow-no-match", Late::read),
+        no_match_is_empty: table.optional("no-match-is-empty", Late::read),
         spring_names: ["spring-name", "spring-files-name"].map(|key| spring_names(table, key)),
         place: table.node.place(),
     };
@@ -84,7 +84,7 @@ impl InputFormat for LinesPlan {
             let reader = with(reader, end.clone(), LinesReader::record_end);
             let reader = with(reader, encoding, LinesReader::encoding);
             let reader = with(reader, packs, LinesReader::packed);
-            let reader = with(reader, may_be_missing, LinesReader::allow_missing);
+            let reader = with(reader, may_be_missing, LinesReader::missing_is_empty);
             let reader = with(reader, heading, LinesReader::skip_lines);
             let reader = with(reader, skipped, LinesReader::skip_records);
             let reader = with(reader, most, LinesReader::end_after);
@@ -96,7 +96,8 @@ impl InputFormat for LinesPlan {
     fn arrange(&self, binder: &mut Binder<'_>) -> Option<Arrange<LinesReader>> {
         let others = binder.each(&self.others, |binder, path| binder.path(path));
         let [names, files_names] = self.spring_names.each_ref().map(|names| binder.list(names));
-        let (may_be_none, [_, first, _]) = (binder.optional(&self.allow_no_match)?, &self.counts);
+        let (may_be_none, [_, first, _]) =
+            (binder.optional(&self.no_match_is_empty)?, &self.counts);
         let (others, names, files_names) = (others?, names?, files_names?);
         let (first, sorts) = (binder.optional(first)?.unwrap_or(0), binder.optional(&self.sorts)?);
         Some(Box::new(move |files| {
@@ -105,7 +106,7 @@ impl InputFormat for LinesPlan {
                 files_names.clone(),
                 first,
             );
-            with(files, may_be_none, Files::allow_no_match)
+            with(files, may_be_none, Files::no_match_is_empty)
         }))
     }
 
@@ -137,7 +138,7 @@ impl EndPlan {
         let Self::Unquoted(marks, trims) = self else { return Some(RecordEnd::Braces) };
         let [quote, continuation, suffix] = marks.each_ref().map(|mark| binder.optional(mark));
         Some(RecordEnd::Unquoted {
-            trims: binder.optional(trims)?.unwrap_or(true),
+            trim: binder.optional(trims)?.unwrap_or(true),
             quote: quote?.unwrap_or_else(|| "\"".to_owned()),
             continuation: continuation?.unwrap_or_else(|| "\\".to_owned()),
             suffix: suffix?,
