@@ -9,18 +9,16 @@ const ORDERS_TABLE: &str = "CREATE TABLE orders (price, quantity, status, total,
 
 pub fn job_files(page: &mut Page) {
     page.job("import-orders");
-    page.sql(ORDERS_TABLE);
     page.write("orders.csv", ORDERS);
     page.enter("chunkwise check");
     page.enter("chunkwise run");
     assert_eq!(page.sql("SELECT total FROM orders"), "3.00");
 
-    // Its job has the same name.
-    page.world.repository = Some(page.url.clone());
+    page.write("prices.csv", "sku,price\nA1,7.50\n");
     page.enter("chunkwise init");
-    page.save("job.toml", &page.read("job.toml"));
+    page.save("prices.toml", &page.read("prices.toml"));
     page.enter("chunkwise run");
-    assert_eq!(page.sql("SELECT status FROM orders"), "PAID\nPAID\nCANCELLED");
+    assert_eq!(page.sql("SELECT * FROM prices"), "A1|7.50");
 
     page.programs(&["inspect", "publish"]);
     page.job("nightly");
