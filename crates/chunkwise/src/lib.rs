@@ -66,10 +66,13 @@
 
 pub use chunkwise_core::*;
 #[cfg(feature = "files")]
+#[doc(inline)]
 pub use chunkwise_files as files;
 #[cfg(feature = "jobfile")]
+#[doc(inline)]
 pub use chunkwise_jobfile as jobfile;
 #[cfg(feature = "kubernetes")]
+#[doc(inline)]
 pub use chunkwise_kubernetes as kubernetes;
 #[cfg(any(
     feature = "amqp10",
@@ -77,11 +80,15 @@ pub use chunkwise_kubernetes as kubernetes;
     feature = "rabbitmq",
     feature = "table-queue"
 ))]
+#[doc(inline)]
 pub use chunkwise_queue as queue;
 pub use chunkwise_row::*;
 #[cfg(feature = "server")]
+#[doc(inline)]
 pub use chunkwise_server as server;
 #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
+#[doc(inline)]
 pub use chunkwise_sql as sql;
 #[cfg(feature = "system")]
+#[doc(inline)]
 pub use chunkwise_system as system;

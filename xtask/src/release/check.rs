@@ -40,6 +40,8 @@ impl Check {
         }
         for command in documented::commands(&pages, "cargo doc") {
             process::run(shell(command).current_dir(&workspace.root))?;
+            let page = workspace.target.join("doc/chunkwise/files/struct.CsvReader.html");
+            ensure!(page.is_file(), "`{command}` has not written {}", page.display());
         }
 
         let installed = installed.context("the docs have no `cargo install`")?;
