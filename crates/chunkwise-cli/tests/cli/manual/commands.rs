@@ -32,16 +32,15 @@ fn briefly(page: &Page, words: &str) {
     Ended::of(&mut page.shell(&line)).expect(0);
 }
 
-/// Saves a job that loads two numbered rows into the table `orders`.
+/// Saves a job that loads two rows into the table `orders`.
 fn load_orders(page: &Page) {
     page.write("in.csv", "id\n1\n2\n");
     page.complete(
         "",
         "reader = { type = 'csv', path = 'in.csv' }
-        processor.sequence = { name = 'invoice', into = 'number' }
         writer = { type = 'table', connection = 'shop', table = 'orders' }",
     );
-    page.sql("CREATE TABLE orders (id integer, number integer)");
+    page.sql("CREATE TABLE orders (id integer)");
 }
 
 pub fn reliability(page: &mut Page) {
@@ -57,7 +56,6 @@ pub fn reliability(page: &mut Page) {
 
     page.world.url = Postgres::shared().database();
     load_orders(page);
-    page.edit("job.toml", "processor.sequence", "# processor.sequence");
     briefly(page, "--disposable");
 }
 
@@ -103,7 +101,7 @@ pub fn command_line(page: &mut Page) {
     page.enter("--set");
     page.enter("--clear");
     page.run("run job.toml --next").expect(0);
-    assert_eq!(page.sql("SELECT * FROM sent"), "1|3\n2|4\n1|5001\n2|5002");
+    assert_eq!(page.sql("SELECT * FROM sent"), "1|1\n2|2\n1|5001\n2|5002");
 }
 
 pub fn migrating(page: &mut Page) {
