@@ -1,7 +1,6 @@
 //! An ActiveMQ Artemis broker in a temporary folder, and a JMS client of it.
 
 use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -9,12 +8,13 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use crate::java::Jvm;
 use crate::output;
+use crate::port::Port;
 
 /// A private, persistent broker. What a queue's name begins with chooses its settings: see `Broker.java`.
 pub struct Artemis {
     jvm: Jvm,
     /// Plain, with TLS, and with an idle timeout of seconds.
-    ports: [u16; 3],
+    ports: [Port; 3],
     client: Mutex<Child>,
 }
 
@@ -111,8 +111,7 @@ impl Artemis {
         ] {
             output(Command::new("openssl").args(arguments.split(' ')).current_dir(jvm.folder()));
         }
-        let sockets = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").expect("a free port"));
-        let ports = sockets.map(|socket| socket.local_addr().expect("an address").port());
+        let ports = [(); 3].map(|()| Port::reserve());
         let mut client = jvm.command("chunkwise.artemis.Client");
         client.arg(ports[0].to_string()).stdin(Stdio::piped()).stdout(Stdio::piped());
         let client = Mutex::new(client.spawn().expect("java to start"));
@@ -189,7 +188,7 @@ impl Artemis {
     /// Starts the stopped broker, and waits until it takes connections.
     pub fn resume(&self) {
         let mut broker = self.jvm.command("chunkwise.artemis.Broker");
-        broker.args(self.ports.map(|port| port.to_string()));
+        broker.args(self.ports.iter().map(Port::to_string));
         self.jvm.start(&mut broker, |printed| printed.lines().any(|line| line == "ready"));
     }
 

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,6 +15,7 @@ use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 use serde_json::{Value, json};
 
 use crate::output;
+use crate::port::Port;
 
 /// Waits until its standard input closes, which also happens when its parent is killed.
 const WATCHDOG: &str = r#"trap '' INT TERM; read -r _
@@ -41,7 +42,8 @@ pub fn has_kubernetes() -> bool {
 /// A private etcd, an API server that enforces RBAC, and the controllers that Jobs need.
 pub struct Kubernetes {
     folder: PathBuf,
-    port: u16,
+    /// The API server's, and two for etcd.
+    ports: [Port; 3],
     /// The administrator's.
     token: String,
     /// The watchdog and the servers. They end with this process.
@@ -74,15 +76,15 @@ impl Kubernetes {
         let mut watchdog = Command::new("sh");
         watchdog.args(["-c", WATCHDOG]).arg(&folder).stdin(Stdio::piped());
         let watchdog = watchdog.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-        let sockets = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").expect("a free port"));
-        let [port, store, peer] =
-            sockets.map(|socket| socket.local_addr().expect("a free port").port());
+        let ports = [(); 3].map(|()| Port::reserve());
+        let [port, store, peer] = ports.each_ref().map(|port| port.number);
         let openssl = |arguments: &str| {
             output(Command::new("openssl").args(arguments.split(' ')).current_dir(&folder))
         };
         openssl("genrsa -out accounts.key 2048");
         let token = openssl("rand -hex 16").trim().to_owned();
-        let mut cluster = Self { folder, port, token, processes: vec![watchdog.expect("a shell")] };
+        let mut cluster =
+            Self { folder, ports, token, processes: vec![watchdog.expect("a shell")] };
         cluster.write("tokens.csv", &format!("{},admin,1,system:masters\n", cluster.token));
         cluster.write("kubeconfig", &cluster.administrator("default"));
 
@@ -112,7 +114,7 @@ impl Kubernetes {
 
     /// The API server's port on 127.0.0.1.
     pub fn port(&self) -> u16 {
-        self.port
+        self.ports[0].number
     }
 
     /// Creates a namespace that admits only the most restricted pods, and returns its name.
@@ -148,7 +150,7 @@ impl Kubernetes {
 
     /// The text of the administrator's kubeconfig.
     pub fn administrator(&self, namespace: &str) -> String {
-        self.kubeconfig(self.port, &self.token, namespace)
+        self.kubeconfig(self.port(), &self.token, namespace)
     }
 
     /// What `kubectl` prints, as the administrator.
@@ -186,7 +188,7 @@ impl Kubernetes {
         let config = config.with_safe_default_protocol_versions().map_err(io::Error::other)?;
         let config = config.with_root_certificates(roots).with_no_client_auth();
         let tls = ClientConnection::new(Arc::new(config), std::net::Ipv4Addr::LOCALHOST.into());
-        let socket = TcpStream::connect(("127.0.0.1", self.port))?;
+        let socket = TcpStream::connect(("127.0.0.1", self.port()))?;
         socket.set_nodelay(true)?;
         let mut stream = StreamOwned::new(tls.map_err(io::Error::other)?, socket);
         let body = if body.is_null() { String::new() } else { body.to_string() };

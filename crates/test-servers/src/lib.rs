@@ -8,6 +8,7 @@ mod java;
 mod kafka;
 mod kubernetes;
 mod mariadb;
+mod port;
 mod postgres;
 mod rabbitmq;
 mod spring;

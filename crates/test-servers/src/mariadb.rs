@@ -1,6 +1,5 @@
 //! A MariaDB server in a temporary folder, or on demand a MySQL one.
 
-use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -8,6 +7,7 @@ use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use crate::output;
+use crate::port::Port;
 
 /// Waits until its standard input closes, which also happens when its parent is killed.
 const WATCHDOG: &str =
@@ -18,7 +18,7 @@ const WATCHDOG: &str =
 /// If `CHUNKWISE_MYSQL` names a folder that holds MySQL's `mysqld` and `mysql`, it is MySQL instead.
 pub struct MariaDb {
     folder: PathBuf,
-    port: u16,
+    port: Port,
     options: Vec<String>,
     server: Mutex<Option<Child>>,
     watchdog: Child,
@@ -53,10 +53,9 @@ impl MariaDb {
             .stderr(Stdio::null())
             .spawn()
             .expect("a shell");
-        let listener = TcpListener::bind("127.0.0.1:0").and_then(|socket| socket.local_addr());
         let server = Self {
             folder,
-            port: listener.expect("a free port").port(),
+            port: Port::reserve(),
             options: options.iter().map(|option| (*option).to_owned()).collect(),
             server: Mutex::new(None),
             watchdog,
@@ -75,7 +74,7 @@ impl MariaDb {
 
     /// Its port on 127.0.0.1.
     pub fn port(&self) -> u16 {
-        self.port
+        self.port.number
     }
 
     /// Creates an empty database, and returns its URL.

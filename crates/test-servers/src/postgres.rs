@@ -1,12 +1,12 @@
 //! A PostgreSQL server in a temporary folder.
 
-use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::output;
+use crate::port::Port;
 
 /// Waits until its standard input closes, which also happens when its parent is killed.
 const WATCHDOG: &str =
@@ -16,7 +16,7 @@ const WATCHDOG: &str =
 /// superuser `postgres` needs no password.
 pub struct Postgres {
     folder: PathBuf,
-    port: u16,
+    port: Port,
     watchdog: Child,
 }
 
@@ -56,8 +56,7 @@ impl Postgres {
             .stderr(Stdio::null())
             .spawn()
             .expect("a shell");
-        let listener = TcpListener::bind("127.0.0.1:0").and_then(|socket| socket.local_addr());
-        let server = Self { folder, port: listener.expect("a free port").port(), watchdog };
+        let server = Self { folder, port: Port::reserve(), watchdog };
         let options =
             ["-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"];
         output(as_server_user(program("initdb")).arg("-D").arg(server.data()).args(options));
@@ -72,7 +71,7 @@ impl Postgres {
 
     /// Its port on 127.0.0.1.
     pub fn port(&self) -> u16 {
-        self.port
+        self.port.number
     }
 
     /// Creates an empty database, and returns its URL.

@@ -1,6 +1,6 @@
 //! A RabbitMQ node in a temporary folder, and a client of it.
 
-use std::net::TcpListener;
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -14,6 +14,7 @@ use lapin::types::FieldTable;
 use lapin::{BasicProperties, Channel, Connection, ConnectionProperties, Queue};
 
 use crate::output;
+use crate::port::Port;
 
 /// Waits until its standard input closes, which also happens when its parent is killed.
 const WATCHDOG: &str = r#"trap '' INT TERM; read -r _
@@ -33,7 +34,7 @@ const DEFINITIONS: &str = r#"{
 pub struct RabbitMq {
     folder: PathBuf,
     /// For AMQP, AMQP with TLS, Erlang's port mapper, and Erlang's distribution.
-    ports: [u16; 4],
+    ports: [Port; 4],
     server: Mutex<Option<Child>>,
     mapper: Child,
     watchdog: Child,
@@ -67,8 +68,7 @@ impl RabbitMq {
         watchdog.args(["-c", WATCHDOG]).arg(&folder).stdin(Stdio::piped());
         let watchdog =
             watchdog.stdout(Stdio::null()).stderr(Stdio::null()).spawn().expect("a shell");
-        let sockets = [(); 4].map(|()| TcpListener::bind("127.0.0.1:0").expect("a free port"));
-        let ports = sockets.map(|socket| socket.local_addr().expect("a free port").port());
+        let ports = [(); 4].map(|()| Port::reserve());
         let mut mapper = Command::new("epmd");
         mapper.args(["-address", "127.0.0.1", "-port", &ports[2].to_string()]);
         let mapper = spawn(&mut mapper, &folder, "mapper");
@@ -128,7 +128,9 @@ impl RabbitMq {
         let mut slot = self.server.lock().expect("no panic in a start");
         let server = slot.insert(spawn(&mut command, &self.folder, "server"));
         let deadline = Instant::now() + Duration::from_secs(180);
-        while self.attempt(async |_| Ok(())).is_err() {
+        // lapin can miss that its dial was refused, and then waits for ever.
+        let listens = || TcpStream::connect(("127.0.0.1", self.ports[0].number)).is_ok();
+        while !listens() || self.attempt(async |_| Ok(())).is_err() {
             let is_starting =
                 server.try_wait().is_ok_and(|ended| ended.is_none()) && Instant::now() < deadline;
             let printed = std::fs::read_to_string(self.folder.join("server.out"));
@@ -254,7 +256,7 @@ impl RabbitMq {
                     .args(arguments.split_whitespace()),
             );
         }
-        let (folder, [plain, tls, ..]) = (self.folder.display(), self.ports);
+        let (folder, [plain, tls, ..]) = (self.folder.display(), &self.ports);
         let settings = format!(
             "listeners.tcp.1 = 127.0.0.1:{plain}
 listeners.ssl.1 = 127.0.0.1:{tls}

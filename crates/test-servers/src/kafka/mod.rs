@@ -2,7 +2,6 @@
 
 mod client;
 
-use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
@@ -10,6 +9,7 @@ use std::sync::OnceLock;
 pub use self::client::{KafkaProducer, KafkaRecord};
 use crate::java::Jvm;
 use crate::output;
+use crate::port::Port;
 
 /// Internal topics of one partition start fast, and the intervals let tests see expiry and compaction.
 const SETTINGS: &str = r#"
@@ -43,9 +43,8 @@ listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.se
 /// A private broker. Ask [`has_java`](crate::has_java) first.
 pub struct Kafka {
     jvm: Jvm,
-    port: u16,
-    sasl_port: u16,
-    mutual_tls_port: u16,
+    /// Plain, with SASL, with mutual TLS, and the controller's.
+    ports: [Port; 4],
 }
 
 impl Kafka {
@@ -59,9 +58,8 @@ impl Kafka {
     pub fn start() -> Self {
         let jvm = Jvm::new("kafka");
         certify(jvm.folder());
-        let sockets = [(); 4].map(|()| TcpListener::bind("127.0.0.1:0").expect("a free port"));
-        let [port, sasl_port, mutual_tls_port, controller] =
-            sockets.each_ref().map(|socket| socket.local_addr().expect("an address").port());
+        let ports = [(); 4].map(|()| Port::reserve());
+        let [port, sasl_port, mutual_tls_port, controller] = &ports;
         let listeners = format!(
             "PLAINTEXT://127.0.0.1:{port},SASL_SSL://127.0.0.1:{sasl_port},SSL://127.0.0.1:{mutual_tls_port}"
         );
@@ -75,26 +73,25 @@ controller.quorum.voters=1@127.0.0.1:{controller}{SETTINGS}"
         let format = "format -c server.properties -t Y2h1bmt3aXNlLXRlc3RzIQ \
                       --add-scram SCRAM-SHA-512=[name=bob,password=s3cret]";
         output(jvm.command("kafka.tools.StorageTool").args(format.split(' ')));
-        drop(sockets);
-        let broker = Self { jvm, port, sasl_port, mutual_tls_port };
+        let broker = Self { jvm, ports };
         broker.resume();
         broker
     }
 
     /// Its address without TLS or passwords.
     pub fn address(&self) -> String {
-        format!("127.0.0.1:{}", self.port)
+        format!("127.0.0.1:{}", self.ports[0])
     }
 
     /// Its TLS port for `alice` with the PLAIN password `p@ss/w0rd`, and `bob` with the SCRAM-SHA-512
     /// password `s3cret`.
     pub fn sasl_port(&self) -> u16 {
-        self.sasl_port
+        self.ports[1].number
     }
 
     /// Its TLS port for `client.crt` and `client.key`.
     pub fn mutual_tls_port(&self) -> u16 {
-        self.mutual_tls_port
+        self.ports[2].number
     }
 
     /// The folder of those files, and of `ca.crt`, which vouches for the broker as 127.0.0.1.
