@@ -95,6 +95,13 @@ impl RabbitMq {
 
     /// Stops the node as a crash would. Its data stays.
     pub fn crash(&self) {
+        // RabbitMQ 3.10 can answer a declaration before Mnesia's decision to commit it is on the disk.
+        // That waits for two seconds, or for the next declaration.
+        self.queue();
+        self.kill();
+    }
+
+    fn kill(&self) {
         if let Some(mut server) = self.server.lock().expect("no panic in a start").take() {
             std::fs::remove_file(self.folder.join("server.pid")).expect("the server's pid file");
             server.kill().and_then(|()| server.wait()).expect("the server to end");
@@ -283,7 +290,7 @@ load_definitions = {folder}/definitions.json
 impl Drop for RabbitMq {
     fn drop(&mut self) {
         if !self.server.is_poisoned() {
-            self.crash();
+            self.kill();
         }
         // Waiting closes the watchdog's standard input first.
         self.watchdog.wait().and_then(|_| self.mapper.wait()).expect("the watchdog to end all");

@@ -122,7 +122,7 @@ impl Ledger {
     }
 }
 
-/// A worker's process, whose log can be read while it runs.
+/// A process, such as a worker's, whose log can be read while it runs.
 pub struct Hand {
     process: Running,
     log: NamedTempFile,
@@ -174,7 +174,7 @@ impl Hand {
 impl Drop for Hand {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            println!("a worker's log:\n{}", self.log());
+            println!("a process's log:\n{}", self.log());
         }
     }
 }

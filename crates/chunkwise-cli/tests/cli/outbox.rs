@@ -7,6 +7,7 @@ use rustix::process::Signal;
 use test_servers::RabbitMq;
 
 use crate::examples::{copy, through_kills};
+use crate::ledger::Hand;
 use crate::world::{KILLED, KINDS, Kind, Running, World, random};
 
 const SEND: &str = r#"
@@ -140,13 +141,19 @@ fn a_relay_outlasts_a_crash_of_its_broker() {
     // has not connected yet.
     let points = ["sent:3", "synced:10", "decided:10", "stepcreated:2"];
     shops[3].0.edit("send.toml", "attempts = 5", "attempts = 2");
-    let paused: Vec<_> =
-        shops.iter().zip(points).map(|((world, _), point)| world.pause_at(point, RUN)).collect();
+    let relays = shops
+        .iter()
+        .zip(points)
+        .map(|((world, _), point)| Hand::of(world.command(RUN).env("CHUNKWISE_PAUSE_AT", point)));
+    let relays: Vec<_> = relays.inspect(Hand::await_pause).collect();
     broker.crash();
-    let running: Vec<_> = paused.into_iter().map(|paused| paused.signal(Signal::CONT)).collect();
+    for relay in &relays {
+        relay.signal(Signal::CONT);
+        relay.await_words("transient.connection");
+    }
     broker.resume();
-    for (running, (_, queue)) in running.into_iter().zip(&shops) {
-        running.wait().expect(0).says(&["transient.connection"]);
+    for (relay, (_, queue)) in relays.into_iter().zip(&shops) {
+        relay.wait().expect(0);
         assert_eq!(repeats(&broker, queue, 300), 0);
     }
 }
