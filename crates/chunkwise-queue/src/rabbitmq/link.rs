@@ -1,7 +1,7 @@
 //! A connection, behind blocking calls that all end.
 
 use std::io;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use chunkwise_core::{Error, Result, class};
@@ -120,20 +120,19 @@ impl Drop for Link {
 async fn connect(uri: AMQPUri, tls: Option<RustlsConnector>) -> lapin::Result<Connection> {
     let properties = ConnectionProperties::default().with_connection_name("chunkwise".into());
     let runtime = lapin::runtime::default_runtime()?;
-    Connection::connector(
-        uri,
-        runtime,
-        async move |AMQPUri { authority, .. }, runtime| {
-            let addresses = runtime.to_socket_addrs((authority.host.clone(), authority.port));
-            let stream = AsyncTcpStream::connect(&runtime, addresses).await?;
-            Ok(match &tls {
-                Some(tls) => stream.into_rustls(tls, &authority.host).await?,
-                None => stream,
-            })
-        },
-        properties,
-    )
-    .await
+    // Dialled beforehand, since lapin can miss that its own dial has failed, and then waits for ever.
+    let (host, port) = (&uri.authority.host, uri.authority.port);
+    let addresses = runtime.to_socket_addrs((host.clone(), port));
+    let mut stream = AsyncTcpStream::connect(&runtime, addresses).await?;
+    if let Some(tls) = &tls {
+        stream = stream.into_rustls(tls, host).await?;
+    }
+    let stream = Mutex::new(Some(stream));
+    let hand_over = async move |_, _| {
+        let stream = stream.lock().unwrap_or_else(PoisonError::into_inner).take();
+        stream.ok_or_else(|| io::Error::from(io::ErrorKind::ConnectionAborted).into())
+    };
+    Connection::connector(uri, runtime, hand_over, properties).await
 }
 
 fn within<T>(runtime: &Runtime, patience: Duration, work: impl Future<Output = T>) -> Option<T> {
