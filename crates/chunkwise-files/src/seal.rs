@@ -11,12 +11,13 @@ const BLOCK_BYTES: u64 = 1 << 20;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Seal(Arc<Mutex<Vec<u64>>>);
 
+/// The cause of a read that has met a change. It says when that came.
 #[derive(Debug)]
-pub(crate) struct Broken;
+pub(crate) struct Broken(pub &'static str);
 
 impl std::fmt::Display for Broken {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("the file has changed since it was checked")
+        write!(f, "the file has changed {}", self.0)
     }
 }
 
@@ -48,7 +49,9 @@ impl<R: Read> Read for Sealed<R> {
         let (hash, mut hashes) =
             (xxh3_64(&block), self.seal.0.lock().unwrap_or_else(PoisonError::into_inner));
         match hashes.get(self.blocks) {
-            Some(known) if *known != hash => return Err(io::Error::other(Broken)),
+            Some(known) if *known != hash => {
+                return Err(io::Error::other(Broken("since it was checked")));
+            }
             Some(_) => {}
             None => hashes.push(hash),
         }

@@ -1,5 +1,6 @@
 //! An input file behind a buffer, with a fingerprint of every byte that was consumed.
 
+mod steady;
 mod window;
 
 use std::cell::RefCell;
@@ -13,6 +14,7 @@ use flate2::read::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
+use self::steady::Steady;
 use crate::Encoding;
 use crate::failure::cannot;
 use crate::partition::Range;
@@ -154,6 +156,9 @@ impl InputFile {
         let file = Arc::new(File::open(path).map_err(cannot("open the input file", path))?);
         let raw: Box<dyn Read + Send> = match seal {
             Some(seal) => Box::new(seal.over(Arc::clone(&file))),
+            None if metadata.is_file() => Box::new(
+                Steady::new(Arc::clone(&file)).map_err(cannot("open the input file", path))?,
+            ),
             None => Box::new(Arc::clone(&file)),
         };
         Ok(Self {
@@ -247,8 +252,8 @@ impl InputFile {
             match self.bytes.read(&mut self.buffer[self.end..]) {
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) if error.get_ref().is_some_and(|cause| cause.is::<Broken>()) => {
-                    let error = Error::new(class::CHANGED_INPUT, Broken.to_string())
-                        .at(self.path.display());
+                    let error =
+                        Error::new(class::CHANGED_INPUT, error.to_string()).at(self.path.display());
                     return Err(error.with_hint("run the job again once the file is complete"));
                 }
                 Err(error) if self.is_gzip && error.raw_os_error().is_none() => {

@@ -100,3 +100,19 @@ fn a_line_end_that_the_position_splits_counts_once() {
     assert_eq!(reading.read().unwrap(), Some(row(&["2"])));
     assert_eq!(reading.origin().0, 3);
 }
+
+#[test]
+fn a_file_that_is_written_while_it_is_read_fails_before_it_gives_a_new_byte() {
+    let folder = Folder::new();
+    let whole = (0..30_000).fold("a\n".to_owned(), |text, n| text + &format!("{n:05}\n"));
+    let shifted = whole.replacen("00005\n", "", 1);
+    for written in [&shifted, &whole[..100_000], &(whole.clone() + "30000\n")] {
+        let mut reading = Reading::start(folder.csv(&whole)).unwrap();
+        let mut rows = vec![reading.read().unwrap().unwrap()];
+        let position = reading.position();
+        folder.put("in.csv", written);
+        refused(reading.rest(), class::CHANGED_INPUT, &["in.csv", "changed while it was read"]);
+        rows.extend(Reading::resume(folder.csv(&whole), &position).unwrap().rest().unwrap());
+        assert!(rows.into_iter().eq((0..30_000).map(|n| row(&[&format!("{n:05}")]))));
+    }
+}
