@@ -79,13 +79,80 @@ fn the_result_is_exact_while_workers_and_managers_are_killed_at_random() {
     ledger.assert_exact();
 }
 
-#[test]
-fn byte_ranges_of_one_file_are_joined_in_order_whatever_becomes_of_their_workers() {
+fn csv(ids: impl Iterator<Item = u64>) -> String {
+    ids.fold("id\n".to_owned(), |text, id| text + &format!("{id}\n"))
+}
+
+/// Four ranges of `all.csv`.
+fn by_range() -> Ledger {
     let ledger = ledger(Kind::Postgres, 4);
-    let lines = |ids: Vec<u64>| ids.iter().map(|id| format!("{id}\n")).collect::<String>();
-    ledger.write("all.csv", format!("id\n{}", lines((1..=400).collect())));
+    ledger.write("all.csv", csv(1..=400));
     ledger.edit("job.toml", "part-${step.part}.csv", "all.csv");
     ledger.edit("job.toml", "list = ", "count = 4 # ");
+    ledger
+}
+
+/// A worker in the second chunk of the first range, whose manager is dead.
+fn orphan(ledger: &Ledger, lease: &str) -> Hand {
+    let _manager = ledger.manager("");
+    let worker = ledger.worker(lease, &[("CHUNKWISE_PAUSE_AT", "written:2")]);
+    worker.await_pause();
+    worker
+}
+
+/// Renames the whole file over one that lacks a record, so that no reader of that one can tell.
+fn orphan_of_a_mended_file(ledger: &Ledger, lease: &str) -> Hand {
+    ledger.write("all.csv", csv((1..=400).filter(|id| *id != 55)));
+    let worker = orphan(ledger, lease);
+    ledger.write("mended.csv", csv(1..=400));
+    std::fs::rename(ledger.path("mended.csv"), ledger.path("all.csv")).unwrap();
+    worker
+}
+
+#[test]
+fn a_worker_keeps_its_range_under_the_next_manager() {
+    let ledger = by_range();
+    let worker = orphan(&ledger, " --lease 1h");
+    let (manager, _relief) = (ledger.manager(""), ledger.worker("", &[]));
+    eventually(|| ledger.rows() > 200);
+    worker.signal(Signal::CONT);
+    manager.wait().expect(0);
+    ledger.assert_exact();
+    assert_eq!(ledger.attempts().len(), 4);
+}
+
+#[test]
+fn a_mend_is_refused_while_a_worker_holds_the_old_range() {
+    let ledger = by_range();
+    let worker = orphan_of_a_mended_file(&ledger, " --lease 1h");
+    let (manager, _relief) = (ledger.manager(""), ledger.worker("", &[]));
+    eventually(|| {
+        ledger.history()[0]["execution"] == 2 && ledger.history()[0]["status"] == "FAILED"
+    });
+    manager.wait().expect(1).says(&["changed-input", "still runs `load:partition0`"]);
+    drop(worker);
+    eventually(|| ledger.run(RUN).status == 0);
+    ledger.assert_exact();
+}
+
+#[test]
+fn a_mend_is_taken_up_once_the_worker_of_the_old_range_has_lost_its_lease() {
+    let ledger = by_range();
+    let worker = orphan_of_a_mended_file(&ledger, " --lease 1s");
+    let leases = "SELECT count(*) FROM chunkwise_lease WHERE expires < CURRENT_TIMESTAMP";
+    eventually(|| ledger.sql(leases) != "0");
+    // No other worker comes, so only the manager can fence the old one.
+    let manager = ledger.manager("");
+    eventually(|| ledger.attempts()[0]["status"] == "FAILED");
+    worker.signal(Signal::CONT);
+    worker.await_words(FENCED);
+    manager.wait().expect(0);
+    ledger.assert_exact();
+}
+
+#[test]
+fn byte_ranges_of_one_file_are_joined_in_order_whatever_becomes_of_their_workers() {
+    let ledger = by_range();
     ledger.edit(
         "job.toml",
         "writer = {",
@@ -102,8 +169,7 @@ fn byte_ranges_of_one_file_are_joined_in_order_whatever_becomes_of_their_workers
     paused.signal(Signal::CONT);
     paused.await_words(FENCED);
     ledger.assert_exact();
-    let kept = lines((1..=400).filter(|id| id % 10 != 0).collect());
-    assert_eq!(ledger.read("out.csv"), format!("id\n{kept}"));
+    assert_eq!(ledger.read("out.csv"), csv((1..=400).filter(|id| id % 10 != 0)));
 }
 
 #[test]
@@ -220,14 +286,15 @@ fn a_signal_stops_a_worker_at_a_commit_and_another_goes_on_from_there() {
 fn workers_outlive_their_broker_and_their_repository() {
     let (node, server) = (RabbitMq::start(), Server::Postgres(Postgres::start()));
     let (ledger, _) = on_rabbitmq(World::on(&server), &node, 9);
-    let manager = ledger.manager("");
+    let manager = Hand::of(&mut ledger.command(RUN));
     let workers = three_in_mid_partition(&ledger);
     node.crash();
     wake(&workers);
     eventually(|| ledger.rows() == 3 * 90);
     workers.iter().for_each(|worker| worker.await_words("connecting again"));
+    manager.await_words("the partitions wait for the broker");
     node.resume();
-    manager.wait().expect(0).says(&["the partitions wait for the broker"]);
+    manager.wait().expect(0);
     ledger.assert_exact();
 
     ledger.edit("job.toml", "commit-interval = 10", "commit-interval = 1");

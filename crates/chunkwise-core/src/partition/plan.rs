@@ -18,7 +18,7 @@ pub struct Partition {
     #[serde(default, skip_serializing_if = "ExecutionContext::is_empty")]
     context: ExecutionContext,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    share: Option<SavedState>,
+    pub(crate) share: Option<SavedState>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     withheld: Vec<String>,
     #[serde(skip)]

@@ -109,7 +109,7 @@ impl Work for ManagerWork {
     ) -> Result<()> {
         let mut plan: Plan = position.restore()?;
         let roster = Roster::of(history, step.name(), &plan);
-        revise(&mut (self.partitioning)(scope)?, &mut plan, &roster, scope)?;
+        revise(&mut (self.partitioning)(scope)?, &mut plan, &roster, &[], scope)?;
         for seat in roster.0.iter().filter(|seat| !seat.is_done() && !seat.committed().is_all) {
             let Some(last) = seat.last() else { continue };
             let Some(position) =
@@ -130,10 +130,12 @@ impl Work for ManagerWork {
     }
 }
 
+/// The `held` partitions must keep their shares, since their workers would not hear of others.
 fn revise(
     partitioning: &mut Partitioning,
     plan: &mut Plan,
     roster: &Roster,
+    held: &[usize],
     scope: &Scope,
 ) -> Result<()> {
     let is_complete: Vec<_> =
@@ -141,7 +143,15 @@ fn revise(
     for (partition, seat) in plan.partitions.iter_mut().zip(&roster.0) {
         partition.has_commits = seat.committed().is_any;
     }
-    partitioning.partitioner.revise(&mut plan.partitions, &is_complete, scope)
+    let before: Vec<_> = held.iter().map(|&at| (at, plan.partitions[at].share.clone())).collect();
+    partitioning.partitioner.revise(&mut plan.partitions, &is_complete, scope)?;
+    let moved = before.iter().find(|(index, share)| plan.partitions[*index].share != *share);
+    moved.map_or(Ok(()), |&(index, _)| {
+        let name = name_of(scope.step_name(), index);
+        let message = format!("the input has changed while a worker still runs `{name}`");
+        Err(Error::new(class::CHANGED_INPUT, message)
+            .with_hint("end that worker, and run the job again"))
+    })
 }
 
 /// Shows each partition to the gatherers.
@@ -225,12 +235,16 @@ impl Body for Manager {
     }
 
     fn open(&mut self, committer: &mut Committer<'_>, _: bool) -> Result<()> {
+        // First, so that the audit sees the last commit of every other partition.
+        let held = remote::still_held(&self.step, &mut self.roster, committer)?;
         audit::audit(&mut self.roster, committer)?;
         let is_new = self.plan.is_none();
         let mut plan = self.plan.take().map_or_else(|| self.new_plan(committer), Ok)?;
         match is_new {
             true => introduce(&mut self.partitioning, &plan, committer.scope())?,
-            false => revise(&mut self.partitioning, &mut plan, &self.roster, committer.scope())?,
+            false => {
+                revise(&mut self.partitioning, &mut plan, &self.roster, &held, committer.scope())?
+            }
         }
         plan.checkpoints = committer.run.checkpoints;
         self.partitioning
