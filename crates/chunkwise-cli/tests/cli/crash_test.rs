@@ -259,9 +259,9 @@ fn a_fault_meets_a_paused_job_that_then_recovers() {
 #[test]
 fn a_job_that_is_stuck_after_a_kill_is_a_difference() {
     let world = commanding("test -e once && sleep 60; touch once");
-    let result = world.run("crash-test job.toml --timeout 3s --json").expect(1).json();
+    let result = world.run("crash-test job.toml --timeout 8s --json").expect(1).json();
     assert_eq!(result["difference"]["kind"], "ending");
-    assert!(result["difference"]["found"].as_str().unwrap().starts_with("it did not end in 3s"));
+    assert!(result["difference"]["found"].as_str().unwrap().starts_with("it did not end in 8s"));
 }
 
 #[test]

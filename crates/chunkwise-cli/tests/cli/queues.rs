@@ -187,11 +187,14 @@ pub fn best_effort_lets_a_duplicate_through_and_dedup_or_idempotence_removes_it(
         let stock = Stock::new(World::new(Kind::Sqlite), broker, 150);
         stock
             .sql("CREATE TABLE sales (order_id BIGINT PRIMARY KEY, product TEXT, quantity BIGINT)");
-        stock.set_on_reader("max-wait = \"1m\"");
+        // So that only its size closes the chunk.
+        let (brisk, patient) =
+            ("idle-timeout = \"300ms\"", "idle-timeout = \"1m\"\nmax-wait = \"1m\"");
+        stock.edit("job.toml", brisk, patient);
         edits.iter().for_each(|(old, new)| stock.edit("job.toml", old, new));
         assert_eq!(stock.guarantee(), guarantee);
         stock.run_to("decided", RUN).expect(KILLED);
-        stock.edit("job.toml", "1m", "100ms");
+        stock.edit("job.toml", patient, brisk);
         stock.run(RUN).expect(0);
         stock
     };

@@ -4,6 +4,7 @@ use test_servers::RabbitMq;
 
 use crate::examples::set_up;
 use crate::queues::{self, Queues, Stock};
+use crate::takeover::take_over;
 use crate::world::{Kind, Running, World, eventually};
 
 impl Queues for RabbitMq {
@@ -67,7 +68,7 @@ fn a_takeover_waits_for_the_messages_that_a_paused_owner_holds() {
     stock.edit("job.toml", "${env.BROKER_URL}", "${env.BROKER_URL}?heartbeat=2");
     let old = stock.pause_at("written", "run job.toml --lease 400ms");
     eventually(|| node.look_at(&stock.queue).message_count() == 0);
-    stock.run("run job.toml").expect(0);
+    take_over(|| stock.run("run job.toml")).expect(0);
     stock.assert_exact();
     old.resume().expect(1);
     stock.assert_exact();

@@ -59,11 +59,11 @@ fn signals_finish_the_chunk_and_stop() {
     }
 }
 
-fn take_over(orders: &Orders, mut launch: impl FnMut(&Orders) -> Ended) -> Ended {
-    let mut ended = launch(orders);
+pub fn take_over(mut launch: impl FnMut() -> Ended) -> Ended {
+    let mut ended = launch();
     eventually(|| {
         if ended.status == 5 {
-            ended = launch(orders);
+            ended = launch();
         }
         ended.status != 5
     });
@@ -98,7 +98,7 @@ fn pause_at_each_point(kind: Kind) {
     for point in in_load.chain(in_export.map(str::to_owned)) {
         let orders = Orders::new(World::new(kind).with_repository_in_target(), 250);
         let old = orders.pause_at(&point, RUN_BRIEFLY_LEASED);
-        take_over(&orders, |orders| orders.run(RUN)).expect(0);
+        take_over(|| orders.run(RUN)).expect(0);
         orders.assert_exact();
         old.resume().expect(1).says(&["taken this run over"]);
         orders.assert_exact();

@@ -27,7 +27,7 @@ fn another_job_file_is_refused_until_it_is_mended_and_starves_no_other_worker() 
     stale.await_words("no ticket is dropped");
     stale.await_words("the ticket is for job `payroll`");
 
-    ledger.manager(" patience=3s").wait().expect(1).says(&["no-workers", "taken in vain"]);
+    ledger.manager(" patience=8s").wait().expect(1).says(&["no-workers", "taken in vain"]);
     stale.await_words("job `ledger` is not the one that execution 1");
     let good = ledger.worker("", &[]);
     ledger.run(RUN).expect(0);

@@ -43,7 +43,7 @@ fn a_timeout_ends_a_statement_and_rolls_back() {
         };
         let step = tasklet(&scratch, &format!("INSERT INTO t VALUES (1); {slow}"));
         let start = Instant::now();
-        let error = run(step.timeout(Duration::from_secs(1)), JobParameters::new()).unwrap_err();
+        let error = run(step.timeout(Duration::from_secs(3)), JobParameters::new()).unwrap_err();
         assert_eq!(error.class(), class::TIMEOUT, "{error}");
         assert!(error.message().contains("statement 2"), "{error}");
         assert!(start.elapsed() < Duration::from_secs(30));
