@@ -48,6 +48,9 @@ pub mod class {
     pub const CONFIG: &str = "config";
     /// The part of an input that was already committed is not what it was.
     pub const CHANGED_INPUT: &str = "config.changed-input";
+    /// An input has changed while a reader or a worker has it. A later run may be able to take that up,
+    /// so it never makes a step start over.
+    pub const CHANGED_IN_USE: &str = "config.changed-input.in-use";
     /// A database that a step prepares does not hold what the step's checkpoint says.
     pub const OUT_OF_STEP: &str = "config.out-of-step";
     /// A step groups input that is not sorted by the groups' keys.

@@ -293,3 +293,17 @@ fn a_change_to_a_complete_range_is_refused_also_without_the_repository() {
     world.run(adopt).expect(0);
     assert_eq!(world.sql(IDS), "40|40");
 }
+
+#[test]
+fn a_file_that_grows_under_its_reader_fails_the_step_with_ranges_or_without() {
+    for partition in ["partition = { count = 1 }", ""] {
+        let world = orders(World::new(Kind::Sqlite), 100_000);
+        world.edit("job.toml", "partition = { count = 4, threads = 2 }", partition);
+        world.edit("job.toml", "commit-interval = 50", "commit-interval = 5000");
+        let run = world.pause_at("written:2", RUN);
+        world.write("orders.csv", world.read("orders.csv") + "100001,late\n");
+        run.resume().expect(1).says(&["orders.csv", "changed while it was read"]);
+        world.run(RUN).expect(0);
+        assert_exact(&world, 100_001);
+    }
+}

@@ -7,7 +7,8 @@ use rustix::process::Signal;
 use test_servers::{Postgres, RabbitMq};
 
 use crate::ledger::{Hand, Ledger, RUN};
-use crate::world::{KILLED, Kind, Running, SERVERS, Server, World, eventually, random};
+use crate::takeover::take_over;
+use crate::world::{KILLED, Kind, Running, SERVERS, Server, World, eventually, on_server, random};
 use crate::{examples, proxy};
 
 const FENCED: &str = "taken this run over";
@@ -92,10 +93,10 @@ fn by_range() -> Ledger {
     ledger
 }
 
-/// A worker in the second chunk of the first range, whose manager is dead.
+/// A worker in the first chunk of the first range, whose manager is dead.
 fn orphan(ledger: &Ledger, lease: &str) -> Hand {
     let _manager = ledger.manager("");
-    let worker = ledger.worker(lease, &[("CHUNKWISE_PAUSE_AT", "written:2")]);
+    let worker = ledger.worker(lease, &[("CHUNKWISE_PAUSE_AT", "written")]);
     worker.await_pause();
     worker
 }
@@ -125,22 +126,31 @@ fn a_worker_keeps_its_range_under_the_next_manager() {
 fn a_mend_is_refused_while_a_worker_holds_the_old_range() {
     let ledger = by_range();
     let worker = orphan_of_a_mended_file(&ledger, " --lease 1h");
-    let (manager, _relief) = (ledger.manager(""), ledger.worker("", &[]));
-    eventually(|| {
-        ledger.history()[0]["execution"] == 2 && ledger.history()[0]["status"] == "FAILED"
-    });
-    manager.wait().expect(1).says(&["changed-input", "still runs `load:partition0`"]);
+    for more in ["", " --checkpoints discard"] {
+        let refused = take_over(|| ledger.manager(&format!(" patience=1s{more}")).wait());
+        refused.expect(1).says(&["changed-input.in-use", "still runs `load:partition0`"]);
+    }
+    assert_eq!(ledger.history().len(), 1);
     drop(worker);
+    let _relief = ledger.worker("", &[]);
+    // The server needs a moment to see that the worker is gone.
     eventually(|| ledger.run(RUN).status == 0);
     ledger.assert_exact();
 }
 
 #[test]
 fn a_mend_is_taken_up_once_the_worker_of_the_old_range_has_lost_its_lease() {
-    let ledger = by_range();
+    let (mut ledger, repository) = (by_range(), World::new(Kind::Postgres).url);
+    // So the old worker connects again when it wakes, and has its whole range to commit.
+    ledger.world.repository = Some(repository.clone());
+    ledger.edit(
+        "job.toml",
+        "commit-interval = 10",
+        "retry = { attempts = 3, include = ['transient'] }",
+    );
     let worker = orphan_of_a_mended_file(&ledger, " --lease 1s");
     let leases = "SELECT count(*) FROM chunkwise_lease WHERE expires < CURRENT_TIMESTAMP";
-    eventually(|| ledger.sql(leases) != "0");
+    eventually(|| on_server(&repository, leases) != "0");
     // No other worker comes, so only the manager can fence the old one.
     let manager = ledger.manager("");
     eventually(|| ledger.attempts()[0]["status"] == "FAILED");

@@ -169,10 +169,14 @@ fn inspect(
     };
     let mut scope = run.scope(step.name(), job_context, &context);
     job_changes.apply(&mut scope.job_context);
-    let verified =
-        if run.replay.is_some() { Ok(()) } else { step.verify(&mut scope, &position, history) };
+    let verified = if run.replay.is_some() {
+        Ok(())
+    } else {
+        step.verify(run, &mut scope, &position, history)
+    };
     let changed = verified.err().filter(|error| error.is(class::CHANGED_INPUT));
-    if changed.is_none() || run.checkpoints != Checkpoints::Discard {
+    let is_lasting = changed.as_ref().is_some_and(|error| !error.is(class::CHANGED_IN_USE));
+    if !is_lasting || run.checkpoints != Checkpoints::Discard {
         return Ok(changed);
     }
     ownership.take(run, mirror.as_ref())?;

@@ -20,7 +20,7 @@ pub(crate) use self::manager::Crew;
 use self::settings::Settings;
 pub use self::start::StartRules;
 use self::tasklet::TaskletWork;
-use crate::launch::History;
+use crate::launch::{History, Run};
 use crate::partition::manager_of;
 use crate::protocol::{Committer, Decider, Ownership, Preparer, StepKey};
 use crate::{
@@ -59,7 +59,14 @@ trait Work: Send + Sync {
     }
 
     /// Checks that the input can be resumed at `position`.
-    fn verify(&self, _: &Step, _: &mut Scope, _position: &SavedState, _: &History) -> Result<()> {
+    fn verify(
+        &self,
+        _: &Run,
+        _: &Step,
+        _: &mut Scope,
+        _position: &SavedState,
+        _: &History,
+    ) -> Result<()> {
         Ok(())
     }
 }
@@ -269,10 +276,11 @@ impl Step {
 
     pub(crate) fn verify(
         &self,
+        run: &Run,
         scope: &mut Scope,
         position: &SavedState,
         history: &History,
     ) -> Result<()> {
-        self.define(scope)?.work.verify(self, scope, position, history)
+        self.define(scope)?.work.verify(run, self, scope, position, history)
     }
 }

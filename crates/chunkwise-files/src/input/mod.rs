@@ -252,8 +252,8 @@ impl InputFile {
             match self.bytes.read(&mut self.buffer[self.end..]) {
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) if error.get_ref().is_some_and(|cause| cause.is::<Broken>()) => {
-                    let error =
-                        Error::new(class::CHANGED_INPUT, error.to_string()).at(self.path.display());
+                    let error = Error::new(class::CHANGED_IN_USE, error.to_string())
+                        .at(self.path.display());
                     return Err(error.with_hint("run the job again once the file is complete"));
                 }
                 Err(error) if self.is_gzip && error.raw_os_error().is_none() => {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use chunkwise_core::Result;
 
-use super::InputFile;
+use super::{InputFile, Steady};
 use crate::failure::cannot;
 use crate::partition::{Range, unplanned};
 use crate::seal::Seal;
@@ -14,11 +14,12 @@ impl InputFile {
     /// Goes to the start of `range`, and ends with it. It fails unless the file is as it was planned.
     pub fn confine(&mut self, range: Range) -> Result<()> {
         let (seal, unreadable) = (Seal::default(), cannot("read the input file", &self.path));
+        let steady = Steady::new(Arc::clone(&self.file)).map_err(&unreadable)?;
         if !range.is_probe && !range.is_in(&self.file, &seal).map_err(&unreadable)? {
             return Err(unplanned(&self.path));
         }
         (&*self.file).seek(SeekFrom::Start(range.start)).map_err(unreadable)?;
-        let bytes = Arc::clone(&self.file).take(range.bytes.offset);
+        let bytes = steady.take(range.bytes.offset);
         self.bytes = if range.is_probe { Box::new(bytes) } else { Box::new(seal.over(bytes)) };
         (self.start, self.end, self.offset) = (0, 0, range.start);
         // Its planning has settled any doubt, with all of the file to go by.

@@ -246,7 +246,7 @@ fn every_file_is_checked_first_and_no_later_change_is_read() {
     let mut reader = opened(files(), None).unwrap();
     folder.put("b.txt", GOOD.replace("T0020", "T0021"));
     assert!((0..5).all(|_| next(&mut reader).unwrap().is_some()));
-    refused(next(&mut reader), class::CHANGED_INPUT, &["b.txt", "changed since it was checked"]);
+    refused(next(&mut reader), class::CHANGED_IN_USE, &["b.txt", "changed since it was checked"]);
 
     let long = GOOD.replace("*****\n", "").replace("T0006", &("*****\n".repeat(200_000) + "T0006"));
     let unbound = |path: &PathBuf| {
@@ -258,7 +258,7 @@ fn every_file_is_checked_first_and_no_later_change_is_read() {
     let mut reader = opened(unbound(&folder.put("long", &long)), None).unwrap();
     folder.put("long", long.replace("T0006", "T0007"));
     assert!((0..3).all(|_| next(&mut reader).unwrap().is_some()));
-    refused(next(&mut reader), class::CHANGED_INPUT, &["changed since it was checked"]);
+    refused(next(&mut reader), class::CHANGED_IN_USE, &["changed since it was checked"]);
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn a_file_that_is_written_while_it_is_read_fails_before_it_gives_a_new_byte() {
         let mut rows = vec![reading.read().unwrap().unwrap()];
         let position = reading.position();
         folder.put("in.csv", written);
-        refused(reading.rest(), class::CHANGED_INPUT, &["in.csv", "changed while it was read"]);
+        refused(reading.rest(), class::CHANGED_IN_USE, &["in.csv", "changed while it was read"]);
         rows.extend(Reading::resume(folder.csv(&whole), &position).unwrap().rest().unwrap());
         assert!(rows.into_iter().eq((0..30_000).map(|n| row(&[&format!("{n:05}")]))));
     }

@@ -7,7 +7,7 @@ use super::front::Links;
 use super::gathering::{BehindGroup, Gatherer};
 use super::source::Filler;
 use super::{ChunkBody, Limits, Reading};
-use crate::launch::History;
+use crate::launch::{History, Run};
 use crate::listener::ItemListener;
 use crate::protocol::Committer;
 use crate::reject::{Masking, Replaying};
@@ -84,6 +84,7 @@ impl<R: Reader, O: Send + 'static> Work for ChunkWork<R, O> {
 
     fn verify(
         &self,
+        _: &Run,
         _: &Step,
         scope: &mut Scope,
         position: &SavedState,

@@ -2,6 +2,7 @@
 
 mod audit;
 mod crew;
+mod orphans;
 mod remote;
 mod threads;
 
@@ -11,7 +12,7 @@ pub(crate) use self::crew::Crew;
 use super::driver::{Attempts, Body, Fault};
 use super::{Definition, Factory, Settings, Step, Work};
 use crate::job::check_name;
-use crate::launch::History;
+use crate::launch::{History, Run};
 use crate::listener::StepListener;
 use crate::partition::{Partitioning, Plan, PlanId, Roster, Seat, Standing, name_of};
 use crate::protocol::{Advance, Committer, Participant};
@@ -102,6 +103,7 @@ impl Work for ManagerWork {
 
     fn verify(
         &self,
+        run: &Run,
         step: &Step,
         scope: &mut Scope,
         position: &SavedState,
@@ -109,7 +111,8 @@ impl Work for ManagerWork {
     ) -> Result<()> {
         let mut plan: Plan = position.restore()?;
         let roster = Roster::of(history, step.name(), &plan);
-        revise(&mut (self.partitioning)(scope)?, &mut plan, &roster, &[], scope)?;
+        let held = orphans::held(run, &roster)?;
+        revise(&mut (self.partitioning)(scope)?, &mut plan, &roster, &held, scope)?;
         for seat in roster.0.iter().filter(|seat| !seat.is_done() && !seat.committed().is_all) {
             let Some(last) = seat.last() else { continue };
             let Some(position) =
@@ -121,7 +124,7 @@ impl Work for ManagerWork {
             own.partition = Some(Arc::new(plan.assign(seat.index, scope.step_context())?));
             (own.step, own.step_context) = (seat.name.as_str().into(), last.context.clone());
             // Any other fault is that partition's alone.
-            let verified = step.verify(&mut own, position, history);
+            let verified = step.verify(run, &mut own, position, history);
             verified.or_else(
                 |error| if error.is(class::CHANGED_INPUT) { Err(error) } else { Ok(()) },
             )?;
@@ -149,7 +152,7 @@ fn revise(
     moved.map_or(Ok(()), |&(index, _)| {
         let name = name_of(scope.step_name(), index);
         let message = format!("the input has changed while a worker still runs `{name}`");
-        Err(Error::new(class::CHANGED_INPUT, message)
+        Err(Error::new(class::CHANGED_IN_USE, message)
             .with_hint("end that worker, and run the job again"))
     })
 }
@@ -236,7 +239,8 @@ impl Body for Manager {
 
     fn open(&mut self, committer: &mut Committer<'_>, _: bool) -> Result<()> {
         // First, so that the audit sees the last commit of every other partition.
-        let held = remote::still_held(&self.step, &mut self.roster, committer)?;
+        let job_context = committer.scope().job_context();
+        let held = orphans::fence(committer.run, &self.step, job_context, &mut self.roster)?;
         audit::audit(&mut self.roster, committer)?;
         let is_new = self.plan.is_none();
         let mut plan = self.plan.take().map_or_else(|| self.new_plan(committer), Ok)?;

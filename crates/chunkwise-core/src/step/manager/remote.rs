@@ -5,10 +5,11 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::crew::{Crew, recorded_progress};
-use crate::launch::{History, Run};
-use crate::partition::{Demand, Dispatcher, Roster, Seat, Standing, Ticket, lease_key};
-use crate::protocol::{Committer, StepKey};
-use crate::{Error, ExecutionContext, Result, Step, StepExecution, class};
+use super::orphans;
+use crate::launch::History;
+use crate::partition::{Demand, Dispatcher, Roster, Standing, Ticket, lease_key};
+use crate::protocol::StepKey;
+use crate::{Error, Result, class};
 
 const MIN_PAUSE: Duration = Duration::from_millis(100);
 /// Looking at a large plan takes at most about this share of the repository's time.
@@ -52,7 +53,7 @@ pub(super) fn run(
         let pause = (since(began) * PAUSE_PER_LOOK).clamp(MIN_PAUSE, 50 * MIN_PAUSE);
         if is_stopping { run.clock.sleep(pause) } else { _ = run.pause(pause) }
     };
-    end_the_dead(crew, roster);
+    orphans::end_the_dead(crew, roster);
     if let Err(error) = dispatcher.withdraw(&demand) {
         tracing::warn!("cannot clean up behind the workers: {}", run.explain(error));
     }
@@ -123,45 +124,4 @@ fn look(crew: &Crew<'_>, roster: &mut Roster, is_stopping: bool) -> Result<Look>
         look.demand.waiting.extend((is_open && !is_running).then_some(seat.index));
     }
     Ok(look)
-}
-
-/// The partitions that workers of an earlier manager can still commit. Those without a lease are fenced.
-pub(super) fn still_held(
-    step: &Step,
-    roster: &mut Roster,
-    committer: &Committer<'_>,
-) -> Result<Vec<usize>> {
-    let (run, job_context) = (committer.run, committer.scope().job_context());
-    let is_away = |one: &StepExecution| one.status.is_running() && one.worker().is_some();
-    let seats: Vec<_> =
-        roster.0.iter_mut().filter(|seat| seat.attempts.iter().any(is_away)).collect();
-    if seats.is_empty() {
-        return Ok(Vec::new());
-    }
-    let keys: Vec<_> = seats.iter().map(|seat| lease_key(&run.instance, &seat.name)).collect();
-    let leased = run.repository().are_leased(&run.instance.job, &keys)?;
-    let held = seats.into_iter().zip(leased).filter_map(|(seat, is_leased)| {
-        (is_leased || supplant(run, step, job_context, seat).is_err()).then_some(seat.index)
-    });
-    Ok(held.collect())
-}
-
-fn supplant(run: &Run, step: &Step, job_context: &ExecutionContext, seat: &mut Seat) -> Result<()> {
-    let step = step.clone().renamed(&seat.name);
-    run.supplant(&step, job_context, &mut seat.attempts.iter_mut().collect::<Vec<_>>())
-}
-
-/// No worker will come for these now, and a paused one must not go on behind the step's end.
-fn end_the_dead(crew: &Crew<'_>, roster: &mut Roster) {
-    for seat in
-        roster.0.iter_mut().filter(|seat| seat.attempts.iter().any(|one| one.status.is_running()))
-    {
-        if let Err(error) = supplant(crew.run, crew.step, crew.job_context, seat) {
-            tracing::warn!(
-                "the counters of `{}` may be behind: {}",
-                seat.name,
-                crew.run.explain(error)
-            );
-        }
-    }
 }
