@@ -110,9 +110,11 @@ fn a_control_queue_that_would_lose_the_checkpoint_is_refused() {
 fn a_full_queue_takes_no_part_of_a_chunk() {
     let Some(jms) = Jms::plain() else { return };
     let failing = jms.with_queues("failing");
-    let rig = Rig::new(&failing);
-    let step = || send(payments(50), failing.broker().writer(&rig.queue));
-    for step in [step(), step().connection(rig.database.clone())] {
+    for database_decides in [false, true] {
+        // A queue of its own, since the broker may still be undoing the last attempt in another.
+        let rig = Rig::new(&failing);
+        let step = send(payments(50), failing.broker().writer(&rig.queue));
+        let step = if database_decides { step.connection(rig.database.clone()) } else { step };
         assert_fails(&rig.attempt(step), "transient.refused", "full");
         assert_eq!(artemis().depth(&rig.queue), 0);
     }
